@@ -1,0 +1,1 @@
+"""Reads a stored run and never crawls."""

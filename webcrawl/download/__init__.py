@@ -1,0 +1,1 @@
+"""Moves bytes: the downloader, the HTTP handler and the private-address guard."""

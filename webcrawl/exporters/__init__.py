@@ -1,0 +1,1 @@
+"""Writes rows to feeds and files."""

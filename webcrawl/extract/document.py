@@ -1,0 +1,125 @@
+"""Parses HTML and picks out, in one walk, the elements that the crawler reads."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+import turbohtml
+from scrapy.http import Response
+from turbohtml import Element, Namespace
+
+from webcrawl.extract.text import one_line
+from webcrawl.urls.resolve import Base, resolve
+
+_WANTED = "a,area,frame,iframe,meta,base,title,script,style,template"
+_ASSETS = ",img,source,link,video,audio,track,embed,object,input[type=image i]"
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+# WHATWG MIME Sniffing 7.1 lists some opening tags; we take any.
+_OPENS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*<(?=!|html)|<(?:!|[a-z][a-z0-9]*[\s>/]))", re.I)
+_BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
+
+
+def header(response: Response, name: bytes) -> str:
+    """`name` is in Title-Case, as Scrapy keeps it."""
+    values: list[bytes] | None = dict.get(response.headers, name)
+    return values[-1].decode("latin-1") if values else ""
+
+
+@lru_cache(maxsize=64)
+def declared_type(content_type: str) -> str:
+    """The bare media type, or an empty string if the header does not give one."""
+    name = one_line(re.split("[;,]", content_type)[0]).lower()[:100]
+    return name if "/" in name and name not in _UNKNOWN_TYPES else ""
+
+
+def sniffed_type(start: bytes) -> str:
+    if _OPENS_AS_HTML.match(start):
+        return "text/html"
+    return "application/octet-stream" if _BINARY.search(start, 0, 1445) else "text/plain"
+
+
+def media_type(response: Response) -> str:
+    return declared_type(header(response, b"Content-Type")) or sniffed_type(response.body)
+
+
+def parse(response: Response) -> turbohtml.Document:
+    content_type = header(response, b"Content-Type")
+    if "xhtml+xml" in content_type:
+        # As HTML, <script/> would swallow the page. What is not well-formed is read as HTML after all.
+        with suppress(ValueError, turbohtml.HTMLParseError):
+            return turbohtml.parse_xml(response.body.decode())
+    return turbohtml.parse(
+        response.body,
+        encoding=_known_charset(content_type),
+        positions=False,
+        scripting="rendered" in response.flags,
+        allow_declarative_shadow_roots=False,
+    )
+
+
+@lru_cache(maxsize=64)
+def _known_charset(content_type: str) -> str | None:
+    """A browser ignores a label that it does not know."""
+    if match := _CHARSET.search(content_type):
+        with suppress(LookupError):
+            return turbohtml.parse(b"", encoding=match[1]).encoding
+    return None
+
+
+class Document:
+    """Afterwards the tree holds only what a reader sees: no scripts, styles or templates."""
+
+    def __init__(self, response: Response, *, assets: bool = False) -> None:
+        self.tree = parse(response)
+        self.linking: list[Element] = []  # in document order
+        self.metas: list[Element] = []
+        self.title = ""
+        self.has_scripts = False
+        self._base_href: str | None = None
+        self._pick(_WANTED + _ASSETS if assets else _WANTED, assets)
+        self.encoding = self.tree.encoding or "UTF-8"
+        base = self._base_href and resolve(self._base_href, response.url, self.encoding)
+        self.base = Base(base or response.url, self.encoding)
+
+    @property
+    def body_text(self) -> str:
+        return (self.tree.select_one("body") or self.tree).text
+
+    def _pick(self, selector: str, assets: bool) -> None:
+        elements = self.tree.select(selector)
+        keep = self.linking.append
+        for element in elements:
+            tag = element.tag
+            if tag == "a":
+                keep(element)
+            elif tag == "script" or tag == "style":
+                self.has_scripts |= tag == "script"
+                if assets:
+                    keep(element)
+                element.extract()
+            elif tag == "meta":
+                self.metas.append(element)
+                if element.attr("http-equiv"):
+                    keep(element)
+            elif tag == "title":
+                if not self.title and element.namespace is not Namespace.SVG:
+                    self.title = one_line(element.text)
+            elif tag == "base":
+                if self._base_href is None:
+                    self._base_href = element.attr("href")
+            elif tag == "template":
+                elements.extend(_open_template(element, selector))
+            else:
+                keep(element)
+
+
+def _open_template(template: Element, selector: str) -> list[Element]:
+    """A declarative shadow root is shown, so its content takes its place. Other templates are inert."""
+    if template.attr("shadowrootmode") not in ("open", "closed"):
+        template.extract()
+        return []
+    shown = Element("div")
+    shown.set_inner_html(template.inner_html)
+    template.replace_with(shown)
+    return shown.select(selector)

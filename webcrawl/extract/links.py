@@ -1,0 +1,165 @@
+"""The LinkExtractor: reads a page's links as a browser does."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import scrapy.link
+from scrapy.http import Response
+from scrapy.linkextractors import LinkExtractor
+from turbohtml import Element
+from w3lib.url import canonicalize_url
+
+from webcrawl.extract.document import Document, header
+from webcrawl.extract.text import one_line
+from webcrawl.items import Kind, Link
+from webcrawl.urls.resolve import C0_OR_SPACE
+
+# WHATWG HTML, "shared declarative refresh steps"
+_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+_SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
+_ASSET_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
+_BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
+_CONTEXT = 120  # characters on each side of a link
+
+
+class PageLinkExtractor(LinkExtractor):
+    """Takes LinkExtractor's arguments. Unlike it, it keeps links to files, and reads frames and refreshes."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        self.takes_everything = not args and not kwargs
+        # With other tags or attributes, links are not what a browser follows: Scrapy's own code reads them.
+        self._is_stock = len(args) > 5 or bool({"tags", "attrs", "deny_tags", "deny_attrs"} & kwargs.keys())
+        self._process_value: Callable[[str], str | None] | None = kwargs.get("process_value")
+        if len(args) < 11:
+            kwargs.setdefault("deny_extensions", ())
+        super().__init__(*args, **kwargs)
+
+    def extract_links(self, response: Response) -> list[scrapy.link.Link]:
+        if self._is_stock:
+            return super().extract_links(response)  # type: ignore[arg-type]
+        document = Document(response)
+        if self.restrict_xpaths:
+            document.linking = self._within_regions(document)
+        links = []
+        for link in self.read(document, response):
+            url = self._process_value(link.url) if self._process_value else link.url
+            if url and (url := document.base.resolve(url)) and self._allows(url, link.text):
+                url = canonicalize_url(url) if self.canonicalize else url
+                links.append(scrapy.link.Link(url, link.text, nofollow=link.nofollow))
+        return links
+
+    def _within_regions(self, document: Document) -> list[Element]:
+        # The stock constructor has turned restrict_css into XPath too.
+        found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
+        regions = [node for nodes in found if isinstance(nodes, list) for node in nodes if isinstance(node, Element)]
+        inside = {element for region in regions for element in region.iter_elements(include_self=True)}
+        return [element for element in document.linking if element in inside]
+
+    def _allows(self, url: str, text: str) -> bool:
+        if url.partition("?")[0].lower().endswith(tuple(self.deny_extensions)):
+            return False
+        return self.matches(url) and (not self.restrict_text or any(r.search(text) for r in self.restrict_text))
+
+    def read(
+        self,
+        document: Document,
+        response: Response,
+        *,
+        own_fragments: dict[str, str] | None = None,
+        context: bool = False,
+    ) -> list[Link]:
+        """A link for each distinct way of writing a target. Fragments are kept if `own_fragments` is given."""
+        found: dict[str, Link | None] = {}
+        links: list[Link] = []
+        resolve = document.base.resolve
+        surroundings = _Surroundings() if context else None
+        refresh = _refresh_target(header(response, b"Refresh").encode("latin-1").decode(errors="replace"))
+        if refresh and (url := resolve(refresh)):
+            links.append(Link(url.partition("#")[0], kind="refresh"))
+        for element in document.linking:
+            href = element.attr("href") if element.tag in ("a", "area") else None
+            if href is None:
+                for kind, written in _other_targets(element):
+                    written = written.strip(C0_OR_SPACE).partition("#")[0]
+                    if written and (url := resolve(written)):
+                        links.append(Link(url, _label(element), kind))
+                continue
+            written, _, fragment = href.partition("#")
+            if written in found:
+                link = found[written]
+                if link is not None and link.nofollow:
+                    link.nofollow = _is_nofollow(element)
+            else:
+                # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
+                url = resolve(href if written[-1:] <= " " else written) if written.strip(C0_OR_SPACE) else None
+                link = found[written] = None
+                if url:
+                    text = one_line(element.text) or _label(element)
+                    link = found[written] = Link(url.partition("#")[0], text, "link", _is_nofollow(element))
+                    links.append(link)
+                    if surroundings:
+                        link.context = surroundings.of(element, text)
+            if own_fragments is not None and (fragment := fragment.rstrip(C0_OR_SPACE)):
+                if link is not None:
+                    link.fragments += (one_line(fragment),)
+                elif not written.strip(C0_OR_SPACE):
+                    own_fragments.setdefault(one_line(fragment), one_line(element.text))
+        return links
+
+
+def _is_nofollow(element: Element) -> bool:
+    rel = element.attr("rel")
+    return rel is not None and "nofollow" in rel.lower().replace(",", " ").split()
+
+
+def _label(element: Element) -> str:
+    """What stands for the text of a link that has none."""
+    image = element.select_one("img[alt]") or element
+    return one_line(image.attr("alt") or element.attr("aria-label") or "")
+
+
+def _other_targets(element: Element) -> Iterator[tuple[Kind, str]]:
+    tag = element.tag
+    if tag == "a":
+        yield "link", element.attr("xlink:href") or ""
+    elif tag in ("frame", "iframe"):
+        yield "frame", (element.attr("src") or "") if element.attr("srcdoc") is None else ""
+    elif tag == "meta":
+        if (element.attr("http-equiv") or "").lower() == "refresh":
+            yield "refresh", _refresh_target(element.attr("content") or "")
+    else:
+        yield from (("asset", written) for written in _assets(element))
+
+
+def _assets(element: Element) -> Iterable[str]:
+    if element.tag == "link":
+        return [element.attr("href") or ""] if _ASSET_RELS.search(element.attr("rel") or "") else []
+    single = (element.attr(name) or "" for name in ("src", "poster", "data"))
+    return [*single, *_SRCSET.findall(element.attr("srcset") or "")]
+
+
+def _refresh_target(content: str) -> str:
+    match = _REFRESH.match(content)
+    target = match[1] if match else ""
+    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
+
+
+class _Surroundings:
+    """The words around a link, within its block. Neighbouring links share the block's text."""
+
+    def __init__(self) -> None:
+        self._block: Element | None = None
+        self._text = ""
+        self._position = 0
+
+    def of(self, element: Element, text: str) -> str:
+        block = element.closest(_BLOCKS)
+        if block != self._block:
+            self._block, self._position = block, 0
+            self._text = " ".join(block.text.split()) if block else ""
+        start = self._text.find(text, self._position, self._position + 20_000)
+        if start < 0:
+            return ""
+        self._position = end = start + len(text)
+        return one_line(f"{self._text[max(start - _CONTEXT, 0) : start]} {self._text[end : end + _CONTEXT]}")

@@ -1,0 +1,54 @@
+"""The folder in which a crawl keeps its state, and the lock on it."""
+
+import fcntl
+import os
+from itertools import count
+from pathlib import Path
+
+from webcrawl.errors import CrawlError, OutputError
+
+CRAWLS = Path("crawls")
+
+
+class FolderInUseError(CrawlError):
+    pass
+
+
+class Folder:
+    """The lock is on the open directory itself, so it goes with the process and leaves nothing behind."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            self._lock = os.open(path, os.O_RDONLY)
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            raise FolderInUseError(
+                f"{path} is in use by another crawl. Wait for it, or choose another folder with -s JOBDIR=FOLDER."
+            ) from None
+        except OSError as error:
+            raise OutputError(path, error) from None
+
+    @classmethod
+    def for_worker(cls, path: Path) -> "Folder":
+        """Workers that share a machine each take the first subfolder that is free."""
+        for number in count(1):
+            try:
+                return cls(path / f"worker-{number}")
+            except FolderInUseError:
+                continue
+        raise AssertionError
+
+    def write(self, name: str, data: bytes) -> None:
+        """Replace a small file in one step."""
+        staged = self.path / f".{name}.part"
+        try:
+            staged.write_bytes(data)
+            staged.replace(self.path / name)
+        except OSError as error:
+            raise OutputError(self.path / name, error) from None
+
+    def release(self) -> None:
+        os.close(self._lock)

@@ -1,0 +1,1 @@
+"""Decides what is fetched next, and when."""

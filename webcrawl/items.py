@@ -1,0 +1,90 @@
+"""The records that pass from the spider through the pipelines to the store."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+Outcome = Literal[
+    "ok",
+    "redirect",
+    "http_error",
+    "network_error",
+    "robots",
+    "too_deep",
+    "off_site",
+    "excluded",
+    "trap",
+    "too_large",
+    "pending",
+]
+
+# A sitemap names pages ("listed") and other sitemaps ("sitemap"). Neither is an edge.
+Kind = Literal["link", "frame", "refresh", "redirect", "asset", "listed", "sitemap"]
+SITEMAP_KINDS = frozenset({"listed", "sitemap"})
+
+
+class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """One target of a page. `url` is canonical once CanonicalizeMiddleware has seen it."""
+
+    url: str
+    text: str = ""
+    kind: Kind = "link"
+    nofollow: bool = False
+    spelling: str = ""  # how the page wrote it, where that is not the canonical form
+    fragments: tuple[str, ...] = ()
+    rule: int | None = 0  # index of the spider's rule that follows it
+    context: str = ""  # the words around it, for rankers
+    modified: float | None = None  # a sitemap's lastmod
+
+
+@dataclass(slots=True)
+class Page:
+    """What one URL answered, with its links."""
+
+    url: str
+    outcome: Outcome = "ok"
+    status: int | None = None
+    detail: str = ""
+    content_type: str = ""
+    title: str = ""
+    links: list[Link] = field(default_factory=list)
+    location: str = ""  # where a redirect points
+    sets_cookie: bool = False  # a redirect that set a new cookie
+    noindex: bool = False
+    nofollow: bool = False
+    text_hash: str = ""  # of the visible text
+    reading: str = ""  # what was read from it, as Reading.key; empty if the body was not read
+
+    # With fragments=yes: the ids that it has, and its href="#part" links.
+    anchors: list[str] | None = None
+    own_fragments: dict[str, str] = field(default_factory=dict)
+
+    # With corpus=yes or a ranker that reads text.
+    text: str = ""
+    language: str = ""
+    link_text_share: float = 0.0
+    headers: dict[str, str] = field(default_factory=dict)
+    modified: float | None = None
+
+    @property
+    def edges(self) -> list[Link]:
+        return [] if self.reading == "sitemap" else self.links
+
+    @property
+    def has_html(self) -> bool:
+        return self.content_type in HTML_TYPES and self.outcome == "ok"
+
+    def differs_from(self, other: "Page") -> bool:
+        """Whether a reader would see a change. Assets are left out: their URLs carry build tokens."""
+        if (self.status, self.location) != (other.status, other.location):
+            return True
+        if not (self.reading and other.reading):
+            return False
+        return self.text_hash != other.text_hash or self._targets() != other._targets()
+
+    def _targets(self) -> set[str]:
+        return {link.url for link in self.links if link.kind not in ("asset", "redirect")}
+
+
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})

@@ -1,0 +1,1 @@
+"""Credentials, and the session that a login form gives."""

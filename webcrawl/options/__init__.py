@@ -1,0 +1,52 @@
+"""Checks what the user typed, before any request."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+
+from webcrawl.errors import UsageError
+from webcrawl.options.declared import Declaration, Options
+from webcrawl.options.values import nearest
+
+__all__ = ["DECLARED", "Options", "read_options"]
+
+DECLARED: dict[str, Declaration] = {field.name: field.metadata["option"] for field in fields(Options)}
+
+# What people try for things that are settings, or that no spelling resembles.
+_ELSEWHERE = {
+    "depth": "-s DEPTH_LIMIT=N",
+    "depth_limit": "-s DEPTH_LIMIT=N",
+    "delay": "-s DOWNLOAD_DELAY=SECONDS",
+    "download_delay": "-s DOWNLOAD_DELAY=SECONDS",
+    "user_agent": "-s USER_AGENT=TEXT",
+    "url": "-a start_url=URL",
+    "password": "the environment variable WEBCRAWL_PASSWORD",
+    "login_password": "the environment variable WEBCRAWL_PASSWORD",
+}
+
+
+def read_options(given: Mapping[str, object]) -> Options:
+    options = Options(**{name: _read(name, str(value).strip()) for name, value in given.items()})  # type: ignore[arg-type]
+    for name in given:
+        needs = DECLARED[name].needs
+        if needs and not getattr(options, needs):
+            value = "yes" if isinstance(getattr(options, needs), bool) else "..."
+            raise UsageError(f"{name} has no effect without {needs}. Add -a {needs}={value}.")
+    for low, high in (("min_length", "max_length"), ("min_links", "max_links")):
+        if getattr(options, low) > getattr(options, high):
+            raise UsageError(
+                f"{low} ({getattr(options, low)}) is above {high} ({getattr(options, high)}). Change one of them."
+            )
+    if options.budget is not None and options.revisit == "none":
+        raise UsageError("budget has no effect with revisit=none. Leave one of them out.")
+    return options
+
+
+def _read(name: str, value: str) -> object:
+    if name not in DECLARED:
+        meant = _ELSEWHERE.get(name.lower()) or f"-a {nearest(name, DECLARED)}=..."
+        raise UsageError(f"there is no option {name}. Did you mean {meant}? `crawl -h` lists them all.")
+    try:
+        return DECLARED[name].read(value)
+    except ValueError as error:
+        shown = name if DECLARED[name].secret else f"{name}={value}"
+        raise UsageError(f"{shown}: {error}.") from None

@@ -1,0 +1,103 @@
+"""Every `-a` option, declared once."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from webcrawl.options import values
+from webcrawl.urls.scope import ScopeName
+
+_Value = TypeVar("_Value")
+_Pairs = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Declaration:
+    read: Callable[[str], Any]
+    help: str
+    needs: str  # the option without which it would have no effect
+    secret: bool  # its value may hold a password, so it is never shown or stored
+
+
+def option(
+    default: _Value, read: Callable[[str], Any], help: str, *, needs: str = "", secret: bool = False
+) -> _Value:
+    return field(default=default, repr=not secret, metadata={"option": Declaration(read, help, needs, secret)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    start_url: str = option("", values.text, "Where to start.", secret=True)
+    start_file: Path | None = option(None, values.file, "A file of start URLs: a list, or a CSV column.")
+    scope: ScopeName = option(
+        "host", values.choice("path", "host", "domain", "any"), "How far to go: path, host, domain or any."
+    )
+    allow: re.Pattern[str] | None = option(None, values.regex, "Crawl only URLs that match this regex.")
+    deny: re.Pattern[str] | None = option(None, values.regex, "Never request URLs that match this regex.")
+    drop_params: tuple[str, ...] = option((), values.names, "Query parameters to ignore: a,b or *.")
+    keep_params: tuple[str, ...] = option((), values.names, "Query parameters never to ignore: a,b or *.")
+    traps: bool = option(True, values.yes_or_no, "Cut off endless paths, queries and calendars.")
+    max_page_links: int = option(50_000, values.count, "A page with more targets is too_large. 0 lifts it.")
+    resume: bool | None = option(
+        None, values.yes_or_no, "no: always start a new run. yes: continue one of any age."
+    )
+    store: str = option("", values.text, "A postgresql:// URL, to share the crawl.", secret=True)
+
+    assets: bool = option(False, values.yes_or_no, "Record and check images, scripts, styles and media.")
+    external: bool = option(False, values.yes_or_no, "Check each off-site target once.")
+    fragments: bool = option(False, values.yes_or_no, "Find links to a #fragment that the target lacks.")
+    sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
+
+    rank: str = option("breadth", values.text, "What to fetch first: a ranker's name, or a dotted class.")
+    sample: Path | None = option(None, values.file, "A text or HTML file on the subject that you want.")
+    max_pages: int = option(0, values.count, "End after this many requests for pages. 0 lifts it.")
+    max_time: timedelta | None = option(
+        None, values.duration, "End after this long: 90s, 6m, 2h. 6m with a corpus. 0 lifts it."
+    )
+    max_depth: int | None = option(None, values.count, "End when nothing waiting is this shallow.")
+    min_score: float | None = option(None, values.number, "End when nothing waiting scores higher.")
+    until: tuple[str, ...] = option((), values.names, "Your own end conditions, as dotted classes.")
+
+    corpus: bool = option(False, values.yes_or_no, "Keep the main text of each accepted page.")
+    max_docs: int = option(100, values.count, "End at this many documents. 0 lifts it.", needs="corpus")
+    min_length: int = option(100, values.count, "Fewest characters of main text.", needs="corpus")
+    max_length: int = option(800_000, values.count, "Most characters of main text.", needs="corpus")
+    min_links: int = option(0, values.count, "Fewest links on a document's page.", needs="corpus")
+    max_links: int = option(1_000, values.count, "Most links on a document's page.", needs="corpus")
+    max_link_text: float = option(
+        0.5, values.share, "Largest share of the main text that may be link text.", needs="corpus"
+    )
+    near_duplicates: bool = option(True, values.yes_or_no, "Reject near duplicates.", needs="corpus")
+    header: tuple[str, re.Pattern[str]] | None = option(
+        None, values.header_test, "NAME:REGEX that a response header must match.", needs="corpus"
+    )
+    language: tuple[str, ...] = option((), values.names, "Languages to accept: en,de.", needs="corpus")
+    filter: tuple[str, ...] = option((), values.names, "Your own filters, as dotted classes.", needs="corpus")
+
+    revisit: str = option(
+        "uniform",
+        values.choice("uniform", "none", "proportional", "optimal"),
+        "Which known pages to ask for again: uniform, none, proportional or optimal.",
+    )
+    budget: int | None = option(None, values.count, "Most revisits in a run.")
+
+    login_url: str = option("", values.text, "The page with the login form.", needs="login_user", secret=True)
+    login_user: str = option("", values.text, "The user name. The password is in WEBCRAWL_PASSWORD.")
+    login_form: str = option("", values.css, "CSS selector of the form.", needs="login_url")
+    login_user_field: str = option("", values.text, "Name of the form's user field.", needs="login_url")
+    login_password_field: str = option("", values.text, "Name of its password field.", needs="login_url")
+    login_fields: _Pairs = option(
+        (), values.form_fields, "More fields to submit: a=1&b=2.", needs="login_url", secret=True
+    )
+    login_proof: str = option("", values.text, "Text that shows that the login worked.", needs="login_url")
+    request_headers: _Pairs = option(
+        (), values.header_lines, "Headers for the start URL's origin: 'Name: value' lines.", secret=True
+    )
+    cookies: Path | None = option(None, values.file, "A cookies.txt exported from a browser.")
+
+    render: bool = option(False, values.yes_or_no, "Read pages as headless Chromium draws them.")
+    click: str = option("", values.css, "CSS selector of a 'load more' button.", needs="render")
+    max_clicks: int = option(50, values.count, "Most presses of it on one page.", needs="click")

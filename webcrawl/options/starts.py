@@ -1,0 +1,64 @@
+"""The start URLs, and the name that a crawl takes from them."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from ada_url import URL
+
+from webcrawl.errors import UsageError
+from webcrawl.options import Options
+from webcrawl.options.start_file import read_start_file
+from webcrawl.urls.canonical import Canonicalizer
+from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.resolve import from_address_bar, without_credentials
+
+
+@dataclass(frozen=True)
+class Starts:
+    urls: list[str]  # as they are requested
+    name: str
+    logins: dict[str, tuple[str, str]] = field(repr=False)  # origin: user and password, from user:pass@
+
+
+def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
+    """`declared` are a subclass's `start_urls`, which count when no option gives any."""
+    addresses = [typed_url("start_url", options.start_url)] if options.start_url else []
+    if options.start_file:
+        addresses += read_start_file(options.start_file)
+    addresses = addresses or [typed_url("start_urls", url) for url in declared]
+    if not addresses:
+        raise UsageError("say where to start: -a start_url=https://example.com/ or -a start_file=FILE.")
+    urls = [requested(address) for address in addresses]
+    logins = {
+        origin_of(url): (unquote(address.username), unquote(address.password))
+        for url, address in zip(urls, addresses, strict=True)
+        if address.username or address.password
+    }
+    name = _slug(options.start_file.name) if options.start_file else crawl_name(urls[0])
+    return Starts(urls, name, logins)
+
+
+def typed_url(option: str, typed: str) -> URL:
+    try:
+        return from_address_bar(typed)
+    except ValueError as error:
+        raise UsageError(f"{option}: {error}. Type an address such as https://example.com/.") from None
+
+
+def requested(address: URL) -> str:
+    return without_credentials(address.href.partition("#")[0])
+
+
+def crawl_name(url: str) -> str:
+    rest = Canonicalizer()(url).partition("://")[2]
+    if rest.index("/") == len(rest) - 1 and len(rest) < 50:
+        return _slug(rest)
+    # Different paths may share a slug.
+    return f"{_slug(rest)[:44]}-{hashlib.sha256(rest.encode()).hexdigest()[:6]}"
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip("-.") or "crawl"

@@ -1,0 +1,1 @@
+"""Item pipelines, one to a file."""

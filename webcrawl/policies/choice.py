@@ -1,0 +1,88 @@
+"""Builds the policies that the options name."""
+
+import importlib
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from webcrawl.errors import CrawlError, UsageError
+from webcrawl.options import Options
+from webcrawl.options.values import nearest
+from webcrawl.policies import ends, filters, ranks
+from webcrawl.policies.base import Policy
+from webcrawl.policies.similarity import SimilarityURLRank
+
+_Policy = TypeVar("_Policy", bound=Policy)
+
+RANKS: dict[str, type[ranks.URLRank]] = {
+    "breadth": ranks.BreadthFirstURLRank,
+    "depth": ranks.DepthFirstURLRank,
+    "simplicity": ranks.SimplicityURLRank,
+    "readable": ranks.HumanReadableURLRank,
+    "similarity": SimilarityURLRank,
+    "social": ranks.SocialMediaURLRank,
+    "fresh": ranks.FreshURLRank,
+}
+_FILTERS: tuple[type[filters.PageFilter], ...] = (
+    filters.MetadataRegexpFilter,
+    filters.NoIndexFilter,
+    filters.MinimumLengthFilter,
+    filters.MaximumLengthFilter,
+    filters.URLCountFilter,
+    filters.IndexPageFilter,
+    filters.LanguageFilter,
+)
+_CORPUS_TIME = timedelta(minutes=6)
+
+
+def choose_rank(options: Options) -> ranks.URLRank:
+    if "." in options.rank:
+        return _load("rank", options.rank, ranks.URLRank, "score", options)
+    for name, rank in RANKS.items():
+        if options.rank.lower() in (name, rank.__name__.lower()):
+            return rank.from_options(options)
+    raise UsageError(
+        f"rank={options.rank}: did you mean {nearest(options.rank, RANKS)}? "
+        f"Type one of {', '.join(RANKS)}, or your own module.Class."
+    )
+
+
+def choose_filters(options: Options) -> list[filters.PageFilter]:
+    """All but the duplicate filters, which need the store."""
+    own = [_load("filter", path, filters.PageFilter, "accepts", options) for path in options.filter]
+    return [cls.from_options(options) for cls in _FILTERS] + own
+
+
+def choose_ends(options: Options) -> list[ends.EndCondition]:
+    chosen: list[ends.EndCondition] = []
+    if options.corpus and options.max_docs:
+        chosen.append(ends.CorpusSizeEndCondition(options.max_docs))
+    if options.max_pages:
+        chosen.append(ends.PageCountEndCondition(options.max_pages))
+    if max_time := (_CORPUS_TIME if options.corpus and options.max_time is None else options.max_time):
+        chosen.append(ends.RuntimeEndCondition(max_time))
+    if options.max_depth is not None:
+        chosen.append(ends.DepthEndCondition(options.max_depth))
+    if options.min_score is not None:
+        chosen.append(ends.ScoreEndCondition(options.min_score))
+    return chosen + [_load("until", path, ends.EndCondition, "met", options) for path in options.until]
+
+
+def _load(option: str, path: str, base: type[_Policy], method: str, options: Options) -> _Policy:
+    module, _, name = path.rpartition(".")
+    if not module:
+        raise UsageError(f"{option}={path}: type module.Class, such as mine.{path} for a class in mine.py.")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        cls = getattr(importlib.import_module(module), name)
+        if not (isinstance(cls, type) and issubclass(cls, base)):
+            raise UsageError(f"{option}={path}: make it a subclass of webcrawl.policies.{base.__name__}.")
+        if getattr(cls, method) is getattr(base, method):
+            raise UsageError(f"{option}={path}: give the class a method named {method}.")
+        return cls.from_options(options)
+    except CrawlError:
+        raise
+    except Exception as error:
+        raise UsageError(f"{option}={path} cannot be loaded: {type(error).__name__}: {error}.") from None

@@ -1,0 +1,80 @@
+"""Filters that look a text up among the accepted ones."""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+from typing import Protocol
+from zlib import crc32
+
+from webcrawl.items import Page
+from webcrawl.policies.filters import PageFilter
+
+_BINS = 128
+_BAND = 6  # bins to a key: texts that share 85% meet in some key 99.99% of the time, those with 30% 1.5%
+_NEAR = 0.8
+_SKETCH = struct.Struct(f"<{_BINS}H")
+
+
+class Index(Protocol):
+    """Maps 64-bit keys to the values of the accepted documents."""
+
+    def find(self, keys: Sequence[int]) -> list[bytes]: ...
+    def add(self, url: str, keys: Sequence[int], value: bytes) -> None: ...
+
+
+class DuplicateFilter(PageFilter):
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def accepts(self, page: Page) -> bool:
+        digest = hashlib.sha256(page.text.encode()).digest()
+        return digest not in self._index.find([_key(digest)])
+
+    def remember(self, page: Page) -> None:
+        digest = hashlib.sha256(page.text.encode()).digest()
+        self._index.add(page.url, [_key(digest)], digest)
+
+
+class NearDuplicateFilter(PageFilter):
+    """Rejects a text that shares 80% of its three-word runs with an accepted one, by MinHash."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._last: tuple[str, list[int], list[int]] = ("", [0] * _BINS, [])
+
+    def accepts(self, page: Page) -> bool:
+        bins, keys = self._sketch(page.text)
+        others = (_SKETCH.unpack(value) for value in self._index.find(keys) if len(value) == _SKETCH.size)
+        return not any(_resemblance(bins, other) >= _NEAR for other in others)
+
+    def remember(self, page: Page) -> None:
+        bins, keys = self._sketch(page.text)
+        self._index.add(page.url, keys, _SKETCH.pack(*bins))
+
+    def _sketch(self, text: str) -> tuple[list[int], list[int]]:
+        if text is not self._last[0]:
+            bins = _min_hashes(text)
+            # Empty bins are skipped, or all short texts would meet in their keys.
+            bands = ((i, *bins[i : i + _BAND]) for i in range(0, _BINS - _BAND + 1, _BAND))
+            self._last = text, bins, [hash(band) for band in bands if any(band[1:])]
+        return self._last[1:]
+
+
+def _min_hashes(text: str) -> list[int]:
+    """One-permutation MinHash. Python hashes a tuple of ints alike in every process, unlike a string."""
+    words = list(map(crc32, text.lower().encode().split()))
+    if len(words) * 20 < len(text):  # a script without spaces
+        words = list(map(ord, text))
+    runs = sorted(set(map(hash, zip(words, words[1:], words[2:], strict=False))))
+    # The smallest few thousand fill every bin.
+    smallest = {run >> 8 & _BINS - 1: run for run in reversed(runs[: _BINS * 16])}
+    return [(smallest[i] >> 16) % 0xFFFF + 1 if i in smallest else 0 for i in range(_BINS)]
+
+
+def _resemblance(one: Sequence[int], other: Sequence[int]) -> float:
+    filled = [a == b for a, b in zip(one, other, strict=True) if a or b]
+    return sum(filled) / len(filled)
+
+
+def _key(digest: bytes) -> int:
+    return int.from_bytes(digest[:8], signed=True)

@@ -1,0 +1,97 @@
+"""Filters decide what enters the corpus. The first one that rejects a page is recorded with it."""
+
+import re
+from typing import Self
+
+from webcrawl.errors import UsageError
+from webcrawl.items import Page
+from webcrawl.options import Options
+from webcrawl.policies.base import Policy
+from webcrawl.policies.languages import CODES
+
+
+class PageFilter(Policy):
+    def accepts(self, page: Page) -> bool:
+        raise NotImplementedError
+
+    def remember(self, page: Page) -> None:
+        """Called when every filter has accepted the page."""
+
+
+class MetadataRegexpFilter(PageFilter):
+    def __init__(self, tests: dict[str, re.Pattern[str]]) -> None:
+        self._tests = tests
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        readable = re.compile(r"^(?:text/html|application/xhtml\+xml|text/plain)\b", re.IGNORECASE)
+        return cls(dict([("content-type", readable), *filter(None, [options.header])]))
+
+    def accepts(self, page: Page) -> bool:
+        headers = {"content-type": page.content_type, **page.headers}
+        return all(name in headers and test.search(headers[name]) for name, test in self._tests.items())
+
+
+class NoIndexFilter(PageFilter):
+    def accepts(self, page: Page) -> bool:
+        return not page.noindex
+
+
+class _Bounded(PageFilter):
+    def __init__(self, low: float = 0, high: float = float("inf")) -> None:
+        self._low, self._high = low, high
+
+    def measure(self, page: Page) -> float:
+        return len(page.text)
+
+    def accepts(self, page: Page) -> bool:
+        return self._low <= self.measure(page) <= self._high
+
+
+class MinimumLengthFilter(_Bounded):
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls(low=options.min_length)
+
+
+class MaximumLengthFilter(_Bounded):
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls(high=options.max_length)
+
+
+class URLCountFilter(_Bounded):
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls(options.min_links, options.max_links)
+
+    def measure(self, page: Page) -> float:
+        return sum(link.kind != "asset" for link in page.links)
+
+
+class IndexPageFilter(_Bounded):
+    """Rejects tables of contents and other pages that are mostly link text."""
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls(high=options.max_link_text)
+
+    def measure(self, page: Page) -> float:
+        return page.link_text_share
+
+
+class LanguageFilter(PageFilter):
+    def __init__(self, languages: frozenset[str]) -> None:
+        self._languages = languages
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        typed = (re.split("[-_]", code.lower())[0] for code in options.language)
+        languages = frozenset("nb" if code == "no" else CODES.get(code, code) for code in typed)
+        if unknown := languages - set(CODES.values()):
+            known = " ".join(sorted(set(CODES.values())))
+            raise UsageError(f"language: {min(unknown)} cannot be detected. Type some of {known}.")
+        return cls(languages)
+
+    def accepts(self, page: Page) -> bool:
+        return not self._languages or page.language in self._languages

@@ -1,0 +1,137 @@
+"""The shared store: one schema of a PostgreSQL database for each crawl."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from webcrawl.errors import ConnectionLostError, StoreError, UsageError
+from webcrawl.store import schema
+from webcrawl.store.database import Database, Row
+
+_PREFIX = "webcrawl:"
+
+# A vanished server must turn into an error, not a wait without end.
+_DEFAULTS: dict[str, Any] = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+    "fallback_application_name": "webcrawl",
+}
+
+
+class PostgreSQL(Database):
+    shared = True
+
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+            if "@" in str(given.get("host", "")) + str(given.get("dbname", "")):
+                raise ValueError  # an unescaped password has spilled into what messages show
+            self._connection = psycopg.connect(url, autocommit=True, **_without(_DEFAULTS, given))
+        except (psycopg.ProgrammingError, ValueError):  # libpq's message would quote the URL
+            raise UsageError(
+                "store: type postgresql://USER@HOST:PORT/DATABASE, with any @ / % in a password percent-encoded."
+            ) from None
+        except psycopg.Error as error:
+            cause = _first_line(error).removeprefix("connection failed: ")
+            if password := given.get("password"):
+                cause = cause.replace(f'"{password}"', "***")
+            raise StoreError(f"cannot connect to the store: {cause}. Check its URL and password.") from None
+        info = self._connection.info
+        self.name = f"postgresql://{info.host}:{info.port}/{info.dbname}"
+        # Tables start empty and grow fast: plans made from their statistics would scan them whole.
+        self.query("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off")
+        self.query("SET enable_mergejoin = off; SET jit = off")
+
+    def crawls(self) -> list[str]:
+        rows = self.query(
+            "SELECT obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE starts_with(nspname, ?)", _PREFIX
+        )
+        return sorted(name for (name,) in rows)
+
+    def enter(self, crawl: str, *, write: bool) -> None:
+        """`crawl` is a slug: word characters, dots and hyphens."""
+        name = _PREFIX + crawl
+        if len(name.encode()) > 63:  # the longest identifier
+            name = _PREFIX + hashlib.sha256(crawl.encode()).hexdigest()[:32]
+        self.query(f'SET search_path = "{name}"')
+        if write:
+            # The server ends the transaction of a frozen worker, which would otherwise block the others.
+            self.query("SET idle_in_transaction_session_timeout = '10s'")
+            self.query("BEGIN")
+            self.query("SELECT pg_advisory_xact_lock(hashtext(?))", name)
+            if crawl not in self.crawls():
+                self._create(name, crawl)
+            self.query("COMMIT")
+        schema.check_format(self.value("SELECT version FROM format"), f"{self.name} ({crawl})")
+
+    def _create(self, name: str, crawl: str) -> None:
+        self.query(f'CREATE SCHEMA "{name}"')
+        self.query(f"COMMENT ON SCHEMA \"{name}\" IS '{crawl}'")
+        self.query(f"CREATE TABLE format AS SELECT {schema.FORMAT} AS version")
+        # A hash index, as a B-tree refuses keys over 2,700 bytes.
+        for statement in schema.statements(
+            key="BIGINT PRIMARY KEY", real="FLOAT8", blob="BYTEA", url_index="USING hash", clustered=""
+        ):
+            self.query(statement)
+
+    def query(self, sql: str, *values: object) -> list[Row]:
+        try:
+            cursor = self._connection.execute(_translate(sql), values or None)
+            return cursor.fetchall() if cursor.description else []
+        except psycopg.Error as error:
+            raise self._failure(error) from None
+
+    def many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        # Not executemany: in its pipeline, the server would never see a frozen worker as idle.
+        if not rows:
+            return
+        cursor = psycopg.ClientCursor(self._connection)
+        try:
+            for start in range(0, len(rows), 1000):
+                batch = (cursor.mogrify(_translate(sql), row) for row in rows[start : start + 1000])
+                self._connection.execute(";".join(batch), prepare=False)
+        except psycopg.Error as error:
+            raise self._failure(error) from None
+
+    def now(self) -> float:
+        return float(self.value("SELECT extract(epoch FROM clock_timestamp())"))
+
+    def compact(self) -> None:
+        """Autovacuum does it."""
+
+    def close(self) -> None:
+        with suppress(psycopg.Error):
+            self._connection.close()
+
+    def snapshot(self) -> None:
+        self.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def _begin(self) -> None:
+        self.query("BEGIN; SELECT FROM format FOR UPDATE")
+
+    def _failure(self, error: psycopg.Error) -> StoreError:
+        if self._connection.broken or self._connection.closed:
+            return ConnectionLostError(f"lost the connection to {self.name}. The same command joins again.")
+        return StoreError(f"cannot use {self.name}: {_first_line(error)}. Mend that and run it again.")
+
+
+@cache
+def _translate(sql: str) -> str:
+    return sql.replace("IN LIST", "= ANY(?)").replace("?", "%s")
+
+
+def _without(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in defaults.items() if name not in given}
+
+
+def _first_line(error: Exception) -> str:
+    return re.sub(r"\s+", " ", str(error).strip().partition("\n")[0]).rstrip(".")

@@ -1,0 +1,84 @@
+"""Reads a run for the summary and for analysis."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from webcrawl.entries import SITEMAP
+from webcrawl.items import Link, Outcome, Page
+from webcrawl.store.database import Database
+from webcrawl.store.results import ACCEPTED
+from webcrawl.store.versions import decode_links, unpack
+
+
+@dataclass(slots=True)
+class Visit:
+    """One URL in one run. Its links stay packed until they are asked for."""
+
+    page: Page  # without links or text
+    reach: int
+    score: float
+    version: int | None
+    checked: int | None
+    verdict: str | None
+    packed_links: bytes | None
+
+    @property
+    def links(self) -> list[Link]:
+        return decode_links(self.packed_links) if self.packed_links else []
+
+
+class RunReader:
+    def __init__(self, db: Database, run: int) -> None:
+        self._db = db
+        self._run = run
+
+    def visits(self) -> Iterator[Visit]:
+        after = 0
+        while rows := self._db.query(
+            "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.reach, v.score, v.version, v.checked,"
+            " v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
+            " LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND v.url > ? ORDER BY v.url LIMIT 5000",
+            self._run,
+            after,
+        ):
+            for _, url, outcome, detail, facts, *rest in rows:
+                page = unpack(url, facts) if facts else Page(url, detail=detail)
+                page.outcome = outcome
+                yield Visit(page, *rest)
+            after = rows[-1][0]
+
+    def documents(self) -> list[tuple[str, int, int, float]]:
+        """URL, version, time checked and score of each accepted page, by URL."""
+        return sorted(
+            self._db.query(
+                "SELECT u.url, v.version, v.checked, v.score FROM visits v JOIN urls u ON u.id = v.url"
+                " WHERE v.run = ? AND v.verdict = ?",
+                self._run,
+                ACCEPTED,
+            )
+        )
+
+    def outcomes(self) -> Counter[tuple[Outcome, str]]:
+        """How many URLs have each outcome and, if they were not fetched, each reason. Sitemaps aside."""
+        rows = self._db.query(
+            "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND reach <> ? GROUP BY outcome, detail",
+            self._run,
+            SITEMAP,
+        )
+        return Counter({(outcome, detail): count for outcome, detail, count in rows})
+
+    def verdicts(self) -> Counter[str]:
+        sql = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict IS NOT NULL GROUP BY verdict"
+        return Counter(dict(self._db.query(sql, self._run)))
+
+    def failures(self, reach: int | None = None) -> Iterator[Page]:
+        """The pages that were wanted and not had; with `reach`, only the start URLs or the sitemaps."""
+        for url, outcome, detail, facts in self._db.query(
+            "SELECT u.url, v.outcome, v.detail, p.facts FROM visits v JOIN urls u ON u.id = v.url"
+            " LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND "
+            + ("v.outcome <> 'ok' AND v.reach = ?" if reach else "v.outcome = 'http_error' AND v.reach <> ?"),
+            self._run,
+            reach or SITEMAP,
+        ):
+            yield unpack(url, facts) if facts else Page(url, outcome, detail=detail)

@@ -1,0 +1,60 @@
+"""The tables. docs/architecture.md explains them."""
+
+from webcrawl.errors import StoreError
+
+FORMAT = 1
+
+_TABLES = """
+CREATE TABLE runs (
+    id {key}, state TEXT NOT NULL, reason TEXT NOT NULL, options TEXT NOT NULL,
+    started {real} NOT NULL, updated {real} NOT NULL, elapsed {real} NOT NULL,
+    settled BIGINT NOT NULL, pages BIGINT NOT NULL, links BIGINT NOT NULL,
+    documents BIGINT NOT NULL, waiting BIGINT NOT NULL
+);
+CREATE TABLE urls (id {key}, url TEXT NOT NULL);
+CREATE INDEX urls_by_text ON urls {url_index} (url);
+CREATE TABLE visits (
+    run INTEGER NOT NULL, url BIGINT NOT NULL, reach INTEGER NOT NULL, outcome TEXT NOT NULL,
+    detail TEXT NOT NULL, host TEXT, score {real} NOT NULL, spelling TEXT NOT NULL,
+    rule INTEGER NOT NULL, hops INTEGER NOT NULL, suspicion TEXT NOT NULL, streak INTEGER NOT NULL,
+    version BIGINT, position BIGINT, checked BIGINT, worker TEXT, verdict TEXT, likeness TEXT,
+    PRIMARY KEY (run, url)
+) {clustered};
+CREATE INDEX frontier ON visits (run, host, score DESC, reach, url) WHERE host IS NOT NULL;
+CREATE TABLE versions (
+    id {key}, digest {blob} NOT NULL, facts {blob} NOT NULL, links {blob} NOT NULL, content {blob}
+);
+CREATE TABLE history (
+    url {key}, version BIGINT, reading TEXT NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL,
+    failed INTEGER NOT NULL, links INTEGER NOT NULL, checked {real} NOT NULL, run INTEGER NOT NULL,
+    intervals INTEGER NOT NULL, changes INTEGER NOT NULL,
+    changed_time {real} NOT NULL, steady_time {real} NOT NULL, planned_for INTEGER NOT NULL
+);
+CREATE TABLE notes (
+    run INTEGER NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, value {blob} NOT NULL,
+    noted {real} NOT NULL, PRIMARY KEY (run, topic, name)
+);
+CREATE TABLE fingerprints (
+    run INTEGER NOT NULL, key BIGINT NOT NULL, url BIGINT NOT NULL, value {blob} NOT NULL
+);
+CREATE INDEX fingerprints_by_key ON fingerprints (run, key);
+CREATE TABLE hosts (
+    run INTEGER NOT NULL, host TEXT NOT NULL, worker TEXT, down INTEGER NOT NULL, PRIMARY KEY (run, host)
+);
+CREATE TABLE workers (run INTEGER NOT NULL, name TEXT NOT NULL, seen {real} NOT NULL, PRIMARY KEY (run, name))
+"""
+
+
+def statements(**dialect: str) -> list[str]:
+    return _TABLES.format(**dialect).split(";")
+
+
+def check_format(found: int, name: str) -> None:
+    if found > FORMAT:
+        raise StoreError(f"{name} was written by a newer webcrawl (format {found}). Upgrade webcrawl.")
+    if found != FORMAT:
+        raise damaged(name, "not a webcrawl store")
+
+
+def damaged(name: str, cause: object) -> StoreError:
+    return StoreError(f"{name} is damaged ({cause}). Restore it from a backup, or move it away to start anew.")

@@ -1,0 +1,99 @@
+"""The default store: one file in the crawl's folder."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from webcrawl.errors import StoreError
+from webcrawl.store import schema
+from webcrawl.store.database import Database, Row
+
+FILE_NAME = "crawl.sqlite"
+
+
+class SQLite(Database):
+    shared = False
+
+    def __init__(self, path: Path, *, write: bool) -> None:
+        self.name = str(path)
+        self._path = path.absolute()
+        if write and not (path.exists() and path.stat().st_size):
+            self._create()
+        # Look first without writing: a refused store must stay as it is.
+        self._connect("mode=ro")
+        schema.check_format(self.value("PRAGMA user_version"), self.name)
+        if write:
+            if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+                raise schema.damaged(self.name, verdict.splitlines()[-1])
+            self.close()
+            self._connect("mode=rw")
+            # In WAL mode NORMAL survives a kill, and a power cut costs only the last commits.
+            self.query("PRAGMA synchronous = NORMAL")
+            self.query("PRAGMA wal_autocheckpoint = 4000")
+        self.query("PRAGMA cache_size = -24000")
+
+    def _create(self) -> None:
+        """Built aside and renamed, so that a kill leaves no half-made store to be refused as damaged."""
+        final, self._path = self._path, self._path.with_suffix(".new")
+        self._path.unlink(missing_ok=True)
+        self._connect("mode=rwc")
+        self.query("PRAGMA journal_mode = MEMORY")
+        with self.writing():
+            for statement in schema.statements(
+                key="INTEGER PRIMARY KEY", real="REAL", blob="BLOB", url_index="", clustered="WITHOUT ROWID"
+            ):
+                self.query(statement)
+            self.query(f"PRAGMA user_version = {schema.FORMAT}")
+        self.query("PRAGMA journal_mode = WAL")
+        self.close()
+        self._path = self._path.rename(final)
+
+    def _connect(self, mode: str) -> None:
+        try:
+            self._connection = sqlite3.connect(
+                f"{self._path.as_uri()}?{mode}", uri=True, isolation_level=None, timeout=10
+            )
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def query(self, sql: str, *values: object) -> list[Row]:
+        if "IN LIST" in sql:
+            sql = sql.replace("IN LIST", "IN (SELECT value FROM json_each(?))")
+            values = tuple(msgspec.json.encode(v).decode() if isinstance(v, list) else v for v in values)
+        try:
+            return self._connection.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        try:
+            if rows:
+                self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def now(self) -> float:
+        return time.time()
+
+    def compact(self) -> None:
+        self.query("VACUUM")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def snapshot(self) -> None:
+        self.query("BEGIN")
+
+    def _begin(self) -> None:
+        self.query("BEGIN IMMEDIATE")
+
+    def _failure(self, error: sqlite3.Error) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "no such table" in str(error):
+            return schema.damaged(self.name, error)
+        return StoreError(
+            f"cannot use {self.name}: {error}. Check free space and permissions, then run the same command again."
+        )

@@ -1,0 +1,1 @@
+"""Pure functions and rules about URLs: no Scrapy, no SQL."""

@@ -1,0 +1,59 @@
+"""The canonical form, which decides which URLs are one page."""
+
+import re
+import string
+from collections.abc import Collection
+
+from ada_url import normalize_url
+
+from webcrawl.urls.resolve import without_credentials
+
+# Only names that never select content: `sid`, `ref` and `session` often do.
+_NOISE = re.compile(
+    r"utm_\w+|gclid|gclsrc|gad_source|dclid|gbraid|wbraid|srsltid|_ga|_gl|fbclid|igshid|msclkid|yclid|twclid"
+    r"|ttclid|li_fat_id|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|__hs(?:tc|sc|fp)|(?:pk|mtm)_(?:campaign|source|medium)"
+    r"|phpsessid|jsessionid|aspsessionid[a-z]*|cfid|cftoken|oscsid|zenid",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
+_ESCAPE = re.compile(r"(%[0-9a-fA-F]?)?%([0-9a-fA-F]{2})")
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_needs_work = re.compile(r"[%?;@#]").search
+
+
+class Canonicalizer:
+    def __init__(self, *, drop: Collection[str] = (), keep: Collection[str] = ()) -> None:
+        self._drop = frozenset(drop)
+        self._keep = frozenset(keep)
+
+    def __call__(self, url: str) -> str:
+        """`url` is a WHATWG serialisation, as `resolve` gives."""
+        if not _needs_work(url):
+            return url
+        url = _ESCAPE.sub(_normalize_escape, without_credentials(url.partition("#")[0]))
+        path, _, query = url.partition("?")
+        if _PATH_SESSION.search(path) and self._drops("jsessionid"):
+            path = normalize_url(_PATH_SESSION.sub("", path))  # what is left may be a dot segment
+        parameters = [part for part in query.split("&") if not self._drops(_name(part))]
+        query = "&".join(sorted(parameters, key=_name))
+        return f"{path}?{query}" if query else path
+
+    def _drops(self, name: str) -> bool:
+        if name in self._keep:
+            return False
+        if name in self._drop or "*" in self._drop:
+            return True
+        return "*" not in self._keep and _NOISE.fullmatch(name) is not None
+
+
+def _name(parameter: str) -> str:
+    return parameter.partition("=")[0]
+
+
+def _normalize_escape(match: re.Match[str]) -> str:
+    stray, digits = match.groups()
+    character = chr(int(digits, 16))
+    # After a stray "%", decoding could spell a new escape.
+    if character in _UNRESERVED and not stray:
+        return character
+    return f"{stray or ''}%{digits.upper()}"

@@ -1,0 +1,77 @@
+"""The parts of a serialised URL that say where it is served."""
+
+from functools import cache, lru_cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+_NAT64 = IPv6Network("64:ff9b::/96")
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port: https://example.com:8443."""
+    end = url.find("/", 8)
+    return url if end < 0 else url[:end]
+
+
+def split_origin(origin: str) -> tuple[str, str]:
+    """The host name, and the port unless it is the scheme's own."""
+    authority = origin.partition("://")[2]
+    name, _, port = authority.rpartition(":")
+    return (name, port) if name and port.isdigit() else (authority, "")
+
+
+def host_of(url: str) -> str:
+    """The unit of pacing. Ports and `www.` share a server, except on this machine."""
+    return _host_of_origin(origin_of(url))
+
+
+@lru_cache(maxsize=4096)
+def _host_of_origin(origin: str) -> str:
+    name, port = split_origin(origin)
+    if is_this_machine(name):
+        return f"{name}:{port}" if port else name
+    return name.removeprefix("www.").removesuffix(".")
+
+
+def literal_address(name: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(name.strip("[]"))
+    except ValueError:
+        return None
+
+
+def is_this_machine(name: str) -> bool:
+    name = name.removesuffix(".")
+    if name == "localhost" or name.endswith(".localhost"):
+        return True
+    address = literal_address(name)
+    return address is not None and address.is_loopback
+
+
+def is_public(address: IPv4Address | IPv6Address) -> bool:
+    if isinstance(address, IPv6Address):
+        inner = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        address = inner or address.ipv4_mapped or address.sixtofour or address
+    return address.is_global and not address.is_multicast
+
+
+@cache
+def suffix_list() -> "TLDExtract":
+    """The public suffix list that tldextract ships. Its default would download one."""
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+def registered_domain(name: str) -> str:
+    if literal_address(name):
+        return name
+    if is_this_machine(name):
+        return "localhost"
+    parts = suffix_list()(name)
+    if not parts.suffix:  # the list's default rule: an unknown last label is a suffix
+        return ".".join(name.split(".")[-2:])
+    return parts.top_domain_under_public_suffix or name

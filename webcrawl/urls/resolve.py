@@ -1,0 +1,97 @@
+"""From what a page or a user wrote to the URL that a browser would request."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote_from_bytes
+
+from ada_url import URL, join_url
+
+from webcrawl.urls.hosts import is_this_machine
+
+C0_OR_SPACE = "".join(map(chr, range(0x21)))
+
+# Python's nearest encoder, where its name differs from the WHATWG one or covers less.
+_CODECS = {
+    "Big5": "big5hkscs",
+    "EUC-KR": "cp949",
+    "ISO-8859-8-I": "iso8859-8",
+    "Shift_JIS": "cp932",
+    "windows-874": "cp874",
+    "x-mac-cyrillic": "mac-cyrillic",
+    "x-user-defined": "ascii",
+}
+_QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_USER_AND_PASSWORD = re.compile(r"[^/?#:@]+:[^/?#]*@")
+
+
+def resolve(href: str, base: str, encoding: str = "UTF-8") -> str | None:
+    """The absolute URL, or None if it does not parse or is not http(s)."""
+    if not href.isascii() and not encoding.startswith("UTF-") and encoding != "replacement":
+        href = _encode_query(href, _CODECS.get(encoding, encoding))
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        return None
+    return url if url.startswith(("http://", "https://")) else None
+
+
+_resolve_cached = lru_cache(maxsize=1 << 15)(resolve)
+
+
+class Base:
+    """Resolves the links of one document. Pages in one folder share their results."""
+
+    def __init__(self, url: str, encoding: str) -> None:
+        self._url = url
+        self._encoding = encoding
+        path = url.partition("#")[0].partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1] if url.startswith("http") else url
+
+    def resolve(self, href: str) -> str | None:
+        if len(href) > 300 or len(self._folder) > 300 or href[:1] in "?#" or href[0] <= " ":
+            return resolve(href, self._url, self._encoding)
+        if ":" in href and "/" not in href:  # "http:?q" is relative to the whole URL too
+            return resolve(href, self._url, self._encoding)
+        return _resolve_cached(href, self._folder, self._encoding)
+
+
+def _encode_query(href: str, codec: str) -> str:
+    """WHATWG URL, "percent-encode after encoding": only the query uses the page's charset."""
+
+    def escape(match: re.Match[str]) -> str:
+        try:
+            return quote_from_bytes(match[0].encode(codec), _QUERY_SAFE)
+        except UnicodeEncodeError:
+            return f"%26%23{ord(match[0])}%3B"
+
+    before_fragment, hash_, fragment = href.partition("#")
+    path, mark, query = before_fragment.partition("?")
+    return path + mark + _NOT_ASCII.sub(escape, query) + hash_ + fragment
+
+
+def from_address_bar(typed: str) -> URL:
+    """Read an address as a person types it. A ValueError says what is wrong and repeats no password."""
+    typed = typed.strip()
+    has_scheme = _SCHEME.match(typed) and not _USER_AND_PASSWORD.match(typed)
+    if typed.lower().startswith(("http:", "https:")):
+        has_scheme = True
+    elif has_scheme:
+        raise ValueError(f"only http and https can be crawled, not {typed.partition(':')[0]}:")
+    try:
+        if typed.startswith(("/", ".")) and not typed.startswith("//"):
+            raise ValueError
+        url = URL(typed if has_scheme else f"http://{typed}")
+    except ValueError:
+        raise ValueError("that is not a web address") from None
+    if has_scheme or is_this_machine(url.hostname) or re.search(r"^[^/]*:80(/|$)", typed):
+        return url
+    return URL(f"https://{typed}")
+
+
+def without_credentials(url: str) -> str:
+    if "@" not in url:
+        return url
+    scheme, _, authority, rest = url.split("/", 3)
+    return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"

@@ -1,0 +1,56 @@
+"""Which URLs belong to the site."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal
+
+from webcrawl.urls.hosts import host_of, origin_of, registered_domain, split_origin
+
+ScopeName = Literal["path", "host", "domain", "any"]
+
+_FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
+
+
+class Scope:
+    """Covers the surroundings of its roots: the start URLs, and where they land."""
+
+    def __init__(self, name: ScopeName, roots: Iterable[str]) -> None:
+        self._name = name
+        self._folders: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._site = lru_cache(maxsize=4096)(self._site_of)
+        self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
+        self.start_hosts: set[str] = set()
+        for root in roots:
+            self.add(root)
+
+    def add(self, root: str) -> bool:
+        """Returns whether the scope grew."""
+        self.start_hosts.add(host_of(root))
+        origin = origin_of(root)
+        folder = _folder(root[len(origin) :]) if self._name == "path" else "/"
+        self._whole = self._whole or (origin + folder,)
+        known = self._folders.get(self._site(origin), ())
+        if self._name == "any" or folder.startswith(known):
+            return False
+        self._folders[self._site(origin)] = (*known, folder)
+        return True
+
+    def covers(self, url: str) -> bool:
+        if url.startswith(self._whole) or self._name == "any":
+            return True
+        origin = origin_of(url)
+        folders = self._folders.get(self._site(origin))
+        return folders is not None and f"{url[len(origin) :].partition('?')[0]}/".startswith(folders)
+
+    def _site_of(self, origin: str) -> tuple[str, str]:
+        name, port = split_origin(origin)
+        return registered_domain(name) if self._name == "domain" else name.removeprefix("www."), port
+
+
+def _folder(target: str) -> str:
+    """/docs/, /docs and /docs/index.html all stand for /docs/."""
+    path = target.partition("?")[0]
+    if _FILE_NAME.search(path) or path.endswith("/"):
+        return path[: path.rfind("/") + 1]
+    return path + "/"

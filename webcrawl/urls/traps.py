@@ -1,0 +1,134 @@
+"""Rules that recognise endless sites.
+
+A rule only casts suspicion on a link. Suspects are still fetched until their family has used up an
+allowance, so a real site that happens to have a trap's shape is not cut at its first odd URL.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from webcrawl.urls.hosts import host_of
+
+REPEATING_PATH = "repeating_path"
+GROWING_QUERY = "growing_query"
+CALENDAR = "calendar"
+REDIRECT_CHAIN = "redirect_chain"
+
+SUSPECTS_ALLOWED = 600  # for each host and rule
+LOOKALIKES_ALLOWED = 250  # in a row, for each URL pattern
+MAX_REPEATS = 12
+MAX_GROWTH = 30
+_GROWTH_SUSPECTED = 3
+_MAX_REMEMBERED = 50_000
+
+_MONTHS = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    "|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+_DAYS = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_DATE = re.compile(
+    rf"(?<!\d)(?:[12]\d{{3}}[-/._](?:w?\d\d?|{_MONTHS})(?![a-z\d])"  # 2024/05, 2024-w07, 2024/may
+    rf"|(?:\d\d?[-/._]\d\d?|{_MONTHS})[-/._][12]\d{{3}}(?!\d)"  # 31.05.2024, may-2024
+    r"|[12]\d{3}[01]\d[0-3]\d(?!\d))"  # 20240531
+    r"|(?:\b(?:y|yr|ym|m|ts|t|cal)|year|month|week|day|date|time|calendar|events?|agenda)[=/-]-?\d{4}",
+    re.IGNORECASE,
+)
+_DATE_WORDS = re.compile(rf"(?<![a-z])(?:{_MONTHS}|{_DAYS}|st|nd|rd|th)(?![a-z])|\d+", re.IGNORECASE)
+_YEAR = re.compile(r"(?<!\d)[12]\d{3}")
+
+
+def path_repeats(url: str) -> int:
+    """How many segments repeat an earlier one. Numbers get some slack, for /2011/11/11/."""
+    segments = url.partition("?")[0].split("/")[3:]
+    if len(set(segments)) == len(segments):
+        return 0
+    counts = Counter(segments)
+    return sum(max(n - (3 if name.isdigit() else 1), 0) for name, n in counts.items())
+
+
+def copies_itself(source: str, targets: Iterable[str]) -> bool:
+    """Whether relative links lead into folders that the page already lies in: /a/b/ to a/ and b/."""
+    folder = source[: source.partition("?")[0].rfind("/") + 1]
+    repeats = path_repeats(folder)
+    return sum(url.startswith(folder) and path_repeats(url) > repeats for url in targets) > 1
+
+
+def query_streak(source: str, target: str, streak: int) -> int:
+    """One more than `streak` if the query grew along this link, as in ?a=1 to ?a=1&a=1."""
+    source_path, _, before = source.partition("?")
+    target_path, _, after = target.partition("?")
+    if not before or source_path != target_path:
+        return 0
+    before, after = _query_shape(before), _query_shape(after)
+    if len(after) < len(before):
+        return 0
+    grew = len(after) > len(before) and all(part in after for part in re.split("[&=]", before))
+    return streak + grew
+
+
+def _query_shape(query: str) -> str:
+    # A URL passed as a parameter gains a layer of escapes at each step, and a counter gains digits.
+    return re.sub(r"\d{1,12}", "0", unquote(re.sub("%(?:25)+", "%", query)))
+
+
+def suspicion(source: str, target: str, *, grown: int, self_copying: bool) -> str:
+    """The rule that suspects a link by its shape. `grown` is its streak if the query grew, else 0."""
+    if grown >= _GROWTH_SUSPECTED:
+        return GROWING_QUERY
+    if self_copying or 0 < path_repeats(source) < path_repeats(target):
+        return REPEATING_PATH
+    return ""
+
+
+def is_dated(url: str) -> bool:
+    return _DATE.search(unquote(url)) is not None
+
+
+def date_pattern(url: str) -> str:
+    return _DATE_WORDS.sub("0", unquote(url))
+
+
+def likeness(url: str, text: str, targets: Iterable[str]) -> str:
+    """Equal for pages whose words and links are the same apart from dates."""
+    years = [int(year) for year in _YEAR.findall(unquote(url))]
+
+    def undate(match: re.Match[str]) -> str:
+        word = match[0]
+        is_year = len(word) in (4, 6, 8) and word.isdigit() and any(abs(int(word[:4]) - y) < 30 for y in years)
+        is_timestamp = len(word) in (9, 10, 13) and word in url
+        return word if word.isdigit() and len(word) > 2 and not is_year and not is_timestamp else " "
+
+    words = set(re.findall(r"\w+", _DATE_WORDS.sub(undate, text)))
+    words.update(date_pattern(target) if is_dated(target) else target for target in targets)
+    return hashlib.sha1(" ".join(sorted(words)).encode()).hexdigest()[:16]
+
+
+class TrapWatch:
+    """Counts suspects, and says when a family of them has had its allowance."""
+
+    def __init__(self) -> None:
+        self._suspects: Counter[tuple[str, str]] = Counter()
+        self._lookalikes: Counter[str] = Counter()
+        self._likenesses: set[str] = set()
+
+    def count_suspect(self, url: str, rule: str) -> None:
+        self._suspects[host_of(url), rule] += 1
+
+    def count_dated(self, url: str, page_likeness: str) -> bool:
+        """Returns whether the page looks like an earlier one."""
+        if page_likeness in self._likenesses:
+            self._lookalikes[date_pattern(url)] += 1
+            return True
+        if len(self._likenesses) >= _MAX_REMEMBERED:
+            self._likenesses.clear()
+        self._likenesses.add(page_likeness)
+        self._lookalikes.pop(date_pattern(url), None)
+        return False
+
+    def is_spent(self, url: str, rule: str) -> bool:
+        if rule == CALENDAR:
+            return self._lookalikes[date_pattern(url)] >= LOOKALIKES_ALLOWED
+        return self._suspects[host_of(url), rule] >= SUSPECTS_ALLOWED
