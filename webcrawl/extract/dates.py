@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 from turbohtml import Document
 
-_DATED = "meta[property$=_time],meta[name*=date i],meta[itemprop^=date],meta[name=last-modified i],time[datetime]"
+_DATED = (
+    "meta[property$=_time],meta[name*=date i],meta[itemprop^=date],meta[name=last-modified i],time[datetime]"
+)
 _IN_JSON_LD = re.compile(rb'"date(?:Modified|Published)"\s*:\s*"([^"]{4,40})"')
 
 

@@ -15,7 +15,9 @@ _WANTED = "a,area,frame,iframe,meta,base,title,script,style,template"
 _ASSETS = ",img,source,link,video,audio,track,embed,object,input[type=image i]"
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # WHATWG MIME Sniffing 7.1 lists some opening tags; we take any.
-_OPENS_AS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*<(?=!|html)|<(?:!|[a-z][a-z0-9]*[\s>/]))", re.I)
+_OPENS_AS_HTML = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*<(?=!|html)|<(?:!|[a-z][a-z0-9]*[\s>/]))", re.I
+)
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
 

@@ -52,14 +52,18 @@ class PageLinkExtractor(LinkExtractor):
     def _within_regions(self, document: Document) -> list[Element]:
         # The stock constructor has turned restrict_css into XPath too.
         found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
-        regions = [node for nodes in found if isinstance(nodes, list) for node in nodes if isinstance(node, Element)]
+        regions = [
+            node for nodes in found if isinstance(nodes, list) for node in nodes if isinstance(node, Element)
+        ]
         inside = {element for region in regions for element in region.iter_elements(include_self=True)}
         return [element for element in document.linking if element in inside]
 
     def _allows(self, url: str, text: str) -> bool:
         if url.partition("?")[0].lower().endswith(tuple(self.deny_extensions)):
             return False
-        return self.matches(url) and (not self.restrict_text or any(r.search(text) for r in self.restrict_text))
+        return self.matches(url) and (
+            not self.restrict_text or any(r.search(text) for r in self.restrict_text)
+        )
 
     def read(
         self,
@@ -92,7 +96,9 @@ class PageLinkExtractor(LinkExtractor):
                     link.nofollow = _is_nofollow(element)
             else:
                 # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
-                url = resolve(href if written[-1:] <= " " else written) if written.strip(C0_OR_SPACE) else None
+                url = (
+                    resolve(href if written[-1:] <= " " else written) if written.strip(C0_OR_SPACE) else None
+                )
                 link = found[written] = None
                 if url:
                     text = one_line(element.text) or _label(element)

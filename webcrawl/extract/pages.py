@@ -90,7 +90,9 @@ class PageReader:
             if (meta.attr("name") or "").lower() in ("robots", self._token):
                 _apply_directives(page, meta.attr("content") or "")
         if reading.fragments:
-            named = [e.attr("id") for e in tree.select("[id]")] + [e.attr("name") for e in tree.select("a[name]")]
+            named = [e.attr("id") for e in tree.select("[id]")] + [
+                e.attr("name") for e in tree.select("a[name]")
+            ]
             page.anchors = sorted({one_line(name) for name in named if name})
         if reading.text:
             from webcrawl.extract.dates import page_date

@@ -28,7 +28,10 @@ def read_sitemap(page: Page, body: bytes) -> None:
         page.outcome, page.detail = "http_error", "not a sitemap"
         return
     if len(body) > MAX_BYTES or len(links) > MAX_URLS:
-        page.outcome, page.detail = "too_large", f"a sitemap may hold {MAX_URLS:,} URLs and {MAX_BYTES >> 20} MiB"
+        page.outcome, page.detail = (
+            "too_large",
+            f"a sitemap may hold {MAX_URLS:,} URLs and {MAX_BYTES >> 20} MiB",
+        )
         return
     for link in links:
         if link.url and (url := resolve(link.url, page.url)):
@@ -37,7 +40,9 @@ def read_sitemap(page: Page, body: bytes) -> None:
 
 
 def _from_xml(body: bytes) -> Iterator[Link]:
-    events = etree.iterparse(BytesIO(body), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False)
+    events = etree.iterparse(
+        BytesIO(body), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False
+    )
     for _, element in events:
         namespace = element.tag[: element.tag.find("}") + 1]
         yield Link(

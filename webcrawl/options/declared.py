@@ -25,7 +25,9 @@ class Declaration:
 def option(
     default: _Value, read: Callable[[str], Any], help: str, *, needs: str = "", secret: bool = False
 ) -> _Value:
-    return field(default=default, repr=not secret, metadata={"option": Declaration(read, help, needs, secret)})
+    return field(
+        default=default, repr=not secret, metadata={"option": Declaration(read, help, needs, secret)}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -96,7 +96,9 @@ class Pace:
         arrived_by = min(now, written + _MARGIN)
         self._counts_from = arrived_by if sent == self._last_sent else max(self._counts_from, arrived_by)
 
-    def answered(self, status: int, *, sent: float, now: float, retry_after: float, keeps_alive: bool) -> None:
+    def answered(
+        self, status: int, *, sent: float, now: float, retry_after: float, keeps_alive: bool
+    ) -> None:
         self._keeps_alive = keeps_alive
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at

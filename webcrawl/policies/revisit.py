@@ -37,7 +37,9 @@ class History:
         mean = total / self.intervals
         if not self.changed_time:  # a rate of 0 would never be looked at again: assume half a change
             return math.log1p(0.5 * mean / (total + mean / 2)) / mean
-        return math.log1p(self.changed_time / (self.steady_time + mean / 2)) * self.changes / self.changed_time
+        return (
+            math.log1p(self.changed_time / (self.steady_time + mean / 2)) * self.changes / self.changed_time
+        )
 
 
 class RevisitPolicy:
@@ -83,7 +85,9 @@ class OptimalRevisit(RevisitPolicy):
             return list(pages)
         widest = heapq.nlargest(math.ceil(len(pages) * _HUB_SHARE), pages, key=lambda page: page.links)
         hubs = {page.id for page in widest if page.links >= _HUB_LINKS}
-        overdue = [page for page in pages if (page.is_start or page.id in hubs) and run - page.run >= HUB_RUNS]
+        overdue = [
+            page for page in pages if (page.is_start or page.id in hubs) and run - page.run >= HUB_RUNS
+        ]
         # They get up to half of the budget, start pages first.
         kept = sorted(overdue, key=lambda page: (not page.is_start, page.run))[: (budget + 1) // 2]
         ids = {page.id for page in kept}

@@ -36,7 +36,9 @@ class Rules:
         if not self._parser:
             return 0.0
         rate = self._parser.request_rate(self._token)
-        return max(self._parser.crawl_delay(self._token) or 0.0, rate.seconds / rate.requests if rate else 0.0)
+        return max(
+            self._parser.crawl_delay(self._token) or 0.0, rate.seconds / rate.requests if rate else 0.0
+        )
 
     @property
     def sitemaps(self) -> list[str]:

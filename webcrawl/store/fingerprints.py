@@ -39,7 +39,9 @@ class Fingerprints:
         ]
         self._db.many("INSERT INTO fingerprints VALUES (?, ?, ?, ?)", rows)
         self._unsaved = {
-            key: rest for key, pairs in self._unsaved.items() if (rest := [p for p in pairs if p[0] not in ids])
+            key: rest
+            for key, pairs in self._unsaved.items()
+            if (rest := [p for p in pairs if p[0] not in ids])
         }
 
     def forget_unsaved(self) -> None:

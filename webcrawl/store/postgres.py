@@ -53,7 +53,8 @@ class PostgreSQL(Database):
 
     def crawls(self) -> list[str]:
         rows = self.query(
-            "SELECT obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE starts_with(nspname, ?)", _PREFIX
+            "SELECT obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE starts_with(nspname, ?)",
+            _PREFIX,
         )
         return sorted(name for (name,) in rows)
 

@@ -10,7 +10,9 @@ from webcrawl.entries import CHECK, TOO_DEEP, Entry, Previous, Waiting, Window
 from webcrawl.store.database import Database, Row
 from webcrawl.urls.hosts import host_of
 
-_ENTRY = "u.url, v.reach, v.outcome, v.detail, v.score, v.spelling, v.rule, v.hops, v.suspicion, v.streak, v.url"
+_ENTRY = (
+    "u.url, v.reach, v.outcome, v.detail, v.score, v.spelling, v.rule, v.hops, v.suspicion, v.streak, v.url"
+)
 _IN_WINDOW = f"(v.reach <= ? OR v.reach = {CHECK}) AND (v.score > ? OR v.reach = {CHECK})"
 _CHUNK = 5000
 

@@ -30,7 +30,9 @@ class Version(msgspec.Struct, gc=False):
 
 
 def pack(page: Page) -> Version:
-    facts = _encode({n: v for n, v, blank in zip(_FACTS, _get_facts(page), _BLANK_FACTS, strict=True) if v != blank})
+    facts = _encode(
+        {n: v for n, v, blank in zip(_FACTS, _get_facts(page), _BLANK_FACTS, strict=True) if v != blank}
+    )
     links = _encode(page.links)
     content = _encode({"text": page.text, "headers": page.headers}) if page.text or page.headers else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.
@@ -51,11 +53,15 @@ class Versions:
         self._db = db
 
     def page(self, url: str, version: int) -> Page:
-        return unpack(url, *self._db.query("SELECT facts, links, content FROM versions WHERE id = ?", version)[0])
+        return unpack(
+            url, *self._db.query("SELECT facts, links, content FROM versions WHERE id = ?", version)[0]
+        )
 
     def digests(self, ids: Iterable[int]) -> dict[int, bytes]:
         wanted = list(ids)
-        return dict(self._db.query("SELECT id, digest FROM versions WHERE id IN LIST", wanted)) if wanted else {}
+        return (
+            dict(self._db.query("SELECT id, digest FROM versions WHERE id IN LIST", wanted)) if wanted else {}
+        )
 
     def add(self, versions: Sequence[Version]) -> range:
         first = self._db.next_id("versions")

@@ -12,7 +12,8 @@ _HAZARDS = {
     r"|supprimer|eliminar",
 }
 _PATTERNS = {
-    name: re.compile(rf"(?<![a-z])(?:do|user|account)?(?:{words})(?![a-z])") for name, words in _HAZARDS.items()
+    name: re.compile(rf"(?<![a-z])(?:do|user|account)?(?:{words})(?![a-z])")
+    for name, words in _HAZARDS.items()
 }
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LABEL_WORDS = 4  # a longer link text is a headline, not a button

@@ -97,7 +97,9 @@ def likeness(url: str, text: str, targets: Iterable[str]) -> str:
 
     def undate(match: re.Match[str]) -> str:
         word = match[0]
-        is_year = len(word) in (4, 6, 8) and word.isdigit() and any(abs(int(word[:4]) - y) < 30 for y in years)
+        is_year = (
+            len(word) in (4, 6, 8) and word.isdigit() and any(abs(int(word[:4]) - y) < 30 for y in years)
+        )
         is_timestamp = len(word) in (9, 10, 13) and word in url
         return word if word.isdigit() and len(word) > 2 and not is_year and not is_timestamp else " "
 

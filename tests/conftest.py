@@ -1,0 +1,46 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.cli import Cli
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def serve():
+    sites = []
+
+    def start(routes, **options):
+        sites.append(Site(routes, **options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.stop()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    cli = Cli(tmp_path / "work")
+    yield cli
+    cli.stop_all()
+
+
+@pytest.fixture
+def other_cli(tmp_path):
+    """A second folder, for a crawl to compare with."""
+    cli = Cli(tmp_path / "other")
+    yield cli
+    cli.stop_all()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr[2]}"
+    return report

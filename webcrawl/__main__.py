@@ -1,0 +1,20 @@
+"""The `webcrawl` command: `scrapy` with this project loaded, from any folder."""
+
+import os
+import re
+import sys
+
+
+def main() -> None:
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
+    args = sys.argv[1:]
+    if args and (args[0] == "localhost" or re.match(r"[^-].*[.:/]", args[0])):
+        args = ["crawl", "site", "-a", f"start_url={args[0]}", *args[1:]]
+
+    from scrapy.cmdline import execute
+
+    execute(["webcrawl", *args])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""Turns the project's errors into a plain line and an exit status."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from webcrawl.errors import CrawlError
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except CrawlError as error:
+        print(f"webcrawl: {error}", file=sys.stderr)
+        sys.exit(error.status)
+    except BrokenPipeError:  # `| head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(3)
