@@ -33,12 +33,12 @@ class RunReader:
         self._db = db
         self._run = run
 
-    def visits(self) -> Iterator[Visit]:
-        after = 0
+    def visits(self, *, fetched_only: bool = False) -> Iterator[Visit]:
+        after, join = 0, "JOIN" if fetched_only else "LEFT JOIN"
         while rows := self._db.query(
             "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.reach, v.score, v.version, v.checked,"
             " v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
-            " LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND v.url > ? ORDER BY v.url LIMIT 5000",
+            f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ? ORDER BY v.url LIMIT 5000",
             self._run,
             after,
         ):
@@ -47,6 +47,10 @@ class RunReader:
                 page.outcome = outcome
                 yield Visit(page, *rest)
             after = rows[-1][0]
+
+    def has_pages(self) -> bool:
+        sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND reach <> ? LIMIT 1"
+        return bool(self._db.query(sql, self._run, SITEMAP))
 
     def documents(self) -> list[tuple[str, int, int, float]]:
         """URL, version, time checked and score of each accepted page, by URL."""
@@ -62,7 +66,8 @@ class RunReader:
     def outcomes(self) -> Counter[tuple[Outcome, str]]:
         """How many URLs have each outcome and, if they were not fetched, each reason. Sitemaps aside."""
         rows = self._db.query(
-            "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND reach <> ? GROUP BY outcome, detail",
+            "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND reach <> ?"
+            " GROUP BY outcome, detail",
             self._run,
             SITEMAP,
         )

@@ -1,0 +1,32 @@
+"""The audit for a CI server. Only what makes the exit status 4 is a failed test."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from webcrawl.analysis.audit.coverage import Coverage
+from webcrawl.analysis.audit.problems import FAILURES, Problem
+from webcrawl.extract.text import without_controls
+
+
+def junit(problems: list[Problem], coverage: Coverage) -> str:
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="webcrawl audit")
+    # Some servers take a file with no test for a failure.
+    SubElement(suite, "testcase", classname="coverage", name="the site was crawled")
+    for count, reason in coverage.unchecked:
+        case = SubElement(suite, "testcase", classname="coverage", name=f"URLs {reason}")
+        SubElement(case, "skipped", message=f"{count:,} not checked")
+    for problem in problems:
+        name = f"{problem.url} from {problem.source}" if problem.source else problem.url
+        case = SubElement(suite, "testcase", classname=problem.problem, name=name)
+        facts = {"url": problem.url, "from": problem.source, "text": problem.text, "detail": problem.detail}
+        if problem.problem in FAILURES:
+            note = SubElement(case, "failure", type=problem.problem, message=problem.detail)
+        else:
+            note = SubElement(case, "system-out")
+        note.text = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
+    SubElement(suite, "system-out").text = "\n".join(coverage.lines())
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for attribute, tag in tags.items():
+        suite.set(attribute, str(len(suite.findall(f".//{tag}"))))
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{without_controls(tostring(root, "unicode"))}\n'

@@ -1,0 +1,75 @@
+"""The changes for a person: what happened on many pages at once is said once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from webcrawl.analysis.diff.changes import Change, Name
+from webcrawl.analysis.wording import columns, counted
+
+_MENU = 4  # pages; a link that came or went on so many is taken for part of a template
+_MOST_EDITS = 30
+
+
+def digest(changes: list[Change]) -> list[Change]:
+    """Folds a menu's link and the pages that changed with it, and the links of a page that came or went."""
+    whole = {c.url for c in changes if c.change in ("page_added", "page_removed")}
+    links = [c for c in changes if c.change in ("link_added", "link_removed")]
+    sources: defaultdict[tuple[Name, str], list[str | None]] = defaultdict(list)
+    for link in links:
+        if link.source not in whole:
+            sources[link.change, link.url].append(link.source)
+    in_menus = {source for pages in sources.values() if len(pages) >= _MENU for source in pages}
+    in_menus -= {source for pages in sources.values() if len(pages) < _MENU for source in pages}
+    carried = Counter(link.source for link in links)
+
+    rows = []
+    for change in changes:
+        if change.change in ("link_added", "link_removed"):
+            pages = sources[change.change, change.url]
+            if change.source in whole:
+                continue
+            if len(pages) < _MENU:
+                rows.append(change)
+            elif change.source == pages[0]:
+                detail = f"on {len(pages):,} pages"
+                detail += ", which changed with it" if in_menus.intersection(pages) else ""
+                rows.append(replace(change, source=None, detail=detail))
+        elif change.change in ("page_added", "page_removed") and carried[change.url]:
+            detail = f"{change.detail}, with {counted(carried[change.url], 'link')}".removeprefix(", ")
+            rows.append(replace(change, detail=detail))
+        elif change.change != "page_changed" or change.url not in in_menus:
+            rows.append(change)
+    return rows
+
+
+def table(changes: list[Change]) -> Iterator[str]:
+    for name, group in groupby(digest(changes), key=lambda change: change.change):
+        rows = list(group)
+        yield name
+        if name in ("newly_broken", "fixed"):
+            yield from _by_target(rows)
+        else:
+            shown = rows[:_MOST_EDITS] if name == "page_changed" else rows
+            yield from columns([(f"  {c.url}", f"on {c.source}" if c.source else c.detail) for c in shown])
+            if len(shown) < len(rows):
+                yield f"  and {len(rows) - len(shown):,} more: -O FILE lists them all"
+        yield ""
+
+
+def totals(changes: list[Change]) -> str:
+    counts = Counter(change.change for change in changes)
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "no changes"
+
+
+def _by_target(changes: list[Change]) -> Iterator[str]:
+    for url, group in groupby(changes, key=lambda change: change.url):
+        rows = list(group)
+        yield from columns([(f"  {url}", rows[0].detail)])
+        sources = [row.source for row in rows if row.source]
+        shown = sources if len(sources) <= _MENU else sources[: _MENU - 1]
+        yield from (f"      on {source}" for source in shown)
+        if len(shown) < len(sources):
+            yield f"      and {len(sources) - len(shown):,} more pages: -O FILE lists them all"

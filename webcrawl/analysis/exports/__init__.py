@@ -1,0 +1,1 @@
+"""What `scrapy export` writes, one module for each word after it."""

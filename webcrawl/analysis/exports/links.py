@@ -1,0 +1,59 @@
+"""Every edge, sorted by its two ends."""
+
+from collections.abc import Iterator
+from operator import attrgetter
+
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.output import Output
+from webcrawl.analysis.tables import write_lines, write_table
+from webcrawl.items import Link
+from webcrawl.rows import Edge, link_line
+
+
+class LinkRow(Edge, gc=False):
+    to_status: int | None
+    depth: int | None  # of the page that carries it
+
+
+def export_links(graph: Graph, output: Output, *, resolve_redirects: bool) -> None:
+    rows = _rows(graph, resolve_redirects)
+    if output.format == "txt":
+        write_lines(output, (row.link for row in rows))
+    else:
+        write_table(output, LinkRow, rows)
+
+
+def _rows(graph: Graph, resolve_redirects: bool) -> Iterator[LinkRow]:
+    status = {node.url: node.page.status for node in graph.nodes}.get
+    covers = graph.covers
+    last_targets = _last_targets(graph) if resolve_redirects else {}
+    for node in graph.nodes:
+        links = _resolved(node.edges, last_targets) if last_targets else node.edges
+        links.sort(key=attrgetter("url"))
+        url, depth, start = node.url, node.depth, link_line(node.url, "")
+        yield from [
+            LinkRow(url, (to := e.url), e.kind, e.text, covers(to), e.nofollow, start + to, status(to), depth)
+            for e in links
+        ]
+
+
+def _last_targets(graph: Graph) -> dict[str, str]:
+    """A loop has none. The last target may be a URL that was never requested, and so not in the graph."""
+    return {
+        node.url: final.page.location or final.url if final.page.outcome == "redirect" else final.url
+        for node in graph.nodes
+        if node.page.outcome == "redirect" and (final := node.final)
+    }
+
+
+def _resolved(links: list[Link], last_targets: dict[str, str]) -> list[Link]:
+    """Links that now share a target merge as a page's repeated links do."""
+    merged: dict[str, Link] = {}
+    for link in links:
+        link.url = last_targets.get(link.url, link.url)
+        first = merged.setdefault(link.url, link)
+        if first.kind == "asset" and link.kind != "asset":
+            merged[link.url] = link
+        elif link.kind != "asset":
+            first.nofollow &= link.nofollow
+    return list(merged.values())

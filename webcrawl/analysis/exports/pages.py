@@ -1,0 +1,64 @@
+"""A row for every URL that the run met."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.output import Output
+from webcrawl.analysis.pagerank import PageRanks
+from webcrawl.analysis.tables import write_lines, write_table
+from webcrawl.analysis.wording import timestamp
+
+
+class PageRow(msgspec.Struct, kw_only=True, gc=False):
+    url: str
+    outcome: str
+    status: int | None
+    detail: str
+    depth: int | None
+    parent: str | None
+    final_url: str | None
+    title: str
+    content_type: str
+    internal: bool
+    noindex: bool
+    inlinks: int
+    outlinks: int
+    pagerank: float | None
+    content_pagerank: float | None
+    checked: str | None
+    corpus: str | None
+
+
+def export_pages(graph: Graph, output: Output) -> None:
+    if output.format == "txt":
+        write_lines(output, (node.url for node in graph.nodes))
+    else:
+        write_table(output, PageRow, _rows(graph))
+
+
+def _rows(graph: Graph) -> Iterator[PageRow]:
+    ranks = PageRanks(graph)
+    plain, without_menu = ranks.plain(), ranks.without_menu()
+    for node in graph.nodes:
+        page, final, checked = node.page, node.final, node.visit.checked
+        yield PageRow(
+            url=node.url,
+            outcome=page.outcome,
+            status=page.status,
+            detail=page.detail if final else page.detail or "redirect loop",
+            depth=node.depth,
+            parent=node.parent.url if node.parent else None,
+            final_url=final.url if final else None,
+            title=page.title,
+            content_type=page.content_type,
+            internal=node.internal,
+            noindex=page.noindex,
+            inlinks=graph.inlinks[node],
+            outlinks=len(node.targets),
+            pagerank=plain.get(node),
+            content_pagerank=without_menu.get(node),
+            checked=timestamp(checked) if checked else None,
+            corpus=node.visit.verdict,
+        )

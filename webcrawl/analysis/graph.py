@@ -1,0 +1,152 @@
+"""One run in memory: its URLs, the edges between them, and the shortest click path to each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
+
+from webcrawl.entries import CHECK, SITEMAP
+from webcrawl.items import Link
+from webcrawl.store.database import Database
+from webcrawl.store.reading import RunReader, Visit
+from webcrawl.store.runs import Run, Runs
+from webcrawl.urls.scope import Scope
+
+_CLICKS = frozenset({"link", "frame", "refresh"})
+
+
+class Node:
+    """A URL that the run met."""
+
+    __slots__ = ("depth", "followed", "forward", "internal", "page", "parent", "targets", "url", "visit")
+
+    def __init__(self, visit: Visit, internal: bool) -> None:
+        self.visit = visit
+        self.page = visit.page
+        self.url = visit.page.url
+        self.internal = internal
+        self.targets: Sequence[Node] = ()  # the other end of each of its edges
+        self.followed: Sequence[Node] = ()  # of those, the clicks that the crawl would make
+        self.forward: Node | None = None  # where it redirects, or did until it had a cookie
+        self.depth: int | None = None
+        self.parent: Node | None = None
+
+    @property
+    def is_sitemap(self) -> bool:
+        return self.visit.reach == SITEMAP or self.page.reading == "sitemap"
+
+    @property
+    def is_page(self) -> bool:
+        """Part of the site, and requested as such: not an asset, a sitemap or an off-site check."""
+        return (
+            self.internal
+            and self.visit.version is not None
+            and self.visit.reach < CHECK
+            and not self.is_sitemap
+        )
+
+    @property
+    def edges(self) -> list[Link]:
+        """Unpacked anew on each use, so that a large graph's link texts are never all in memory."""
+        return [] if self.is_sitemap else self.visit.links
+
+    @property
+    def route(self) -> list["Node"]:
+        """Itself and each redirect's target. In a loop, the last is one that came before."""
+        route, seen = [self], set()
+        while (last := route[-1]) not in seen and last.page.outcome == "redirect" and last.forward:
+            seen.add(last)
+            route.append(last.forward)
+        return route
+
+    @property
+    def final(self) -> "Node | None":
+        """Where a visitor ends up. None in a loop."""
+        if self.page.outcome != "redirect":
+            return self
+        last = self.route[-1]
+        return None if last.page.outcome == "redirect" and last.forward else last
+
+
+class Graph:
+    def __init__(self, db: Database, run: Run, *, fetched_only: bool = False) -> None:
+        """`fetched_only` leaves out the URLs with no answer, which may be most of a large crawl."""
+        self.run = run
+        start_urls = run.options["start_urls"]
+        self.covers = covers = Scope(run.options["scope"], start_urls + Runs(db).landings(run.id)).covers
+        visits = RunReader(db, run.id).visits(fetched_only=fetched_only)
+        self.nodes = sorted((Node(v, covers(v.page.url)) for v in visits), key=attrgetter("url"))
+        self.by_url = {node.url: node for node in self.nodes}
+        self.starts = [self.by_url[url] for url in dict.fromkeys(start_urls) if url in self.by_url]
+        for node in self.nodes:
+            if node.visit.packed_links:
+                self._connect(node)
+        for node in self.starts:
+            node.depth = 0
+        _spread(self.starts, attrgetter("followed"))
+        # What no followed link leads to gets its depth from the other edges.
+        _spread((node for node in self.nodes if node.depth is not None), attrgetter("targets"))
+
+    @cached_property
+    def pages(self) -> list[Node]:
+        return [node for node in self.nodes if node.is_page]
+
+    @cached_property
+    def inlinks(self) -> Counter[Node]:
+        return Counter(chain.from_iterable(node.targets for node in self.nodes))
+
+    def _connect(self, node: Node) -> None:
+        find, links = self.by_url.get, node.visit.links
+        if not node.is_sitemap:
+            node.targets = node.followed = [target for link in links if (target := find(link.url))]
+        if node.page.location == node.url:
+            node.forward = node
+        if any(link.rule is None or link.kind not in _CLICKS for link in links):
+            clicks = (link for link in links if link.rule is not None and link.kind in _CLICKS)
+            node.followed = [target for link in clicks if (target := find(link.url))]
+            redirects = [link.url for link in links if link.kind == "redirect"]
+            if redirects and not node.forward:
+                node.forward = find(node.page.location if node.page.location in redirects else redirects[0])
+
+
+def _spread(reached: Iterable[Node], clicks: Callable[[Node], Sequence[Node]]) -> None:
+    """Breadth first, and in order of URL, so that the first parent to claim a node is the smallest."""
+    levels: defaultdict[int, list[Node]] = defaultdict(list)
+    for node in reached:
+        levels[node.depth or 0].append(node)
+    depth = 0
+    while levels:
+        level = levels.pop(depth, [])
+        _add_redirect_targets(level, depth)
+        depth += 1
+        for node in sorted(level, key=attrgetter("url")):
+            for target in clicks(node):
+                if target.depth is None:
+                    target.depth, target.parent = depth, node
+                    levels[depth].append(target)
+
+
+def _add_redirect_targets(level: list[Node], depth: int) -> None:
+    """A redirect costs no click, so its target joins the level that is being walked."""
+    for node in level:
+        target = node.forward
+        if target is None:
+            continue
+        if target.depth is None:
+            target.depth, target.parent = depth, node
+            level.append(target)
+        elif target.parent and target.parent.depth == depth and node.url < target.parent.url:
+            ancestor: Node | None = node
+            while ancestor and ancestor is not target and ancestor.depth == depth:
+                ancestor = ancestor.parent
+            if ancestor is not target:  # or a loop would become its own ancestor
+                target.parent = node
+
+
+def page_parent(node: Node) -> Node | None:
+    """The nearest ancestor that is a page of the site. A route may leave the site and come back."""
+    parent = node.parent
+    while parent and not parent.is_page:
+        parent = parent.parent
+    return parent

@@ -1,0 +1,44 @@
+"""Lists a crawl's runs, and drops old ones."""
+
+from contextlib import ExitStack
+
+from webcrawl.analysis.crawls import connect, find_folder
+from webcrawl.analysis.wording import columns, timestamp
+from webcrawl.folder import Folder
+from webcrawl.store.runs import Run, Runs
+from webcrawl.store.sqlite import FILE_NAME, SQLite
+
+
+def table(runs: list[Run]) -> list[str]:
+    rows = [
+        (
+            *(str(run.id), timestamp(run.started), f"{run.elapsed:,.1f}"),
+            *(f"{count:,}" for count in (run.tally.settled, run.tally.links, run.tally.waiting)),
+            *(run.state, run.reason),
+        )
+        for run in runs
+    ]
+    heading = ("run", "started", "seconds", "fetched", "links", "pending", "state", "reason")
+    return columns([heading, *rows], right=(2, 3, 4, 5))
+
+
+def drop_old_runs(typed: str | None, store: str | None, keep: int) -> int:
+    """Returns how many were dropped."""
+    with ExitStack() as stack:
+        if store:
+            _, db = connect(typed, store)
+        else:
+            folder = Folder(find_folder(typed))
+            stack.callback(folder.release)
+            db = SQLite(folder.path / FILE_NAME, write=True)
+        stack.callback(db.close)
+        with db.writing():
+            runs = Runs(db).all()
+            # A few bad nights must not push out the last good one.
+            last_good = max((run.id for run in runs if run.state == "finished"), default=None)
+            old = [run.id for run in runs[:-keep] if run.id != last_good]
+            if old:
+                Runs(db).drop(old)
+        if old:
+            db.compact()
+    return len(old)

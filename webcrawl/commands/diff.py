@@ -1,0 +1,64 @@
+"""scrapy diff"""
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.commands import ScrapyCommand
+
+from webcrawl.commands.reading import ReadsCrawl, add_run_option, refuse_arguments, show, tell
+from webcrawl.errors import Status, UsageError
+
+
+class Command(ReadsCrawl, ScrapyCommand):
+    def syntax(self) -> str:
+        return "[-O FILE] [options]"
+
+    def short_desc(self) -> str:
+        return "List what changed between two runs of a crawl"
+
+    def long_desc(self) -> str:
+        return f"{self.short_desc()}. Exits 4 if anything did."
+
+    def add_own_options(self, parser: ArgumentParser) -> None:
+        parser.add_argument("-O", dest="output", metavar="FILE", help="write .jsonl or .csv")
+        parser.add_argument(
+            "--only",
+            metavar="CHANGE",
+            action="append",
+            default=[],
+            help="count only these changes, such as newly_broken,page_removed",
+        )
+        add_run_option(parser, "the newest that finished")
+        parser.add_argument(
+            "--against", metavar="M", type=int, help="the run to compare it with (default: the one before)"
+        )
+
+    def read(self, args: list[str], opts: Namespace) -> None:
+        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes
+        from webcrawl.analysis.diff.digest import table, totals
+        from webcrawl.analysis.graph import Graph
+        from webcrawl.analysis.output import Output
+        from webcrawl.analysis.tables import TABLE_FORMATS, write_table
+
+        refuse_arguments(args, "Type -O FILE for a file, or --run N --against M for two runs.")
+        only = {name.strip() for typed in opts.only for name in typed.split(",")}
+        if not only.issubset(NAMES):
+            raise UsageError(f"--only: type one or more of {', '.join(NAMES)}.")
+        output = Output.choose(opts.output, TABLE_FORMATS) if opts.output else None
+        crawl = self.open(opts)
+        old, new = crawl.pair(opts.against, opts.run)
+
+        changes: list[Change] = []
+        if old is None:
+            summary = f"Only one run to go by: no run finished before run {new.id}, so nothing is compared."
+        else:
+            changes = find_changes(Graph(crawl.db, old), Graph(crawl.db, new))
+            changes = [change for change in changes if not only or change.change in only]
+            summary = f"Run {new.id} against run {old.id}: {totals(changes)}."
+        if opts.run is None and (newest := crawl.run(None)) is not new:
+            tell(f"Run {newest.id} is newer, but {newest.state}.")
+        self.exitcode = Status.FOUND if changes else Status.DONE
+        if output is None:
+            show([*table(changes), summary])
+        else:
+            write_table(output, Change, changes)
+            tell(summary)

@@ -1,0 +1,96 @@
+"""scrapy export WHAT FILE"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from scrapy.commands import ScrapyCommand
+
+from webcrawl.commands.reading import ReadsCrawl, add_run_option, tell
+from webcrawl.errors import UsageError
+
+_FORMATS = {
+    "links": ("jsonl", "csv", "txt"),
+    "pages": ("jsonl", "csv", "txt"),
+    "corpus": ("jsonl", "csv"),
+    "graph": ("graphml", "dot"),
+    "tree": ("txt",),
+    "sitemap": ("xml",),
+}
+_ONLY_FOR = {"resolve_redirects": "links", "top": "corpus", "sample": "corpus"}
+
+
+class Command(ReadsCrawl, ScrapyCommand):
+    def syntax(self) -> str:
+        return f"{'|'.join(_FORMATS)} FILE [options]"
+
+    def short_desc(self) -> str:
+        return "Write a crawl's links, pages, corpus, graph, tree or sitemap"
+
+    def long_desc(self) -> str:
+        formats = "; ".join(f"{what}: .{' .'.join(known)}" for what, known in _FORMATS.items())
+        return (
+            f"{self.short_desc()}. The extension gives the format ({formats}), and a corpus can also be a"
+            " folder of .txt files. - is standard output, and -:csv gives it a format."
+        )
+
+    def add_own_options(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--resolve-redirects",
+            action="store_true",
+            default=None,
+            help="links: point each link at its last target",
+        )
+        parser.add_argument("--top", metavar="K", type=int, help="corpus: keep the K most like the sample")
+        parser.add_argument("--sample", metavar="FILE", type=Path, help="corpus: in place of the crawl's own")
+        add_run_option(parser)
+
+    def read(self, args: list[str], opts: Namespace) -> None:
+        if len(args) != 2 or args[0] not in _FORMATS:
+            raise UsageError(f"type export {'|'.join(_FORMATS)} FILE, with - for standard output.")
+        what, name = args
+        for option, owner in _ONLY_FOR.items():
+            if getattr(opts, option) is not None and what != owner:
+                raise UsageError(f"--{option.replace('_', '-')} is only for export {owner}. Leave it out.")
+        if what == "corpus":
+            self._export_corpus(name, opts)
+        else:
+            self._export_graph(what, name, opts)
+
+    def _export_graph(self, what: str, name: str, opts: Namespace) -> None:
+        from webcrawl.analysis.exports import graph, links, pages, sitemap, tree
+        from webcrawl.analysis.graph import Graph
+        from webcrawl.analysis.output import Output
+
+        output = Output.choose(name, _FORMATS[what])
+        crawl = self.open(opts)
+        # The pages of a run that got nowhere say why.
+        run = crawl.run(opts.run) if what == "pages" else crawl.run_with_pages(opts.run)
+        site = Graph(crawl.db, run, fetched_only=what in ("links", "tree", "sitemap"))
+        if what == "links":
+            links.export_links(site, output, resolve_redirects=bool(opts.resolve_redirects))
+        elif what == "pages":
+            pages.export_pages(site, output)
+        elif what == "graph":
+            graph.export_graph(site, output)
+        elif what == "tree":
+            tree.export_tree(site, output)
+        else:
+            sitemap.export_sitemap(site, output)
+        if run.state == "unfinished":
+            tell(f"Run {run.id} is unfinished: this is what it has so far.")
+
+    def _export_corpus(self, name: str, opts: Namespace) -> None:
+        from webcrawl.analysis.exports.corpus import Corpus, export_corpus, export_corpus_folder
+        from webcrawl.analysis.output import Output
+        from webcrawl.options.sample import read_sample
+
+        if opts.top is not None and opts.top < 1:
+            raise UsageError("--top: type a whole number, 1 or more, such as 100.")
+        output = Output.choose_or_folder(name, _FORMATS["corpus"])
+        sample = read_sample(opts.sample) if opts.sample else ""
+        crawl = self.open(opts)
+        corpus = Corpus(crawl.db, crawl.run_with_pages(opts.run), sample=sample, top=opts.top)
+        if isinstance(output, Output):
+            export_corpus(corpus, output)
+        elif others := export_corpus_folder(corpus, output):
+            tell(f"{output} also holds .txt files that are not part of this export: {others:,}.")
