@@ -1,0 +1,113 @@
+"""A generated site, served by aiohttp in a process of its own. As a proxy, it stands for any host."""
+
+import asyncio
+import json
+import multiprocessing
+import random
+import socket
+import time
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+
+import uvloop
+from aiohttp import web
+
+_TEXT = "<p>" + "A generated page has some words too. " * 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """A tree of pages /p/0, /p/1 ... on each host, with more links back to earlier pages."""
+
+    size: int = 10**9
+    children: int = 6
+    back_links: int = 10
+    delay: float = 0
+    hanging_host: str = ""
+    slow_host: str = ""  # its robots.txt asks for `crawl_delay`
+    crawl_delay: int = 30
+
+    def targets(self, number):
+        first = number * self.children + 1
+        # Scattered targets are harder on the store than neighbours would be.
+        earlier = random.Random(number).sample(range(number), min(number, self.back_links))
+        return [*range(first, min(first + self.children, self.size)), *earlier]
+
+
+@dataclass(frozen=True)
+class Hit:
+    host: str
+    target: str
+    time: float  # as time.monotonic()
+
+
+class Generated:
+    def __init__(self, port):
+        self.port = port
+        self.origin = f"http://127.0.0.1:{port}"
+        self.start_url = self.origin + "/p/0"
+
+    def take_log(self):
+        """The requests since the last call."""
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request("GET", "/log")
+            return [Hit(*hit) for hit in json.load(connection.getresponse())]
+
+    def take_pages(self):
+        return [hit for hit in self.take_log() if hit.target != "/robots.txt"]
+
+
+def write_starts(folder, count):
+    """A start file of hosts that only the proxy can reach, and their names."""
+    names = [f"host{number}.test" for number in range(count)]
+    (folder / "starts.txt").write_text("".join(f"http://{name}/p/0\n" for name in names))
+    return names
+
+
+@contextmanager
+def serve_generated(shape):
+    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+        process = multiprocessing.get_context("fork").Process(
+            target=_run, args=(shape, listener), daemon=True
+        )
+        process.start()
+        try:
+            site = Generated(listener.getsockname()[1])
+            site.take_log()  # returns once the server is up
+            yield site
+        finally:
+            process.kill()
+            process.join()
+
+
+def _run(shape, listener):
+    log = []
+
+    async def answer(request):
+        if request.path == "/log":
+            response = web.json_response(log)
+            log.clear()
+            return response
+        log.append((request.host, request.path, time.monotonic()))
+        if request.path == "/robots.txt":
+            slow = f"Crawl-delay: {shape.crawl_delay}\n" if request.host == shape.slow_host else ""
+            return web.Response(text=f"User-agent: *\nDisallow:\n{slow}")
+        if request.host == shape.hanging_host:
+            await asyncio.Event().wait()
+        if shape.delay:
+            await asyncio.sleep(shape.delay)
+        number = int(request.path.removeprefix("/p/"))
+        links = "".join(f'<li><a href="/p/{target}">Page {target}</a>' for target in shape.targets(number))
+        return web.Response(
+            text=f"<!DOCTYPE html><title>Page {number}</title>{_TEXT}<ul>{links}</ul>",
+            content_type="text/html",
+        )
+
+    async def serve():
+        server = await asyncio.get_running_loop().create_server(
+            web.Server(answer, access_log=None), sock=listener, backlog=1024
+        )
+        await server.serve_forever()
+
+    uvloop.run(serve())

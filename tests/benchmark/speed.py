@@ -1,0 +1,144 @@
+"""The manuals through nginx, beside other crawlers."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from tests.benchmark.measure import BenchmarkError, count_lines, crawl, measure, medians, scratch
+from tests.benchmark.tables import print_table, progress
+from tests.support.manuals import MANUALS, serve_manual
+
+
+@dataclass(frozen=True)
+class Crawler:
+    title: str
+    command: Callable[[str], list]
+    statuses: tuple = (0,)
+
+
+def script(name):
+    return Path(__file__).with_name("peers") / f"{name}.py"
+
+
+def stock(url):
+    return [
+        sys.executable,
+        "-m",
+        "scrapy",
+        "runspider",
+        script("stock"),
+        "-a",
+        f"start_url={url}",
+        "-O",
+        "edges.jsonl",
+    ]
+
+
+def wget2(url):
+    # It stays on the start host unless told to span hosts. The others fetch no assets, so it is spared them.
+    recursion = ["--recursive", "--level=0", r"--reject-regex=\.(css|js|png|svg|gif|jpg|ico|xml)(\?.*)?$"]
+    no_state = ["--no-config", "--no-hsts", "--no-hpkp", "--no-ocsp", "--no-robots", "--delete-after"]
+    return ["wget2", "--quiet", "--max-threads=16", *recursion, *no_state, url]
+
+
+OURS = Crawler("webcrawl", crawl)
+PEERS = {
+    "stock": Crawler("Stock CrawlSpider", stock),
+    "crawlee": Crawler(
+        "Crawlee ParselCrawler", lambda url: [sys.executable, script("parsel_crawler"), url, "edges.jsonl"]
+    ),
+    "wget2": Crawler("wget2 (no graph)", wget2, statuses=(0, 8)),  # 8: some link was broken
+    "floor": Crawler("Bare aiohttp loop", lambda url: [sys.executable, script("floor"), url, "edges.jsonl"]),
+}
+
+
+@dataclass
+class Record:
+    usages: list = field(default_factory=list)
+    requests: int = 0
+    edges: int | None = None
+
+
+def add_flags(parser):
+    parser.add_argument("--manuals", nargs="+", choices=MANUALS, default=list(MANUALS), help="what to crawl")
+    parser.add_argument(
+        "--peers", nargs="*", choices=PEERS, default=list(PEERS), help="whom to run beside it"
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="the figures are medians of this many")
+    parser.add_argument(
+        "--once-over", type=float, default=60, help="seconds over which a peer runs only once"
+    )
+
+
+def run(flags):
+    crawlers = [OURS, *(PEERS[name] for name in flags.peers)]
+    for name in flags.manuals:
+        with serve_manual(name) as server:
+            records, pages = race(crawlers, server, flags)
+        ours = medians(records[OURS].usages)
+        print_table(
+            f"{MANUALS[name].title} manual: the same {len(pages):,} pages for each",
+            [
+                "Crawler",
+                "CPU s",
+                "× ours",
+                "Wall s",
+                "× ours",
+                "Peak MB",
+                "× ours",
+                "Requests",
+                "Edges",
+                "Runs",
+            ],
+            [row(crawler, record, ours) for crawler, record in records.items()],
+        )
+
+
+def race(crawlers, server, flags):
+    """They take turns, so that a drift in the machine's speed falls on all alike."""
+    records, expected = {crawler: Record() for crawler in crawlers}, None
+    for file in server.root.rglob("*.html"):  # or the first to run would pay for the disk
+        file.read_bytes()
+    for _ in range(flags.rounds):
+        for crawler, record in records.items():
+            if crawler is not OURS and record.usages and record.usages[0].wall > flags.once_over:
+                continue
+            server.clear_log()
+            with scratch() as folder:
+                usage = measure(crawler.command(server.start_url), folder, statuses=crawler.statuses)
+                feed = folder / "edges.jsonl"
+                record.edges = count_lines(feed) if feed.exists() else None
+            record.usages.append(usage)
+            record.requests = len(server.log)
+            progress(f"{crawler.title}: {usage.cpu:.2f} s of CPU")
+            pages = pages_in(server.log)
+            expected = expected or pages
+            if pages != expected or not pages:
+                raise BenchmarkError(
+                    f"{crawler.title} fetched {len(pages)} pages and webcrawl {len(expected)}; "
+                    f"they differ in {sorted(pages ^ expected)[:5]}"
+                )
+    return records, expected
+
+
+def pages_in(log):
+    """HTML files only: crawlers differ by design over downloads and query strings."""
+    paths = (unquote(hit.target.partition("?")[0]) for hit in log if hit.status == 200)
+    return {
+        path + "index.html" if path.endswith("/") else path for path in paths if path.endswith((".html", "/"))
+    }
+
+
+def row(crawler, record, ours):
+    usage = medians(record.usages)
+    return [
+        crawler.title,
+        *(f"{usage.cpu:.2f}", f"{usage.cpu / ours.cpu:.2f}"),
+        *(f"{usage.wall:.2f}", f"{usage.wall / ours.wall:.2f}"),
+        *(f"{usage.memory:.0f}", f"{usage.memory / ours.memory:.2f}"),
+        f"{record.requests:,}",
+        "" if record.edges is None else f"{record.edges:,}",
+        len(record.usages),
+    ]
