@@ -108,6 +108,8 @@ class Graph:
             redirects = [link.url for link in links if link.kind == "redirect"]
             if redirects and not node.forward:
                 node.forward = find(node.page.location if node.page.location in redirects else redirects[0])
+        if node.page.nofollow and self.run.options.get("ROBOTSTXT_OBEY", True):
+            node.followed = ()
 
 
 def _spread(reached: Iterable[Node], clicks: Callable[[Node], Sequence[Node]]) -> None:

@@ -1,0 +1,73 @@
+// The heading, the totals and the three charts.
+
+const MOST_BARS = 7;
+
+function drawOverview() {
+  const more = report.startUrls.length > 1 ? ` and ${counted(report.startUrls.length - 1, "other start URL")}` : "";
+  byId("site").textContent = report.startUrls[0] + more;
+  const when = `${report.started.slice(0, 16).replace("T", " ")} UTC`;
+  fill(byId("run"), {}, [
+    `Run ${report.run} · ${when} · `,
+    html("span", { class: report.state === "finished" ? null : "bad" }, report.state),
+    report.reason && report.reason !== report.state && `: ${report.reason}`,
+  ]);
+  const deepest = pages.reduce((depth, page) => Math.max(depth, page.depth ?? 0), 0);
+  drawTotals(deepest);
+  drawDepths(deepest);
+  drawOutcomes();
+  drawBranching();
+}
+
+function drawTotals(deepest) {
+  const failures = report.problems.filter(isFailure).length;
+  const warnings = report.problems.length - failures;
+  const totals = [
+    ["Pages", pages.length],
+    ["Links", nodes.reduce((sum, node) => sum + node.targets.length, 0)],
+    ["Clicks deep", deepest],
+    ["Bad links", failures, failures ? "bad" : "good"],
+    ["Warnings", warnings, warnings ? "warn" : "good"],
+    ["URLs not checked", report.unchecked.reduce((sum, [count]) => sum + count, 0)],
+  ];
+  const draw = ([name, value, tone = null]) =>
+    html("div", {}, html("dt", {}, name), html("dd", { class: tone }, formatNumber(value)));
+  fill(byId("totals"), {}, totals.map(draw));
+}
+
+function drawDepths(deepest) {
+  const width = Math.ceil((deepest + 1) / MOST_BARS);
+  const groups = groupBy(pages, ({ depth }) => (depth === null ? Infinity : depth - (depth % width)));
+  const bars = [...groups].sort(([a], [b]) => a - b).map(([first, group]) => {
+    if (first === Infinity) return ["no path", group.length, "plain"];
+    const last = Math.min(first + width - 1, deepest);
+    return [last > first ? `${first}–${last}` : `${first}`, group.length, depthClass(width > 1 ? 1 : first)];
+  });
+  drawChart("depths", "Pages per depth", "clicks from the start", bars);
+}
+
+function drawOutcomes() {
+  const groups = [...groupBy(nodes, (node) => node.outcome)].sort((a, b) => b[1].length - a[1].length);
+  const bars = groups.map(([outcome, group]) => [inWords(outcome), group.length, outcomeClass(group[0])]);
+  drawChart("outcomes", "Outcomes", `of ${counted(nodes.length, "URL")} met`, bars);
+}
+
+function drawBranching() {
+  const counts = pages.filter((page) => page.outcome === "ok").map((page) => page.targets.length);
+  counts.sort((a, b) => a - b);
+  const bands = [[0, 0, "0"], [1, 9, "1–9"], [10, 29, "10–29"], [30, 99, "30–99"], [100, Infinity, "100+"]];
+  const bars = bands.map(([low, high, name]) => [name, counts.filter((n) => n >= low && n <= high).length, "depth-1"]);
+  drawChart("branching", "Branching", `pages by links out, median ${counts[counts.length >> 1] ?? 0}`, bars);
+}
+
+function drawChart(id, caption, note, bars) {
+  const longest = Math.max(...bars.map(([, value]) => value));
+  const cells = bars.flatMap(([name, value, tone]) => {
+    const bar = html("i", { class: tone });
+    bar.style.width = `${(100 * value) / longest}%`;
+    return [html("span", {}, name), html("span", {}, value > 0 && bar), html("span", { class: "number" }, formatNumber(value))];
+  });
+  fill(byId(id), {}, [
+    html("figcaption", {}, `${caption} `, html("span", { class: "quiet" }, note)),
+    html("div", { class: "chart" }, cells),
+  ]);
+}

@@ -1,0 +1,60 @@
+// The run's data as linked objects, and the names that people see for its URLs.
+
+const report = JSON.parse(byId("data").textContent);
+
+const nodes = report.urls.map(
+  ([url, title, outcome, status, detail, depth, parent, isPage, rank, targets, labels], index) => ({
+    index, url, title, outcome, status, detail, depth, parent, isPage, rank, targets, labels,
+    children: [], problems: [], inlinks: 0,
+    size: 1, // pages in its branch
+    failures: 0, // bad links on them
+  }),
+);
+const nodeAt = new Map(nodes.map((node) => [node.url, node]));
+const pages = nodes.filter((node) => node.isPage);
+const roots = pages.filter((page) => page.parent === null);
+const isFailure = (problem) => report.failures.includes(problem.problem);
+const isBroken = (node) => node.outcome === "http_error" || node.outcome === "network_error";
+
+for (const node of nodes) {
+  node.parent = node.parent === null ? null : nodes[node.parent];
+  if (node.isPage) node.parent?.children.push(node);
+  for (const target of node.targets) nodes[target].inlinks++;
+}
+for (const problem of report.problems) {
+  const source = nodeAt.get(problem.from);
+  for (const node of new Set([source, nodeAt.get(problem.url.split("#")[0])])) node?.problems.push(problem);
+  if (source && isFailure(problem)) source.failures++;
+}
+{
+  // No recursion: a paginated list can be deeper than the call stack.
+  const downwards = [...roots];
+  for (const page of downwards) for (const child of page.children) downwards.push(child);
+  for (const page of downwards.reverse()) {
+    if (page.parent) {
+      page.parent.size += page.size;
+      page.parent.failures += page.failures;
+    }
+  }
+}
+
+const home = new URL(roots.find((page) => page.outcome === "ok")?.url ?? report.startUrls[0]).origin;
+const shortUrl = (url) => (url.startsWith(`${home}/`) ? url.slice(home.length) : url);
+
+// The site's name, where most titles end in it, would crowd out what tells them apart.
+const titleEnding = (() => {
+  const endings = groupBy(pages, (page) => page.title.match(/ (?:[-–—|·] [^–—|·]+|\([^()]+\))$/)?.[0]);
+  return [...endings].find(([ending, group]) => ending && group.length > pages.length / 2)?.[0];
+})();
+const withTitle = groupBy(pages, (page) => page.title);
+
+function nameOf(node) {
+  const { title } = node;
+  const isTelling = title && (withTitle.get(title)?.length ?? 1) <= 2;
+  if (!isTelling) return shortUrl(node.url);
+  return titleEnding && title.endsWith(titleEnding) ? title.slice(0, -titleEnding.length) : title;
+}
+
+const depthClass = (depth) => (depth === null ? "" : `depth-${depth && ((depth - 1) % 4) + 1}`);
+const outcomeClass = (node) => (isBroken(node) ? "bad" : { ok: "good", redirect: "warn" }[node.outcome] ?? "plain");
+const inWords = (name) => name.replace("_", " ");
