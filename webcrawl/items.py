@@ -54,6 +54,7 @@ class Page:
     noindex: bool = False
     nofollow: bool = False
     text_hash: str = ""  # of the visible text
+    likeness: str = ""  # of a page at a date-shaped URL: equal for pages that differ only in dates
     reading: str = ""  # what was read from it, as Reading.key; empty if the body was not read
 
     # With fragments=yes: the ids that it has, and its href="#part" links.

@@ -17,6 +17,23 @@ class Edge(msgspec.Struct, gc=False, rename={"source": "from"}):
     link: str
 
 
+class Rows:
+    """One page's edges. Each form of them is made once, however many outputs take it."""
+
+    def __init__(self, page: Page, is_internal: Callable[[str], bool], position: int | None = None) -> None:
+        self.edges = edges_of(page, is_internal)
+        self.position = position  # of a page that is replayed from the store
+        self._json_lines = b""
+
+    @property
+    def json_lines(self) -> bytes:
+        self._json_lines = self._json_lines or _encode_lines(self.edges)
+        return self._json_lines
+
+
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
 def edges_of(page: Page, is_internal: Callable[[str], bool]) -> list[Edge]:
     url, start = page.url, link_line(page.url, "")
     return [

@@ -17,6 +17,7 @@ CONCURRENT_REQUESTS = 128
 DOWNLOAD_MAXSIZE = 20 << 20
 DOWNLOAD_TIMEOUT = 30
 URLLENGTH_LIMIT = 8000
+OUTAGE_TIMEOUT = 60
 DOWNLOAD_VERIFY_CERTIFICATES = True
 
 # Each of these would open a port.
@@ -29,4 +30,28 @@ FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
     "csv": "webcrawl.exporters.spreadsheet.SpreadsheetExporter",
     "txt": "webcrawl.exporters.lines.LinkLineExporter",
+}
+
+# webcrawl/wiring.py adds the scheduler and the downloader, and keeps all these on for a subclass that sets its own.
+DOWNLOADER_MIDDLEWARES = {
+    "webcrawl.middlewares.recall.RecallMiddleware": 10,
+    "webcrawl.middlewares.render.RenderMiddleware": 530,
+    "webcrawl.middlewares.login.LoginMiddleware": 540,
+    "webcrawl.middlewares.retry.RetryMiddleware": 551,
+    "webcrawl.middlewares.respell.RespellMiddleware": 601,
+    "webcrawl.middlewares.cookies.CookieMiddleware": 700,
+}
+SPIDER_MIDDLEWARES = {
+    "webcrawl.middlewares.canonicalize.CanonicalizeMiddleware": 20,
+    "webcrawl.middlewares.deduplicate.DeduplicateMiddleware": 10,
+}
+ITEM_PIPELINES = {
+    "webcrawl.pipelines.corpus.CorpusPipeline": 1,
+    "webcrawl.pipelines.store.StorePipeline": 2,
+    "webcrawl.pipelines.edges.EdgePipeline": 3,
+}
+EXTENSIONS = {
+    "webcrawl.extensions.feeds.EdgeFeedExporter": 0,
+    "webcrawl.extensions.progress.ProgressDisplay": 0,
+    "webcrawl.extensions.summary.Summary": 0,
 }

@@ -14,6 +14,7 @@ from webcrawl.extract.reading import Reading
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import HTML_TYPES, Link, Page
 from webcrawl.policies.politeness import http_date
+from webcrawl.urls import traps
 from webcrawl.urls.resolve import resolve
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -33,6 +34,10 @@ def redirect_target(response: Response) -> str | None:
     return resolve(quote_from_bytes(location.encode("latin-1"), _PRINTABLE), response.url)
 
 
+def sets_cookie(response: Response) -> bool:
+    return dict.__contains__(response.headers, b"Set-Cookie")
+
+
 def read_status(url: str, response: Response) -> Page:
     """All that can be told without reading the body."""
     page = Page(url, status=response.status)
@@ -42,6 +47,7 @@ def read_status(url: str, response: Response) -> Page:
     page.content_type = declared_type(header(response, b"Content-Type"))
     if target := redirect_target(response):
         page.outcome, (page.location, _, fragment) = "redirect", target.partition("#")
+        page.sets_cookie = sets_cookie(response)
         page.links = [Link(page.location, kind="redirect", fragments=(fragment,) if fragment else ())]
     elif response.status not in REDIRECTS:
         page.outcome, page.detail = "http_error", responses.get(response.status, "")
@@ -101,6 +107,8 @@ class PageReader:
         if b"hidden" in response.body:
             tree.remove("[hidden]")
         page.text_hash = _text_hash(document.body_text)
+        if traps.is_dated(page.url):
+            page.likeness = traps.likeness(page.url, document.body_text, (link.url for link in page.links))
         if reading.text:
             from webcrawl.extract.main_text import main_text
 

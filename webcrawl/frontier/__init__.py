@@ -1,1 +1,5 @@
-"""Decides what is fetched next, and when."""
+"""The scheduler, and the state behind it."""
+
+from webcrawl.frontier.state import Frontier
+
+__all__ = ["Frontier"]

@@ -31,7 +31,9 @@ class Limits:
     redirects: int
     body_size: int
     timeout: float
+    outage: float
     retries: int
+    own_retries: bool
     retry_statuses: frozenset[int]
     obey_robots: bool
     robots_token: str
@@ -59,6 +61,8 @@ def read_limits(settings: BaseSettings) -> Limits:
         body_size=read("DOWNLOAD_MAXSIZE", _whole),
         timeout=read("DOWNLOAD_TIMEOUT", _seconds),
         retries=read("RETRY_TIMES", _whole) if read("RETRY_ENABLED", _flag) else 0,
+        own_retries=is_set_by_user(settings, "RETRY_TIMES") or is_set_by_user(settings, "RETRY_ENABLED"),
+        outage=read("OUTAGE_TIMEOUT", _seconds),
         retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
         obey_robots=read("ROBOTSTXT_OBEY", _flag),
         robots_token=settings["ROBOTSTXT_USER_AGENT"] or "webcrawl",

@@ -1,8 +1,10 @@
 """What rankers, filters and end conditions have in common."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
-from webcrawl.errors import PolicyError
+from webcrawl.errors import CrawlError, PolicyError
 from webcrawl.options import Options
 
 
@@ -15,6 +17,15 @@ class Policy:
     @property
     def name(self) -> str:
         return type(self).__name__
+
+    @contextmanager
+    def blamed(self, subject: str = "") -> Iterator[None]:
+        try:
+            yield
+        except CrawlError:
+            raise
+        except Exception as error:
+            raise self.blame(error, subject) from None
 
     def blame(self, error: Exception, subject: str = "") -> PolicyError:
         where = f" on {subject}" if subject else ""

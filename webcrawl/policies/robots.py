@@ -1,6 +1,7 @@
 """What an origin's robots.txt permits (RFC 9309)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from protego import Protego
 
@@ -31,7 +32,7 @@ class Rules:
             return _FORBIDDEN
         return self.blanket
 
-    @property
+    @cached_property
     def delay(self) -> float:
         if not self._parser:
             return 0.0

@@ -1,4 +1,4 @@
-"""Writes what was fetched, and reads it back in the order of ids."""
+"""Writes what was fetched, and reads it back for a resumed run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,6 @@ class Result:
     etag: str = ""
     last_modified: str = ""
     verdict: str | None = None
-    likeness: str | None = None
     position: int = 0
 
 
@@ -55,7 +54,7 @@ class Results:
                     int(r.checked),
                     self._worker,
                     r.verdict,
-                    r.likeness,
+                    r.page.likeness or None,
                     self._run,
                     r.entry.id,
                 )

@@ -1,0 +1,98 @@
+"""Scrapy's downloader without its slots: the scheduler has done the pacing, so nothing queues here."""
+
+import asyncio
+from functools import cached_property, partial
+from time import monotonic
+
+from scrapy import Request, Spider, signals
+from scrapy.core.downloader import Downloader
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from twisted.internet.defer import Deferred, fail
+from twisted.python.failure import Failure
+
+from webcrawl.crawl import Crawl
+from webcrawl.download import internals
+from webcrawl.extract.document import header
+from webcrawl.frontier.rota import Turn
+from webcrawl.frontier.tickets import AbandonedError, ResourceRequest
+from webcrawl.policies.politeness import BUSY_STATUSES, retry_after
+
+# Seconds of Retry-After beyond which the crawl does not wait.
+_PATIENCE_WITH_START_HOST = 600
+_PATIENCE = 120
+_SIGNALS = (signals.request_reached_downloader, signals.response_downloaded, signals.request_left_downloader)
+
+
+class PacedDownloader(Downloader):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._frontier = Crawl.of(crawler).frontier
+        self._rota = self._frontier.rota
+        self._tasks: set[asyncio.Task[Response | Request]] = set()
+        self._is_abandoned = False
+
+    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:  # type: ignore[override]
+        if self._is_abandoned:
+            return fail(AbandonedError())
+        self.active.add(request)
+        done: Deferred[Response | Request] = Deferred()
+        task = asyncio.ensure_future(self.middleware.download_async(self._transfer, request))
+        self._tasks.add(task)
+        task.add_done_callback(partial(self._fetched, request, done))
+        return done
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+        for task in self._tasks:
+            task.cancel()
+
+    def _fetched(
+        self, request: Request, done: Deferred[Response | Request], task: asyncio.Task[Response | Request]
+    ) -> None:
+        self._tasks.discard(task)
+        self.active.discard(request)
+        self._rota.end_turn(request)  # in case a middleware answered it
+        if error := AbandonedError() if task.cancelled() else task.exception():
+            done.errback(Failure(error))  # type: ignore[no-untyped-call]
+        else:
+            done.callback(task.result())
+
+    async def _transfer(self, request: Request) -> Response:
+        turn = None
+        if not isinstance(request, ResourceRequest):
+            turn = self._rota.turns.get(request) or await self._rota.wait_for_turn(request)
+        if self._is_watched:
+            self._tell(signals.request_reached_downloader, request=request)
+        try:
+            response = await self.handlers.download_request_async(request)
+            if turn:
+                self._adjust_pace(turn, response)
+            if self._is_watched:
+                self._tell(signals.response_downloaded, request=request, response=response)
+            return response
+        finally:
+            self._rota.end_turn(request, request.meta.pop("download_sent", None))
+            if self._is_watched:
+                self._tell(signals.request_left_downloader, request=request)
+
+    def _adjust_pace(self, turn: Turn, response: Response) -> None:
+        host, is_busy = turn.host, response.status in BUSY_STATUSES
+        wait = retry_after(header(response, b"Retry-After"), header(response, b"Date")) if is_busy else 0.0
+        keeps_alive = response.protocol != "HTTP/1.0" and header(response, b"Connection").lower() != "close"
+        host.pace.answered(
+            response.status, sent=turn.sent, now=monotonic(), retry_after=wait, keeps_alive=keeps_alive
+        )
+        if not is_busy:
+            return
+        if not self._frontier.outage.watches(response.url):
+            host.is_shunned |= wait > _PATIENCE or host.pace.is_exhausted
+        elif wait > _PATIENCE_WITH_START_HOST:
+            self._frontier.outage.give_up(host)
+
+    @cached_property
+    def _is_watched(self) -> bool:
+        return any(internals.has_receivers(self.crawler, signal) for signal in _SIGNALS)
+
+    def _tell(self, signal: object, **details: object) -> None:
+        self.signals.send_catch_log(signal, spider=self.crawler.spider, **details)

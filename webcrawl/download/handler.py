@@ -1,0 +1,172 @@
+"""Scrapy's download handler for http and https, on aiohttp."""
+
+import asyncio
+import os
+import ssl
+from functools import lru_cache
+from ipaddress import ip_address
+from time import monotonic
+from typing import Any, cast
+
+import aiohttp
+from scrapy import Request, exceptions
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, HtmlResponse, Response
+from scrapy.responsetypes import responsetypes
+from yarl import URL
+
+from webcrawl.crawl import Crawl
+from webcrawl.download import internals
+from webcrawl.download.body import BodyReader
+from webcrawl.download.guard import Guard
+from webcrawl.extract.document import declared_type, sniffed_type
+from webcrawl.extract.failures import LastingError, SlowBodyError
+from webcrawl.options.secrets import is_credential
+from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
+
+# Idle connections hold up a server on this machine that serves one at a time.
+_KEEP_ALIVE = {True: 0.25, False: 4.0}
+
+_address = lru_cache(maxsize=1024)(ip_address)
+
+
+class HttpHandler(BaseDownloadHandler):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        plan = Crawl.of(crawler).plan
+        self._secrets = plan.secrets
+        self._timeout = plan.limits.timeout
+        named = filter(None, (plan.sitemap, plan.secrets.login_url))
+        self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
+        self._body = BodyReader(crawler, plan)
+        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        self._tls: ssl.SSLContext | None = None
+        defaults = {
+            "User-Agent": crawler.settings["USER_AGENT"],
+            **crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"),
+        }
+        self._default_headers = {k.title(): v for k, v in defaults.items() if v and not is_credential(k)}
+
+    async def download_request(self, request: Request) -> Response:
+        timeout = request.meta.get("download_timeout", self._timeout)
+        answer = None
+        try:
+            async with asyncio.timeout(timeout or None):
+                answer = await self._send(request)
+                try:
+                    return await self._receive(request, answer)
+                finally:
+                    answer.release()
+        except TimeoutError:
+            if answer:
+                raise SlowBodyError(f"not complete after {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
+            raise exceptions.DownloadTimeoutError(f"no answer in {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+            raise _plainly(error) from None
+
+    async def _send(self, request: Request) -> internals.TimedResponse:
+        url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
+        # Secrets are added here, last, so that no redirect or retry can carry them elsewhere.
+        headers = self._default_headers | self._secrets.headers.get(origin_of(request.url), {})
+        for name, values in dict.items(request.headers):
+            headers[name.decode()] = b", ".join(values).decode(errors="replace")
+        options: dict[str, Any] = {}
+        proxy_login = headers.pop("Proxy-Authorization", None)
+        if proxy:
+            self._guard.check_proxied(url.raw_host or "")
+            options["proxy"] = proxy if "://" in proxy else f"http://{proxy}"
+            if proxy_login and url.scheme == "https":
+                options["proxy_headers"] = {"Proxy-Authorization": proxy_login}
+            elif proxy_login:
+                headers["Proxy-Authorization"] = proxy_login
+        if url.scheme == "https":
+            options["ssl"] = self._tls = self._tls or internals.tls_context(self.crawler.settings)
+        answer = await self._session(bool(proxy), _is_local(origin_of(request.url))).request(
+            request.method,
+            url,
+            data=request.body or None,
+            headers={name: value for name, value in headers.items() if value},
+            allow_redirects=False,
+            **options,
+        )
+        return cast(internals.TimedResponse, answer)
+
+    async def _receive(self, request: Request, answer: internals.TimedResponse) -> Response:
+        request.meta["download_latency"] = monotonic() - answer.written
+        request.meta["download_sent"] = answer.written
+        headers = Headers()
+        for name, value in answer.raw_headers:
+            dict.setdefault(headers, name.title(), []).append(value)
+        if dict.pop(headers, b"Content-Encoding", None):  # aiohttp has undone it
+            dict.pop(headers, b"Content-Length", None)
+        content_type = declared_type(answer.headers.get("Content-Type", ""))
+        body, flags, stop = await self._body.read(request, answer, headers, content_type)
+        is_html = (content_type or sniffed_type(body)) == "text/html"
+        response = (HtmlResponse if is_html else _response_class(content_type or sniffed_type(body)))(
+            request.url,
+            status=answer.status,
+            body=body,
+            flags=flags,
+            ip_address=_address(answer.peer[0]) if answer.peer else None,
+            protocol=f"HTTP/1.{answer.version.minor if answer.version else 1}",
+        )
+        response.headers = headers
+        if stop and stop.fail:
+            stop.response = response
+            raise stop
+        return response
+
+    def _session(self, proxied: bool, local: bool) -> aiohttp.ClientSession:
+        if (proxied, local) not in self._sessions:
+            bind = self.crawler.settings["DOWNLOAD_BIND_ADDRESS"]
+            self._sessions[proxied, local] = internals.client_session(
+                self._guard.resolve_proxy if proxied else self._guard.resolve,
+                keepalive_timeout=_KEEP_ALIVE[local],
+                local_addr=(bind, 0) if isinstance(bind, str) else bind,
+            )
+        return self._sessions[proxied, local]
+
+    async def close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+
+
+def _name(url: str) -> str:
+    return split_origin(origin_of(url))[0]
+
+
+@lru_cache(maxsize=1024)
+def _is_local(origin: str) -> bool:
+    return is_this_machine(_name(origin))
+
+
+@lru_cache(maxsize=64)
+def _response_class(content_type: str) -> type[Response]:
+    return responsetypes.from_mimetype(content_type)
+
+
+def _plainly(error: Exception) -> Exception:
+    """aiohttp's messages quote the request. These are Scrapy's own types, which its retry middleware knows."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        reason = getattr(error.certificate_error, "verify_message", "")
+        return LastingError(f"certificate not valid: {reason}")
+    if isinstance(error, aiohttp.ClientSSLError | ssl.SSLError):
+        return exceptions.DownloadFailedError("TLS handshake failed")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        reason = os.strerror(error.errno).lower() if error.errno else "connection refused"
+        is_proxy = isinstance(error, aiohttp.ClientProxyConnectionError)
+        return exceptions.DownloadConnectionRefusedError("proxy: " * is_proxy + reason)
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return exceptions.DownloadFailedError(f"the proxy answers {error.status}")
+    if isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError):
+        if "decode" in str(error):
+            return LastingError("the body is not compressed as it says")
+        return exceptions.ResponseDataLossError("the body was cut short")
+    if isinstance(error, aiohttp.ClientResponseError):
+        return LastingError("the answer is not HTTP")
+    if isinstance(error, ValueError):
+        return LastingError("the request cannot be sent")
+    return exceptions.DownloadFailedError("connection lost")

@@ -1,0 +1,130 @@
+"""Every use of the private API of Scrapy's engine and of aiohttp. requirements.txt pins both for its sake."""
+
+import asyncio
+import re
+import ssl
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from time import monotonic
+from typing import Any
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
+from aiohttp.http_parser import HttpResponseParserPy, RawResponseMessage
+from pydispatch.dispatcher import getAllReceivers
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+_MAX_HEADER = 256 << 10  # as Chromium
+_HEADER_LINE = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
+
+Resolve = Callable[[str, int], Awaitable[list[ResolveResult]]]
+
+
+def wake(crawler: Crawler) -> None:
+    """Have the engine ask the scheduler now. Left alone, an idle engine asks every 5 s."""
+    if slot := crawler.engine._slot:
+        slot.nextcall.schedule()
+
+
+async def close(crawler: Crawler, reason: str) -> None:
+    slot = crawler.engine._slot
+    if slot and slot.closing is None:
+        await crawler.engine.close_spider_async(reason=reason)
+
+
+def has_receivers(crawler: Crawler, signal: object) -> bool:
+    return any(True for _ in getAllReceivers(crawler, signal))
+
+
+def tls_context(settings: BaseSettings) -> ssl.SSLContext:
+    from scrapy.utils.ssl import _make_ssl_context
+
+    return _make_ssl_context(settings)
+
+
+def stay_offline_for_suffixes() -> None:
+    """Scrapy's cookie middleware would download the public suffix list at the first cookie."""
+    from scrapy.downloadermiddlewares import cookies
+
+    from webcrawl.urls.hosts import suffix_list
+
+    cookies._split_domain = suffix_list()
+
+
+class _TolerantParser(HttpResponseParserPy):
+    """Browsers skip a header line that is ill-formed, where aiohttp would lose the page."""
+
+    def parse_message(self, lines: list[bytes]) -> RawResponseMessage:
+        kept, has_length = [], False
+        for line in lines[1:]:
+            if kept and line.startswith((b" ", b"\t")):
+                kept[-1] += b" " + line.strip()
+            elif match := _HEADER_LINE.match(line):
+                name, value = match[1], match[2].strip()
+                if name.lower() == b"content-length":
+                    if has_length or not value.isdigit():
+                        continue
+                    has_length = True
+                kept.append(name + b":" + value)
+        if has_length and any(line[:18].lower() == b"transfer-encoding:" for line in kept):
+            kept = [line for line in kept if line[:15].lower() != b"content-length:"]  # RFC 9112, 6.3
+        message = super().parse_message([lines[0], *(line.translate(None, b"\0\r") for line in kept), b""])
+        # A redirect is followed whatever its body is.
+        return message._replace(compression=None) if 300 <= message.code < 400 else message
+
+
+class _Protocol(ResponseHandler):
+    def set_response_params(self, **params: Any) -> None:  # type: ignore[override]
+        self._skip_payload = params["skip_payload"]
+        self._read_bufsize = params["read_bufsize"]
+        self._parser = _TolerantParser(
+            self,
+            self._loop,
+            params["read_bufsize"],
+            timer=params["timer"],
+            payload_exception=aiohttp.ClientPayloadError,
+            response_with_body=not params["skip_payload"],
+            read_until_eof=True,
+            auto_decompress=True,
+            max_line_size=_MAX_HEADER,
+            max_field_size=_MAX_HEADER,
+            max_headers=500,
+        )
+        self._drain_tail()
+
+
+class _Connector(aiohttp.TCPConnector):
+    def __init__(self, resolve: Resolve, **options: Any) -> None:
+        super().__init__(**options)
+        self._resolve = resolve
+        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
+
+    # A resolver would not be asked about literal addresses.
+    async def _resolve_host(
+        self, host: str, port: int, traces: Sequence[Any] | None = None
+    ) -> list[ResolveResult]:
+        return await self._resolve(host, port)
+
+
+class TimedResponse(aiohttp.ClientResponse):
+    written = 0.0  # when the request had left, after any connecting
+    peer: tuple[str, int] | None = None
+
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        self.written = monotonic()
+        self.peer = connection.transport and connection.transport.get_extra_info("peername")
+        return await super().start(connection)
+
+
+def client_session(resolve: Resolve, **connector_options: Any) -> aiohttp.ClientSession:
+    session = aiohttp.ClientSession(
+        connector=_Connector(resolve, limit=0, **connector_options),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        response_class=TimedResponse,
+        timeout=aiohttp.ClientTimeout(),
+    )
+    session._retry_connection = False  # a silent second try would break the host's delay
+    return session

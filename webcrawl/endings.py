@@ -1,0 +1,25 @@
+"""Why a crawl stops."""
+
+from dataclasses import dataclass
+
+from webcrawl.errors import CrawlError, Status
+from webcrawl.store.runs import State
+
+
+@dataclass(frozen=True)
+class Ending:
+    reason: str
+    status: Status = Status.DONE
+    state: State = "finished"  # in which it leaves the run
+    is_error: bool = False
+
+    @classmethod
+    def interrupted(cls, reason: str) -> "Ending":
+        return cls(reason, Status.UNFINISHED, "unfinished")
+
+    @classmethod
+    def from_error(cls, error: CrawlError) -> "Ending":
+        return cls(str(error), error.status, "unfinished", is_error=True)
+
+
+COMPLETE = Ending("nothing left to crawl")

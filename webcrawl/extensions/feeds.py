@@ -1,0 +1,244 @@
+"""Scrapy's feed exports, given a row for each edge and made safe against crashes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter
+from scrapy.extensions.feedexport import (
+    FeedExporter,
+    FeedSlot,
+    FileFeedStorage,
+    ItemFilter,
+    StdoutFeedStorage,
+)
+from scrapy.utils.misc import load_object
+
+from webcrawl.crawl import Crawl
+from webcrawl.errors import CrawlError, OutputError, UsageError
+from webcrawl.exporters.outlets import writing_stdout
+from webcrawl.exporters.staging import Journal, StagedFile
+from webcrawl.items import Page
+from webcrawl.rows import Rows
+
+_DOCUMENTS = ("json", "xml")  # one value to a file, so nothing can be appended
+_STREAMS = ("/dev/std", "/dev/fd/", "/proc/")  # which may stand for a regular file
+_LINES = ("jsonl", "jsonlines", "jl", "csv", "txt")
+
+
+class EdgeFeedExporter(FeedExporter):
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawl = crawl = Crawl.of(crawler)
+        if not crawler.settings.getdict("FEEDS"):
+            raise NotConfigured
+        self._journal = Journal(crawl.folder, f"{crawl.run.id} {crawl.run.started}")
+        try:
+            super().__init__(crawler)
+        except NotConfigured:  # Scrapy has logged why, and would crawl on with no feed
+            raise UsageError(
+                "a feed cannot be used, for the reason above. Mend it, or leave it out."
+            ) from None
+        self._files: list[tuple[FeedSlot, StagedFile]] = []
+        self._marks: dict[str, int] = {}  # feed: the last page that an earlier process appended to it
+        self._has_failed = False
+        self._open_feeds()
+        if not crawl.plan.habits.has_callbacks:
+            crawl.outlets.append(self)
+
+    def _open_feeds(self) -> None:
+        """Now, so that a feed that cannot be written stops the crawl before its first request."""
+        assert self.crawler.spider
+        try:
+            super().open_spider(self.crawler.spider)
+            for slot in self.slots:
+                self._crawl.feed_names.append(re.sub(r"//[^/]*@", "//", slot.uri))
+                if slot.store_empty and isinstance(slot.storage, StagedFile | FileFeedStorage):
+                    with self._writing(slot):
+                        slot.start_exporting()
+        except (CrawlError, KeyError) as error:
+            for _, file in self._files:
+                file.discard()
+            if isinstance(error, KeyError):
+                raise UsageError(
+                    f"a feed's name has %({error.args[0]})s, which is not known. Try %(time)s."
+                ) from None
+            raise
+
+    def open_spider(self, spider: Spider) -> None:
+        """`_open_feeds` has done it."""
+
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        crawl, habits = self._crawl, self._crawl.plan.habits
+        if not isinstance(item, Page):
+            with crawl.stopping_on_errors():
+                self._export(item, self.slots)
+        elif (
+            habits.has_pipelines and not habits.has_callbacks
+        ):  # they may have changed the page, or dropped it
+            with crawl.stopping_on_errors():
+                crawl.frontier.commit()
+                self._write(Rows(item, crawl.frontier.admission.scope.covers))
+
+    def write(self, rows: Rows) -> None:
+        if rows.position is not None or not self._crawl.plan.habits.has_pipelines:
+            self._write(rows)
+
+    def _write(self, rows: Rows) -> None:
+        slow = []
+        for slot in self.slots:
+            if rows.position is not None and rows.position <= self._marks.get(slot.uri_template, 0):
+                continue
+            if _takes_json_lines(slot):
+                with self._writing(slot):
+                    slot.start_exporting()
+                    assert slot.file
+                    slot.file.write(rows.json_lines)
+                slot.itemcount += len(rows.edges)
+            else:
+                slow.append(slot.uri_template)
+        for row in msgspec.to_builtins(rows.edges) if slow else ():
+            self._export(row, [slot for slot in self.slots if slot.uri_template in slow])
+
+    def flush(self) -> None:
+        for slot in self.slots:
+            if slot.file and not isinstance(slot.storage, StagedFile):
+                with self._writing(slot):
+                    slot.file.flush()
+        self._replace_targets()
+
+    def _replace_targets(self) -> None:
+        """A finished batch can go out at once: a resumed run would write the same again."""
+        for slot, file in [pair for pair in self._files if pair[1].is_stored and not pair[1].appends]:
+            with self._writing(slot):
+                file.replace_target()
+            self._files.remove((slot, file))
+
+    def _export(self, item: Any, slots: list[FeedSlot]) -> None:
+        assert self.crawler.spider
+        for slot in list(slots):
+            others, self.slots = [other for other in self.slots if other is not slot], [slot]
+            try:
+                with self._writing(slot):
+                    super().item_scraped(item, self.crawler.spider)
+            finally:
+                self.slots += others
+
+    async def close_spider(self, spider: Spider) -> None:
+        crawl = self._crawl
+        if self._has_failed or not crawl.outlets_are_whole:
+            self.slots = []
+        await super().close_spider(spider)
+        with crawl.stopping_on_errors():
+            unstored = [slot for slot, file in self._files if slot.file and not file.is_stored]
+            if self.slots and not self._has_failed and (unstored or self._store_errors()):
+                name = unstored[0].uri if unstored else "a feed"
+                raise CrawlError(
+                    f"cannot write {name}. Check free space and permissions, and run the same command again."
+                )
+            if self.slots and not self._has_failed:
+                self._publish()
+                crawl.feeds_are_written = True
+        for _, file in self._files:
+            file.discard()
+
+    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
+        with self._crawl.stopping_on_errors(), self._writing(slot):
+            if isinstance(slot.storage, StagedFile | FileFeedStorage | StdoutFeedStorage) and slot.file:
+                slot.file.flush()  # Scrapy would only log the error
+            await super()._close_slot(slot, spider)
+
+    def _publish(self) -> None:
+        stored = [(slot, file) for slot, file in self._files if file.is_stored]
+        appended = [(file, _has_lines(slot)) for slot, file in stored if file.appends]
+        added_to = [uri for uri, options in self.feeds.items() if not options.get("overwrite")]
+        self._files = [
+            pair for pair in self._files if not (pair[1].is_stored and pair[1].appends)
+        ]  # the journal's now
+        if added_to:
+            self._journal.commit(
+                dict.fromkeys(map(_key, added_to), self._crawl.frontier.ledger.tally.settled), appended
+            )
+        self._replace_targets()
+
+    def _store_errors(self) -> int:
+        return sum(
+            n for name, n in self.crawler.stats.get_stats().items() if name.startswith("feedexport/failed")
+        )
+
+    def _start_new_batch(
+        self, batch_id: int, uri: str, feed_options: dict[str, Any], spider: Spider, uri_template: str
+    ) -> FeedSlot:
+        slot = super()._start_new_batch(batch_id, uri, feed_options, spider, uri_template)
+        if type(slot.storage) is not FileFeedStorage:
+            return slot
+        target = Path(slot.storage.path)
+        if (target.exists() and not target.is_file()) or str(target).startswith(_STREAMS):
+            return slot
+        mark = self._journal.mark(_key(uri_template))
+        is_adding = not feed_options.get("overwrite")
+        has_rows = target.exists() and target.stat().st_size > 0
+        if is_adding and slot.format in _DOCUMENTS:
+            if has_rows and mark is None:
+                raise UsageError(f"-o would corrupt {target}, which is not empty. Use -O, or a .jsonl file.")
+            is_adding = False  # what it holds is this run's own
+        if is_adding:
+            self._marks[uri_template] = mark or 0
+            if has_rows and issubclass(self.exporters[slot.format], CsvItemExporter):
+                arguments = {**feed_options["item_export_kwargs"], "include_headers_line": False}
+                slot.feed_options = {**feed_options, "item_export_kwargs": arguments}
+        slot.storage = StagedFile(target.resolve(), self._crawl.folder.path, appends=is_adding)  # type: ignore[assignment]
+        self._files.append((slot, slot.storage))  # type: ignore[arg-type]
+        return slot
+
+    def _get_uri_params(
+        self, spider: Spider, uri_params_function: Any, slot: FeedSlot | None = None
+    ) -> dict[str, Any]:
+        """Times are the run's, so that a resumed run writes to the same names."""
+        params = super()._get_uri_params(spider, None, slot)
+        started = datetime.fromtimestamp(self._crawl.run.started, UTC)
+        params["time"] = started.replace(microsecond=0).isoformat().replace(":", "-")
+        params["batch_time"] = (
+            (started + timedelta(microseconds=params["batch_id"])).isoformat().replace(":", "-")
+        )
+        return (uri_params_function and load_object(uri_params_function)(params, spider)) or params
+
+    @contextmanager
+    def _writing(self, slot: FeedSlot) -> Iterator[None]:
+        try:
+            if isinstance(slot.storage, StdoutFeedStorage):
+                with writing_stdout(self._crawl):
+                    yield
+            else:
+                yield
+        except Exception as error:
+            self._has_failed = True
+            if isinstance(error, OSError):
+                raise OutputError(re.sub(r"//[^/]*@", "//", slot.uri), error) from None
+            raise
+
+
+def _key(uri: str) -> str:
+    return uri.rpartition("@")[2] if "://" in uri else str(Path(uri).absolute())
+
+
+def _has_lines(slot: FeedSlot) -> bool:
+    return slot.format in _LINES and "postprocessing" not in slot.feed_options
+
+
+def _takes_json_lines(slot: FeedSlot) -> bool:
+    """Whether nothing about the feed would change the rows that links.jsonl gets."""
+    options = slot.feed_options
+    return (
+        slot.exporters[slot.format] is JsonLinesItemExporter
+        and options["encoding"] == "utf-8"
+        and not (options["fields"] or options["batch_item_count"] or options["item_export_kwargs"])
+        and type(slot.filter) is ItemFilter
+        and not slot.filter.item_classes
+    )

@@ -1,0 +1,95 @@
+"""Ends the run: records how it ended, writes summary.json and tells the user."""
+
+import sys
+import time
+from datetime import UTC, datetime
+from typing import Any, Self
+
+import msgspec
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from webcrawl.crawl import Crawl
+from webcrawl.endings import Ending
+from webcrawl.errors import CrawlError, Status
+from webcrawl.extensions.wording import describe, no_start_page
+from webcrawl.store.totals import Totals, read_totals
+
+
+class Summary:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._crawl = Crawl.of(crawler)
+        self._errors = 0
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        summary = cls(crawler)
+        crawler.signals.connect(summary.count_error, signals.spider_error)
+        crawler.signals.connect(summary.count_error, signals.item_error)
+        crawler.signals.connect(summary.engine_stopped, signals.engine_stopped)
+        return summary
+
+    def count_error(self) -> None:
+        self._errors += 1
+
+    def engine_stopped(self) -> None:
+        crawl, lines = self._crawl, list[str]()
+        with crawl.stopping_on_errors():
+            self._check_success()
+        crawl.record_ending()
+        with crawl.stopping_on_errors():
+            totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.admission.scope.covers)
+            if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
+                lines = describe(crawl, totals)
+            crawl.folder.write(
+                "summary.json", msgspec.json.format(msgspec.json.encode(self._facts(totals))) + b"\n"
+            )
+        if crawl.ending and crawl.ending.is_error:
+            lines.append(f"webcrawl: {crawl.ending.reason}")
+        elif not self._crawler.settings.getbool("LOG_ENABLED"):
+            lines = []
+        crawl.close()
+        sys.stderr.write("".join(f"{line}\n" for line in lines))
+
+    def _check_success(self) -> None:
+        crawl = self._crawl
+        if not crawl.ending or crawl.ending.status != Status.DONE:
+            return
+        if not crawl.frontier.has_start_page and (
+            crawl.ending.state == "finished" or not crawl.frontier.ledger.tally.waiting
+        ):
+            reason = no_start_page(crawl)
+            crawl.end(Ending(reason, Status.FAILED, "failed", is_error=True))
+        elif self._errors:
+            error = CrawlError(
+                f"the spider or a pipeline raised {self._errors:,} times. The log above shows where."
+            )
+            crawl.end(Ending(str(error), error.status, crawl.ending.state, is_error=True))
+
+    def _facts(self, totals: Totals) -> dict[str, Any]:
+        crawl, ledger = self._crawl, self._crawl.frontier.ledger
+        assert crawl.ending
+        return {
+            "run": crawl.run.id,
+            "start_urls": crawl.plan.start_urls[:100],
+            "state": crawl.ending.state,
+            "reason": crawl.ending.reason,
+            "exit_status": int(crawl.ending.status),
+            "resumed": crawl.resumed,
+            "started": _timestamp(crawl.run.started),
+            "ended": _timestamp(time.time()),
+            "seconds": round(ledger.elapsed, 2),
+            "pages": totals.outcomes["ok"],
+            "fetched": ledger.tally.settled,
+            "links": ledger.tally.links,
+            "broken": totals.broken,
+            "waiting": totals.outcomes["pending"],
+            "outcomes": dict(sorted(totals.outcomes.items())),
+            "documents": ledger.tally.documents,
+            "rejected": dict(totals.rejected.most_common()),
+        }
+
+
+def _timestamp(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")

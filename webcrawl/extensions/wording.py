@@ -1,0 +1,113 @@
+"""The sentences of the summary."""
+
+from collections.abc import Iterator
+
+from webcrawl.crawl import Crawl
+from webcrawl.entries import START
+from webcrawl.errors import Status
+from webcrawl.exporters.outlets import LINKS_FILE
+from webcrawl.items import Page
+from webcrawl.store.totals import Totals, failures
+from webcrawl.urls import traps
+
+_REMEDIES = {
+    "allow": "did not match allow",
+    "deny": "matched deny",
+    "private address": "left out as private addresses: a crawl that starts on a public one never goes there",
+    "linked only from a nofollow page": "linked only from nofollow pages: -s ROBOTSTXT_OBEY=False follows those",
+}
+
+
+def describe(crawl: Crawl, totals: Totals) -> list[str]:
+    ledger, ending = crawl.frontier.ledger, crawl.ending
+    assert ending
+    why = "an error" if ending.is_error else ending.reason
+    lines = [
+        f"Run {crawl.run.id}: {_count(totals.outcomes['ok'], 'page')}, {_count(ledger.tally.links, 'link')}, "
+        f"{totals.broken:,} broken, in {_duration(ledger.elapsed)}. Stopped: {why}."
+    ]
+    if ending.state == "unfinished" and not ending.is_error:
+        verb = "starts anew" if crawl.plan.habits.has_callbacks else "continues the run"
+        lines.append(f"{_count(totals.outcomes['pending'], 'URL')} still pending: the same command {verb}.")
+    elif totals.outcomes["pending"] and ending.status == Status.DONE:
+        lines.append(
+            f"{_count(totals.outcomes['pending'], 'URL')} left pending: raise or lift that limit for more."
+        )
+    lines += _left_out(crawl, totals)
+    if crawl.plan.options.corpus:
+        rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
+        lines.append(f"Corpus: {_count(ledger.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
+    if crawl.found_script_shell:
+        lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
+    if crawl.outlets_are_whole:
+        feeds = [name for name in crawl.feed_names if crawl.feeds_are_written and name != "stdout:"]
+        lines.append(f"Files: {', '.join([*feeds, str(crawl.folder.path / LINKS_FILE)])}")
+    return lines
+
+
+def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
+    outcomes, depth = totals.outcomes, crawl.plan.limits.depth
+    if n := outcomes["too_deep"]:
+        verb = "lies" if n == 1 else "lie"
+        yield (
+            f"{_count(n, 'URL')} {verb} beyond depth {depth}: "
+            f"-s DEPTH_LIMIT={depth + 1} goes a click further, 0 has no limit."
+        )
+    if n := outcomes["off_site"]:
+        yield f"{_count(n, 'URL')} off the site: -a external=yes checks such links, a wider -a scope crawls them."
+    if n := outcomes["robots"]:
+        yield f"{_count(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
+    if n := outcomes["too_large"]:
+        yield f"{_count(n, 'URL')} too large: `export pages` names the limit to raise."
+    for (outcome, detail), n in sorted(totals.reasons.items()):
+        if outcome == "trap":
+            lift = (
+                "-s REDIRECT_MAX_TIMES=N allows more"
+                if detail == traps.REDIRECT_CHAIN
+                else "-a traps=no goes on"
+            )
+            yield f"{_count(n, 'URL')} cut as a trap ({detail}): {lift}."
+        elif outcome == "excluded":
+            yield f"{_count(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
+    if totals.uncheckable:
+        yield f"{_count(totals.uncheckable, 'off-site URL')} could not be checked (401, 403 or 429)."
+    for page in totals.bad_sitemaps[:3]:
+        yield f"The sitemap {page.url} was not read: {_cause(page)}."
+
+
+_SEE_PAGES = "`export pages` says why"
+
+
+def no_start_page(crawl: Crawl) -> str:
+    pages = failures(crawl.db, crawl.run.id, START)
+    page = next((page for page in pages if page.outcome != "redirect"), pages[-1])
+    if page.outcome == "pending":
+        return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."
+    if page.outcome == "robots" and page.detail.startswith("forbidden"):
+        remedy = "On a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
+    elif page.status in (401, 403):
+        remedy = (
+            "Check the user name and password." if crawl.plan.secrets.are_present else "It may need a login."
+        )
+    elif page.outcome == "robots" or (page.status or 0) >= 429:
+        remedy = "Try again later."
+    else:
+        remedy = "Check the address, and that the site is up."
+    return f"no start page: {page.url}: {_cause(page)}. {remedy}"
+
+
+def _cause(page: Page) -> str:
+    if page.outcome == "redirect":
+        return f"it redirects {page.detail or 'in a loop, or to a URL that is left out'}"
+    is_error = page.status and page.status >= 300
+    return f"{page.status} {page.detail}".strip() if is_error else page.detail
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

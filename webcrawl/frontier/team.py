@@ -1,0 +1,97 @@
+"""Shares a crawl's hosts among its workers. PostgreSQL arbitrates: there is no coordinator."""
+
+import secrets
+from collections.abc import Callable
+from time import monotonic
+
+from webcrawl.frontier.rota import Host, Rota
+from webcrawl.store.database import Database
+from webcrawl.store.leases import LEASE, Leases
+
+_BLOCK = "handover"
+_SAFE = LEASE - 5
+
+
+class Team:
+    """Call the methods that touch the store inside `Database.writing`."""
+
+    def __init__(self, db: Database, run: int, rota: Rota, clear: Callable[[Host], None]) -> None:
+        self._db = db
+        self._run = run
+        self._rota = rota
+        self._clear = clear
+        self.held: set[str] = set()
+        self.down: set[str] = set()
+        self.has_work = True  # whether any worker has, or may get, something to do
+        self._leaving: set[str] = set()
+        self.join()
+        self._leases.try_down_hosts_again()
+
+    def join(self) -> None:
+        self._leases = Leases(self._db, self._run, secrets.token_hex(8))
+        self._leases.join()
+        self._renewed = monotonic()
+        self.held.clear()
+        self._leaving.clear()
+
+    def renew(self) -> bool:
+        """False if this worker was given up for dead."""
+        self._renewed = monotonic()
+        return self._leases.renew()
+
+    @property
+    def is_overdue(self) -> bool:
+        """After a freeze, the hosts that it holds may be another's."""
+        return monotonic() - self._renewed > _SAFE
+
+    def share(self, waiting: list[str], given_up: set[str]) -> None:
+        """Take or give away hosts, towards an equal share of those with `waiting` URLs."""
+        leases = self._leases
+        leases.release(given_up & self.held, down=True)
+        self.held -= given_up
+        self.down = leases.down()
+        waiting = [name for name in waiting if name not in self.down]
+        self.has_work = bool(waiting)
+        workers, holders = sorted(leases.workers()), leases.holders(waiting)
+        mine = [name for name in waiting if holders.get(name) == leases.name]
+        free = [name for name in waiting if holders.get(name) not in workers]
+        fewest, spare = divmod(len(waiting), len(workers))
+        # Those that have most keep the odd ones, so that no host moves without need.
+        loads = dict.fromkeys(workers, 0)
+        for holder in holders.values():
+            if holder in loads:
+                loads[holder] += 1
+        quota = fewest + (sorted(workers, key=lambda name: -loads[name]).index(leases.name) < spare)
+        self._take(free[: max(quota - len(mine), 0)])
+        self._give_away(sorted(mine, key=lambda name: name not in self._leaving)[: max(len(mine) - quota, 0)])
+        for name in waiting:
+            if name in self.held and not (host := self._rota.host(name)).has_more:
+                host.has_more = True  # other workers add to it too
+                self._rota.update(host)
+
+    def _take(self, names: list[str]) -> None:
+        taken_over = self._leases.were_held(names) if names else set()
+        self._leases.take(names)
+        self.held.update(names)
+        for name in names:
+            if name in taken_over:
+                self._rota.host(name).pace.assume_asked(monotonic())
+            self._rota.unblock(self._rota.host(name), _BLOCK)
+
+    def _give_away(self, names: list[str]) -> None:
+        for name in self._leaving - set(names):
+            self._rota.unblock(self._rota.host(name), _BLOCK)
+        self._leaving = set(names)
+        for host in map(self._rota.host, names):
+            if host.requests or host.pace.is_strained:  # the next worker would not know to back off
+                self._rota.unblock(host, _BLOCK)
+                continue
+            self._rota.block(host, _BLOCK)
+            if not (host.open or host.urgent or host.pace.active):
+                self._leases.release([host.name])
+                self.held.discard(host.name)
+                self._leaving.discard(host.name)
+                self._clear(host)
+
+    def leave(self) -> None:
+        self._leases.leave()

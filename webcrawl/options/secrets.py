@@ -1,0 +1,79 @@
+"""Passwords and tokens, and the origins that may be sent them."""
+
+import os
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from http.cookiejar import Cookie
+from urllib.parse import quote, quote_plus
+
+from webcrawl.errors import UsageError
+from webcrawl.options import Options
+from webcrawl.options.starts import Starts, requested, typed_url
+from webcrawl.urls.hosts import host_of, origin_of
+
+PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
+_CREDENTIAL = re.compile("auth|token|secret|key|cookie|session|pass|credential", re.IGNORECASE)
+
+
+@dataclass(repr=False)
+class Secrets:
+    password: str = ""
+    login_url: str = ""
+    headers: dict[str, dict[str, str]] = field(default_factory=dict)  # by origin
+    cookies: list[Cookie] = field(default_factory=list)
+    words: set[str] = field(default_factory=set)  # what a log must not show
+    are_present: bool = False
+
+    def grant(self, origin: str, name: str, value: str) -> None:
+        """The same site over https may have it too."""
+        for allowed in (origin, "https://" + origin.partition("://")[2]):
+            self.headers.setdefault(allowed, {})[name.title()] = value
+        if is_credential(name):
+            self.are_present = True
+            self.hide(value.rpartition(" ")[2])
+
+    def grant_basic(self, origin: str, user: str, password: str) -> None:
+        self.grant(origin, "Authorization", "Basic " + b64encode(f"{user}:{password}".encode()).decode())
+        self.hide(password)
+
+    def hide(self, secret: str) -> None:
+        self.words |= {secret, quote(secret), quote_plus(secret)} - {""}
+
+
+def is_credential(header: str) -> bool:
+    return _CREDENTIAL.search(header) is not None and not header.lower().startswith("proxy-")
+
+
+def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str, str | None]) -> Secrets:
+    secrets = Secrets(are_present=bool(options.login_user or options.cookies))
+    origins = {origin_of(url) for url in starts.urls}
+    uses_basic = options.login_user and not options.login_url
+    if (uses_basic or options.request_headers) and len(set(map(host_of, origins))) > 1:
+        name = "login_user" if uses_basic else "request_headers"
+        raise UsageError(f"{name} would go to every host in start_file. Crawl one site at a time with it.")
+    if options.login_user:
+        secrets.password = os.environ.get(PASSWORD_VARIABLE, "")
+        secrets.hide(secrets.password)
+        if not secrets.password:
+            raise UsageError(
+                f"login_user needs a password. Put it in the environment variable {PASSWORD_VARIABLE}."
+            )
+    if options.login_url:
+        is_path = options.login_url.startswith("/") and not options.login_url.startswith("//")
+        typed = origin_of(starts.urls[0]) * is_path + options.login_url
+        secrets.login_url = requested(typed_url("login_url", typed))
+    if options.cookies:
+        from webcrawl.options.cookie_file import read_cookie_file
+
+        secrets.cookies = read_cookie_file(options.cookies)
+    bound = [(name, value) for name, value in default_headers.items() if value and is_credential(name)]
+    for origin in origins:
+        for name, value in (*bound, *options.request_headers):
+            secrets.grant(origin, name, value)
+        if uses_basic:
+            secrets.grant_basic(origin, options.login_user, secrets.password)
+    for origin, (user, password) in starts.logins.items():
+        secrets.grant_basic(origin, user, password or os.environ.get(PASSWORD_VARIABLE, ""))
+    return secrets

@@ -1,0 +1,57 @@
+"""Counts a run's outcomes for its summary."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from webcrawl.entries import SITEMAP
+from webcrawl.items import Page
+from webcrawl.store.database import Database
+from webcrawl.store.results import ACCEPTED
+from webcrawl.store.versions import unpack
+
+
+@dataclass
+class Totals:
+    outcomes: Counter[str]
+    reasons: Counter[tuple[str, str]]  # outcome and detail of the URLs that were not fetched
+    rejected: Counter[str]  # by filter
+    broken: int
+    uncheckable: int
+    bad_sitemaps: list[Page]
+
+
+def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> Totals:
+    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND reach <> ? GROUP BY outcome, detail"
+    reasons = Counter({(outcome, detail): count for outcome, detail, count in db.query(sql, run, SITEMAP)})
+    outcomes: Counter[str] = Counter()
+    for (outcome, _), count in reasons.items():
+        outcomes[outcome] += count
+    sql = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
+    refusing = _pages(db, run, "v.outcome = 'http_error' AND v.reach <> ?", SITEMAP)
+    uncheckable = sum(page.status in (401, 403, 429) and not is_internal(page.url) for page in refusing)
+    return Totals(
+        outcomes=outcomes,
+        reasons=reasons,
+        rejected=Counter(dict(db.query(sql, run, ACCEPTED))),
+        broken=outcomes["http_error"] + outcomes["network_error"] - uncheckable,
+        uncheckable=uncheckable,
+        bad_sitemaps=[
+            page for page in failures(db, run, SITEMAP) if page.outcome not in ("redirect", "pending")
+        ],
+    )
+
+
+def failures(db: Database, run: int, reach: int) -> list[Page]:
+    """The start URLs, or the sitemaps, that were not had."""
+    return list(_pages(db, run, "v.outcome <> 'ok' AND v.reach = ?", reach))
+
+
+def _pages(db: Database, run: int, condition: str, reach: int) -> Iterator[Page]:
+    for url, outcome, detail, facts in db.query(
+        "SELECT u.url, v.outcome, v.detail, p.facts FROM visits v JOIN urls u ON u.id = v.url"
+        f" LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND {condition} ORDER BY v.url",
+        run,
+        reach,
+    ):
+        yield unpack(url, facts) if facts else Page(url, outcome, detail=detail)
