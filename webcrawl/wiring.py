@@ -65,6 +65,10 @@ def wire(settings: BaseSettings, plan: Plan, spider: Spider) -> None:
         )
     _force(settings, "SCHEDULER", "webcrawl.frontier.scheduler.FrontierScheduler")
     _force(settings, "DOWNLOADER", "webcrawl.download.downloader.PacedDownloader")
+    if plan.options.render:
+        from webcrawl.render.launch import browser_settings
+
+        settings.setdict(browser_settings(), priority="default")
     if is_plain:
         settings.setdict({"CONCURRENT_ITEMS": 1, "WARN_ON_GENERATOR_RETURN_VALUE": False}, priority="default")
     settings.set("LOG_FORMATTER", "webcrawl.logs.BriefLogFormatter", priority="default")

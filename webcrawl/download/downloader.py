@@ -32,7 +32,7 @@ class PacedDownloader(Downloader):
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         self._is_abandoned = False
 
-    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:  # type: ignore[override]
+    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         if self._is_abandoned:
             return fail(AbandonedError())
         self.active.add(request)

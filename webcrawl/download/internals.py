@@ -58,7 +58,8 @@ class _TolerantParser(HttpResponseParserPy):
     """Browsers skip a header line that is ill-formed, where aiohttp would lose the page."""
 
     def parse_message(self, lines: list[bytes]) -> RawResponseMessage:
-        kept, has_length = [], False
+        kept: list[bytes] = []
+        has_length = False
         for line in lines[1:]:
             if kept and line.startswith((b" ", b"\t")):
                 kept[-1] += b" " + line.strip()
@@ -77,7 +78,7 @@ class _TolerantParser(HttpResponseParserPy):
 
 
 class _Protocol(ResponseHandler):
-    def set_response_params(self, **params: Any) -> None:  # type: ignore[override]
+    def set_response_params(self, **params: Any) -> None:
         self._skip_payload = params["skip_payload"]
         self._read_bufsize = params["read_bufsize"]
         self._parser = _TolerantParser(
@@ -100,7 +101,7 @@ class _Connector(aiohttp.TCPConnector):
     def __init__(self, resolve: Resolve, **options: Any) -> None:
         super().__init__(**options)
         self._resolve = resolve
-        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
+        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())  # type: ignore[assignment]
 
     # A resolver would not be asked about literal addresses.
     async def _resolve_host(
@@ -115,7 +116,7 @@ class TimedResponse(aiohttp.ClientResponse):
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
         self.written = monotonic()
-        self.peer = connection.transport and connection.transport.get_extra_info("peername")
+        self.peer = connection.transport.get_extra_info("peername") if connection.transport else None
         return await super().start(connection)
 
 

@@ -193,8 +193,8 @@ class EdgeFeedExporter(FeedExporter):
             if has_rows and issubclass(self.exporters[slot.format], CsvItemExporter):
                 arguments = {**feed_options["item_export_kwargs"], "include_headers_line": False}
                 slot.feed_options = {**feed_options, "item_export_kwargs": arguments}
-        slot.storage = StagedFile(target.resolve(), self._crawl.folder.path, appends=is_adding)  # type: ignore[assignment]
-        self._files.append((slot, slot.storage))  # type: ignore[arg-type]
+        slot.storage = StagedFile(target.resolve(), self._crawl.folder.path, appends=is_adding)
+        self._files.append((slot, slot.storage))
         return slot
 
     def _get_uri_params(

@@ -93,10 +93,13 @@ class OutageWatch:
                 continue
             if spell.is_proven and spell.last - spell.began >= self._timeout:
                 self.give_up(host)
-            elif len(spell.urls) >= _MANY or spell.is_proven or (is_idle and spell.doubts) or (len(spell.urls) > 1 and now - spell.began > self._timeout / 2):
+            elif spell.is_proven or self._is_suspect(spell, now) or (is_idle and spell.doubts):
                 self._probe(host, spell, now)
             elif is_idle:
                 del self._spells[name]
+
+    def _is_suspect(self, spell: _Spell, now: float) -> bool:
+        return len(spell.urls) >= _MANY or (len(spell.urls) > 1 and now - spell.began > self._timeout / 2)
 
     def _probe(self, host: Host, spell: _Spell, now: float) -> None:
         def ended(result: object) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 
 import msgspec
@@ -80,7 +81,7 @@ class RobotsBook:
     def _ask(self, url: str, errand: _Errand) -> None:
         request = OwnRequest(
             url,
-            callback=lambda response: self._answered(response, errand),
+            callback=partial(self._answered, errand=errand),
             errback=lambda failure: self._failed(url, failure, errand),
             meta=own_meta(),
             dont_filter=True,
@@ -117,7 +118,7 @@ class RobotsBook:
             self._ask(target, errand)
 
     def _failed(self, url: str, failure: Failure, errand: _Errand) -> None:
-        if failure.check(AbandonedError):
+        if isinstance(failure.value, AbandonedError):
             return
         cause = read_failure(failure.value)
         if cause.tries_left(errand.failures) and self._tries_again(url, errand):

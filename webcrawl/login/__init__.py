@@ -1,1 +1,1 @@
-"""Credentials, and the session that a login form gives."""
+"""Logs in through a form. Only a crawl with login_url imports this."""

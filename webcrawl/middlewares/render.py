@@ -1,6 +1,43 @@
+"""Puts the page that the browser draws in the place of the one that the server sent."""
+
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from webcrawl.crawl import Crawl
+from webcrawl.entries import SITEMAP
+from webcrawl.extract.document import media_type
+from webcrawl.frontier.tickets import PageRequest
+from webcrawl.items import HTML_TYPES
 
 
 class RenderMiddleware:
-    def __init__(self):
-        raise NotConfigured
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        from webcrawl.render.browser import Browser
+
+        self._browser = Browser(crawler, crawl)
+        crawler.signals.connect(self._browser.close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not Crawl.of(crawler).plan.options.render:
+            raise NotConfigured
+        return cls(crawler, Crawl.of(crawler))
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        is_page = (
+            isinstance(request, PageRequest)
+            and request.ticket.is_internal
+            and request.ticket.entry.reach != SITEMAP
+        )
+        if (
+            is_page
+            and response.status == 200
+            and media_type(response) in HTML_TYPES
+            and "rendered" not in response.flags
+        ):
+            return await self._browser.render(response)
+        return response

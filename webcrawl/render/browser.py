@@ -1,0 +1,94 @@
+"""Draws a page that has been fetched already, through scrapy-playwright."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from itertools import count
+
+from playwright.async_api import Error as PlaywrightError
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError
+from scrapy.http import HtmlResponse, Response
+from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy_playwright.page import PageMethod
+
+from webcrawl.crawl import Crawl
+from webcrawl.errors import UsageError
+from webcrawl.extract.failures import LastingError
+from webcrawl.frontier.tickets import AbandonedError
+from webcrawl.render.launch import INSTALL_BROWSER
+from webcrawl.render.resources import Resources
+from webcrawl.render.tab import Tab
+
+_TABS = 4
+
+
+class Browser:
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._user_agent = crawler.settings["USER_AGENT"]
+        self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
+        self._resources = Resources(crawler, crawl)
+        self._tabs = asyncio.Semaphore(_TABS)
+        self._numbers = count()
+        # A page that fails is a result, not a warning with a traceback.
+        logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
+
+    async def render(self, response: Response) -> Response:
+        tab = Tab(response, self._resources, self._crawl.plan)
+        async with self._tabs:
+            try:
+                await self._draw(tab, response.url)
+            except TimeoutError:
+                raise LastingError(f"not drawn after {tab.timeout:g} s (DOWNLOAD_TIMEOUT)") from None
+            except PlaywrightError as error:
+                if "BrowserType.launch" in error.message:
+                    self._crawl.fail(UsageError(f"Chromium does not start. {INSTALL_BROWSER}"))
+                raise (
+                    AbandonedError() if self._crawl.ending else LastingError("the browser crashed")
+                ) from None
+        body, limit = tab.html.encode(errors="replace"), self._crawl.plan.limits.body_size
+        if limit and len(body) > limit:
+            raise DownloadCancelledError(f"over {limit:,} bytes when drawn (DOWNLOAD_MAXSIZE)")
+        headers = response.headers.copy()
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        if tab.leads_to:
+            headers["Refresh"] = f"0; url={tab.leads_to}"
+        return response.replace(
+            cls=HtmlResponse, body=body, headers=headers, encoding="utf-8", flags=["rendered"]
+        )
+
+    async def _draw(self, tab: Tab, url: str) -> None:
+        meta = {
+            "verbatim_url": True,
+            "playwright": True,
+            # A context of its own, so that one page's hang, crash or stored state is no other's.
+            "playwright_context": str(next(self._numbers)),
+            "playwright_context_kwargs": {
+                "service_workers": "block",
+                "accept_downloads": False,
+                "user_agent": self._user_agent,
+            },
+            "playwright_page_init_callback": tab.prepare,
+            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
+            "playwright_page_methods": [PageMethod(tab.read)],
+        }
+        launch = self._handler.config.launch_options
+        is_sandboxed = launch.get("chromium_sandbox")
+        try:
+            async with tab.start_clock():
+                await self._handler.download_request(Request(url, meta=meta))
+        except PlaywrightError as error:
+            if not (is_sandboxed and "BrowserType.launch" in error.message):
+                raise
+            launch["chromium_sandbox"] = False  # most containers do not allow it
+            await self._draw(tab, url)
+        finally:
+            await tab.close()
+
+    async def close(self) -> None:
+        with suppress(Exception):  # Ctrl-C reaches the browser too, which may be gone already
+            await asyncio.wait_for(
+                self._handler.close(), 1.0 if self._crawl.ending and self._crawl.ending.status else 10
+            )

@@ -1,0 +1,48 @@
+"""Finds a browser, and gives the settings under which scrapy-playwright starts it."""
+
+import os
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from webcrawl.errors import UsageError
+
+INSTALL_BROWSER = "Run: playwright install --with-deps chromium"
+
+# The browser has no network of its own: the crawler fetches all that a page asks for.
+_ARGUMENTS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+def browser_settings() -> dict[str, Any]:
+    if not find_spec("scrapy_playwright"):
+        raise UsageError('render=yes needs the render extra. In the project, run: pip install ".[render]"')
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not path and not _has_playwrights_browser():
+        raise UsageError(f"render=yes needs Chromium, and found none. {INSTALL_BROWSER}")
+    launch = {
+        "executable_path": path,
+        "args": _ARGUMENTS,
+        "chromium_sandbox": os.geteuid() != 0,  # it does not run as root
+        "handle_sigint": False,
+        "handle_sigterm": False,
+    }
+    return {"PLAYWRIGHT_LAUNCH_OPTIONS": launch, "PLAYWRIGHT_PROCESS_REQUEST_HEADERS": None}
+
+
+def _has_playwrights_browser() -> bool:
+    chosen = os.environ.get("PLAYWRIGHT_BROWSERS_PATH")
+    folders = (
+        [Path(chosen)]
+        if chosen
+        else [Path.home() / c / "ms-playwright" for c in (".cache", "Library/Caches")]
+    )
+    return chosen == "0" or any(any(folder.glob("chromium*")) for folder in folders)

@@ -1,0 +1,77 @@
+"""Fetches what a drawn page asks for, through the crawler, so that its rules hold for the browser too."""
+
+import asyncio
+
+from playwright.async_api import Request as BrowserRequest
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from webcrawl.crawl import Crawl
+from webcrawl.extract.pages import redirect_target
+from webcrawl.frontier.tickets import ResourceRequest, own_meta
+from webcrawl.urls.hazards import hazard
+from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.resolve import without_credentials
+
+_AT_A_TIME = 6  # as a browser
+_MAX_KEPT_BYTES = 30 << 20
+_MAX_REDIRECTS = 10
+_OURS = ("cookie", "host", "user-agent", "accept-encoding", "content-length")
+
+
+class Resources:
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        self._crawler = crawler
+        self._plan = crawl.plan
+        self._robots = crawl.frontier.robots
+        self._slots = asyncio.Semaphore(_AT_A_TIME)
+        self._kept: dict[str, asyncio.Task[Response | None]] = {}
+        self._kept_bytes = 0
+
+    async def fetch(self, request: BrowserRequest) -> Response | None:
+        """Scripts and styles are fetched once for all pages."""
+        if request.resource_type not in ("script", "stylesheet"):
+            return await self._fetch(request)
+        if self._kept_bytes > _MAX_KEPT_BYTES:
+            self._kept, self._kept_bytes = {}, 0
+        if is_new := request.url not in self._kept:
+            self._kept[request.url] = asyncio.ensure_future(self._fetch(request))
+        response = await asyncio.shield(self._kept[request.url])
+        if response is None or response.status >= 429:
+            self._kept.pop(request.url, None)
+        elif is_new:
+            self._kept_bytes += len(response.body)
+        return response
+
+    async def _fetch(self, asked: BrowserRequest) -> Response | None:
+        url, method, body = without_credentials(asked.url), asked.method, asked.post_data_buffer
+        headers = {name: value for name, value in asked.headers.items() if name not in _OURS}
+        for _ in range(_MAX_REDIRECTS):
+            if not self._may_fetch(url, asked.resource_type):
+                return None
+            try:
+                async with self._slots:
+                    request = ResourceRequest(url, method=method, headers=headers, body=body, meta=own_meta())
+                    response = await self._crawler.engine.download_async(request)
+            except Exception:  # the page sees a failed request, as it would in a browser
+                return None
+            target = redirect_target(response)
+            if not target:
+                return response
+            if origin_of(target) != origin_of(url):
+                headers = {}
+            if response.status < 307:
+                method, body = "GET", None
+            url = without_credentials(target.partition("#")[0])
+        return None
+
+    def _may_fetch(self, url: str, kind: str) -> bool:
+        plan = self._plan
+        if not url.startswith(("http://", "https://")) or (
+            plan.options.deny and plan.options.deny.search(url)
+        ):
+            return False
+        if plan.secrets.are_present and kind in ("xhr", "fetch") and hazard(url):
+            return False
+        rules = plan.limits.obey_robots and self._robots.rules(origin_of(url))
+        return not (rules and rules.refusal(url))

@@ -1,0 +1,124 @@
+"""One page in the browser: answers its requests, waits until it is drawn, and presses its button."""
+
+import asyncio
+from contextlib import suppress
+from time import monotonic
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Page, Route
+from scrapy import Request
+from scrapy.http import Response
+
+from webcrawl.plan import Plan
+from webcrawl.render.resources import Resources
+
+_LOADED = frozenset({"script", "stylesheet", "xhr", "fetch"})
+_QUIET = 0.5  # without a request or a change, after which the page counts as drawn
+_MAX_REQUESTS = 1000
+
+_WATCH = """
+window.webcrawlChanged = 0;
+new MutationObserver(() => { window.webcrawlChanged++; }).observe(document, {childList: true, subtree: true});
+"""
+_CHANGES = "document.readyState === 'complete' ? window.webcrawlChanged : -performance.now()"
+# Unlike page.content(), this takes in open shadow roots.
+_SERIALIZE = """() => {
+    const roots = [document];
+    for (const root of roots) for (const e of root.querySelectorAll('*')) if (e.shadowRoot) roots.push(e.shadowRoot);
+    const html = document.documentElement;
+    return '<!DOCTYPE html>' + (html.getHTML ? html.getHTML({shadowRoots: roots.slice(1)}) : html.outerHTML);
+}"""
+
+
+class Tab:
+    def __init__(self, response: Response, resources: Resources, plan: Plan) -> None:
+        self._response = response
+        self._resources = resources
+        self._options = plan.options
+        self._page: Page | None = None
+        self._has_document = False
+        self._loading: set[asyncio.Task[object]] = set()
+        self._requests = 0
+        self.timeout = plan.limits.timeout or 30
+        self.html = ""
+        self.leads_to = ""  # where a script tried to send the browser
+
+    def start_clock(self) -> asyncio.Timeout:
+        self._deadline = asyncio.timeout(None)
+        return self._deadline
+
+    async def prepare(self, page: Page, request: Request) -> None:
+        self._page, self._has_document = page, False
+        self._extend_deadline()
+        await page.add_init_script(_WATCH)
+        await page.context.route("**", lambda route: route.abort())  # pop-ups
+        await page.route("**", self._answer)  # the newest route goes first, before scrapy-playwright's
+
+    async def read(self, page: Page) -> None:
+        await self._settle(page, _QUIET)
+        button = page.locator(f"css={self._options.click}").locator("visible=true").first
+        for _ in range(self._options.max_clicks if self._options.click else 0):
+            if not await button.count() or not await button.is_enabled():
+                break
+            self._extend_deadline()
+            await button.dispatch_event("click")
+            await self._settle(page, _QUIET / 2)
+            if self.leads_to:
+                break
+        self.html = await page.evaluate(_SERIALIZE)
+
+    async def close(self) -> None:
+        for task in self._loading:
+            task.cancel()
+        if self._page:
+            with suppress(PlaywrightError, TimeoutError):
+                await asyncio.wait_for(self._page.context.close(), 1)
+
+    def _extend_deadline(self) -> None:
+        self._deadline.reschedule(asyncio.get_running_loop().time() + self.timeout)
+
+    async def _settle(self, page: Page, quiet: float) -> None:
+        """A page that never rests, such as one with a clock on it, is read as it is after a while."""
+        began = changed = monotonic()
+        state = None
+        while monotonic() - changed < quiet and monotonic() - began < self.timeout / (
+            2 if self._loading else 6
+        ):
+            await asyncio.sleep(0.05)
+            before, state = state, (await page.evaluate(_CHANGES), self._requests)
+            if state != before or self._loading:
+                changed = monotonic()
+
+    async def _answer(self, route: Route) -> None:
+        request = route.request
+        with suppress(PlaywrightError):  # the tab has been closed
+            if request.is_navigation_request():
+                is_main = request.frame.parent_frame is None
+                if is_main and not self._has_document:
+                    self._has_document = True
+                    return await _fulfill(route, self._response)
+                if is_main and request.method == "GET":
+                    self.leads_to = self.leads_to or request.url
+                return await route.fulfill(status=204)  # the browser stays where it is
+            if request.resource_type not in _LOADED or self._requests >= _MAX_REQUESTS:
+                return await route.abort()
+            self._requests += 1
+            task = asyncio.ensure_future(self._resources.fetch(request))
+            self._loading.add(task)
+            await asyncio.wait([task])
+            self._loading.discard(task)
+            response = None if task.cancelled() else task.result()
+            await (_fulfill(route, response) if response else route.abort())
+        return None
+
+
+async def _fulfill(route: Route, response: Response) -> None:
+    # Playwright takes repeated cookies a line apart.
+    headers = {
+        name.decode("latin-1"): (b"\n" if name == b"Set-Cookie" else b", ").join(values).decode("latin-1")
+        for name, values in response.headers.items()
+        if name not in (b"Content-Length", b"Transfer-Encoding", b"Content-Disposition", b"Link")
+    }
+    await route.fulfill(
+        status=response.status, headers={"Content-Type": "text/html"} | headers, body=response.body
+    )
