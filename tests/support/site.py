@@ -103,7 +103,9 @@ class _Handler(BaseHTTPRequestHandler):
         hit = Hit(target, self.headers.get("Host", ""), self.command, self.headers, body, now)
         site.log.append(hit)
         reply = site.routes if callable(site.routes) else site.routes.get(target)
-        reply = (reply(hit) if callable(reply) else reply) or Reply("Not found", 404)
+        while callable(reply):
+            reply = reply(hit)
+        reply = reply or Reply("Not found", 404)
         hit.status = reply.status
         site.stopped.wait(reply.delay)
         self._send(reply)

@@ -1,0 +1,53 @@
+from tests.support.cli import crawl_args
+from tests.support.crawled import Crawled, assert_says
+from tests.support.gate import Gate, flat_site
+from tests.support.site import Reply, page
+
+
+def test_when_the_start_host_goes_away_its_pages_stay_pending_and_the_same_command_fetches_them(cli, serve):
+    routes, edges = flat_site(60)
+    gate = Gate(routes, 20)
+    site = serve(gate)
+    command = crawl_args(site.url, OUTAGE_TIMEOUT=2)
+    process = cli.start(*command)
+    gate.wait(process)
+    site.stop()
+    gate.reopen(0)
+    assert_says(cli.finish(process, status=3), f"127.0.0.1:{site.port}", "same command")
+    assert {path: row["outcome"] for path, row in cli.pages(site).items()} == {
+        path: "ok" if path in gate.answered else "pending" for path in routes
+    }
+
+    back = serve(routes, port=site.port)
+    assert "Continuing run 1" in cli(*command).stderr
+    assert sorted(gate.answered + back.targets) == sorted(routes)
+    assert cli.edges(site) == edges
+
+
+def test_a_short_outage_costs_no_page(cli, serve):
+    routes, edges = flat_site(40)
+
+    def answer(hit):
+        # After ten requests, it hangs up on everything for a second.
+        is_down = len(site.log) > 10 and hit.time < site.log[10].time + 1
+        return Reply(raw=b"") if is_down else routes.get(hit.target)
+
+    site = serve(answer)
+    cli.crawl(site.url)
+    assert cli.edges(site) == edges
+
+
+def test_pages_that_always_fail_are_only_results(cli, serve):
+    failing = {
+        "/hangs-up": Reply(raw=b""),
+        "/not-http": Reply(raw=b"\x00\x01 nonsense\r\n\r\n"),
+        "/500": page(status=500),
+        "/bad-gzip": Reply(b"not gzip", headers={"Content-Type": "text/html", "Content-Encoding": "gzip"}),
+    }
+    site = serve(failing | {"/": page(*failing, "/fine"), "/fine": page("/last"), "/last": page()})
+    crawled = Crawled(cli, site)
+
+    assert list(map(crawled.outcome, failing)) == ["network_error"] * 2 + ["http_error", "network_error"]
+    assert crawled.pages["/hangs-up"]["detail"]
+    assert crawled.outcome("/last") == "ok"
+    assert site.targets.count("/500") == 3  # RETRY_TIMES is 2
