@@ -36,7 +36,7 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
 
 def _continues(plan: Plan, db: Database, run: Run) -> bool:
     differing = [name for name, value in plan.signature.items() if run.options.get(name) != value]
-    if db.shared and Leases(db, run.id, "").workers():
+    if db.shared and Leases(db, run.id, "", plan.limits.lease).workers():
         if differing:
             raise UsageError(
                 f"the workers of run {run.id} have another {', '.join(differing)}. Give this one the same options."

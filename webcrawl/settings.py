@@ -17,8 +17,11 @@ CONCURRENT_REQUESTS = 128
 DOWNLOAD_MAXSIZE = 20 << 20
 DOWNLOAD_TIMEOUT = 30
 URLLENGTH_LIMIT = 8000
-OUTAGE_TIMEOUT = 60
 DOWNLOAD_VERIFY_CERTIFICATES = True
+
+# The project's own settings, in seconds.
+OUTAGE_TIMEOUT = 60  # that a start host may stay silent
+WORKER_TIMEOUT = 15  # that a worker of a shared crawl may
 
 # Each of these would open a port.
 TELNETCONSOLE_ENABLED = False

@@ -72,9 +72,9 @@ class _TolerantParser(HttpResponseParserPy):
                 kept.append(name + b":" + value)
         if has_length and any(line[:18].lower() == b"transfer-encoding:" for line in kept):
             kept = [line for line in kept if line[:15].lower() != b"content-length:"]  # RFC 9112, 6.3
-        message = super().parse_message([lines[0], *(line.translate(None, b"\0\r") for line in kept), b""])
-        # A redirect is followed whatever its body is.
-        return message._replace(compression=None) if 300 <= message.code < 400 else message
+        if lines[0][9:10] == b"3":  # a redirect is followed whatever its body is
+            kept = [line for line in kept if line[:17].lower() != b"content-encoding:"]
+        return super().parse_message([lines[0], *(line.translate(None, b"\0\r") for line in kept), b""])
 
 
 class _Protocol(ResponseHandler):

@@ -91,8 +91,11 @@ class Document:
     def _pick(self, selector: str, assets: bool) -> None:
         elements = self.tree.select(selector)
         keep = self.linking.append
+        inert: set[Element] = set()
         for element in elements:
             tag = element.tag
+            if inert and element in inert:
+                continue
             if tag == "a":
                 keep(element)
             elif tag == "script" or tag == "style":
@@ -111,17 +114,9 @@ class Document:
                 if self._base_href is None:
                     self._base_href = element.attr("href")
             elif tag == "template":
-                elements.extend(_open_template(element, selector))
+                # A declarative shadow root is shown. What other templates hold is not.
+                if element.attr("shadowrootmode") not in ("open", "closed"):
+                    inert.update(element.select(selector))
+                    element.extract()
             else:
                 keep(element)
-
-
-def _open_template(template: Element, selector: str) -> list[Element]:
-    """A declarative shadow root is shown, so its content takes its place. Other templates are inert."""
-    if template.attr("shadowrootmode") not in ("open", "closed"):
-        template.extract()
-        return []
-    shown = Element("div")
-    shown.set_inner_html(template.inner_html)
-    template.replace_with(shown)
-    return shown.select(selector)

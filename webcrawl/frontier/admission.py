@@ -90,7 +90,7 @@ class Admission:
                 if self._plan.rank.reads_links:
                     scores[url] = max(offer.score, scores.get(url, LAST))
             # No nearer link changes these verdicts.
-            is_final = offer.detail in ("deny", "outside the scope") or offer.detail.startswith("looks like")
+            is_final = not self.scope.covers(url) or offer.detail.startswith(("deny", "looks like"))
             seen[url] = min(0 if is_final and reach < UNREACHED else offer.reach, known)
             if offer.reach < known:
                 offers.append(offer)
@@ -107,7 +107,7 @@ class Admission:
         is_internal = self.scope.covers(url)
         if not is_internal and reach >= 0:
             if not options.external or reach == UNREACHED or link.kind == "listed":
-                return _left_out(url, "off_site", "outside the scope")
+                return _left_out(url, "off_site", "")
             reach = CHECK
         if options.deny and options.deny.search(url):
             return _left_out(url, "excluded", "deny")

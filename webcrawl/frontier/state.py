@@ -49,7 +49,7 @@ class Frontier:
         self.recall = Recall(plan, self.ledger.versions, run.id)
         self.outage = OutageWatch(self.rota, plan.limits.outage, self._give_up)
         self.chains = Chains()
-        self.team = Team(db, run.id, self.rota, self._clear) if db.shared else None
+        self.team = Team(db, run.id, self.rota, self._clear, plan.limits.lease) if db.shared else None
 
         self.tickets: dict[str, Ticket] = {}  # of the URLs that are on their way
         self.templates: dict[str, Request] = {}  # what a spider's own rules made of waiting URLs
@@ -58,7 +58,7 @@ class Frontier:
         self.may_send: Callable[[Host], bool] = lambda host: True  # a login holds pages back
         self.after_commit: list[Callable[[bool], None]] = []  # told whether the pages were kept
         self.committed_at = self._share_at = monotonic()
-        self._is_broken = False
+        self._is_closed = False
         if resumed:
             self._restore()
         else:
@@ -115,12 +115,13 @@ class Frontier:
         self.tickets.pop(url, None)
         self.admission.forget()
 
-    def commit(self) -> None:
+    def commit(self, *, is_last: bool = False) -> None:
         """After a failure nothing more is written: the store stays as the last good commit left it."""
         self.committed_at = monotonic()
-        if self._is_broken or not (self.ledger.batch or self.team):
+        if self._is_closed or not (self.ledger.batch or self.team):
+            self._is_closed |= is_last
             return
-        batch, self._is_broken = self.ledger.take_batch(), True
+        batch, self._is_closed = self.ledger.take_batch(), True
         with self._db.writing():
             is_kept = self.team is None or self.team.renew()
             if is_kept:
@@ -129,9 +130,9 @@ class Frontier:
                     self.rota.host(host_of(entry.url)).open.discard(entry.id)
             else:
                 self._start_over()
-            if self.team and monotonic() >= self._share_at:
+            if self.team and monotonic() >= self._share_at and not is_last:
                 self._share(self.team)
-        self._is_broken = False
+        self._is_closed = is_last
         for listener in self.after_commit:
             listener(is_kept)
 

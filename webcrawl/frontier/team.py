@@ -6,16 +6,18 @@ from time import monotonic
 
 from webcrawl.frontier.rota import Host, Rota
 from webcrawl.store.database import Database
-from webcrawl.store.leases import LEASE, Leases
+from webcrawl.store.leases import Leases
 
 _BLOCK = "handover"
-_SAFE = LEASE - 5
 
 
 class Team:
     """Call the methods that touch the store inside `Database.writing`."""
 
-    def __init__(self, db: Database, run: int, rota: Rota, clear: Callable[[Host], None]) -> None:
+    def __init__(
+        self, db: Database, run: int, rota: Rota, clear: Callable[[Host], None], timeout: float
+    ) -> None:
+        self._timeout = timeout
         self._db = db
         self._run = run
         self._rota = rota
@@ -28,7 +30,7 @@ class Team:
         self._leases.try_down_hosts_again()
 
     def join(self) -> None:
-        self._leases = Leases(self._db, self._run, secrets.token_hex(8))
+        self._leases = Leases(self._db, self._run, secrets.token_hex(8), self._timeout)
         self._leases.join()
         self._renewed = monotonic()
         self.held.clear()
@@ -42,7 +44,7 @@ class Team:
     @property
     def is_overdue(self) -> bool:
         """After a freeze, the hosts that it holds may be another's."""
-        return monotonic() - self._renewed > _SAFE
+        return monotonic() - self._renewed > self._timeout / 2
 
     def share(self, waiting: list[str], given_up: set[str]) -> None:
         """Take or give away hosts, towards an equal share of those with `waiting` URLs."""

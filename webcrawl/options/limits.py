@@ -32,6 +32,7 @@ class Limits:
     body_size: int
     timeout: float
     outage: float
+    lease: float
     retries: int
     own_retries: bool
     retry_statuses: frozenset[int]
@@ -62,6 +63,7 @@ def read_limits(settings: BaseSettings) -> Limits:
         timeout=read("DOWNLOAD_TIMEOUT", _seconds),
         retries=read("RETRY_TIMES", _whole) if read("RETRY_ENABLED", _flag) else 0,
         own_retries=is_set_by_user(settings, "RETRY_TIMES") or is_set_by_user(settings, "RETRY_ENABLED"),
+        lease=read("WORKER_TIMEOUT", _positive),
         outage=read("OUTAGE_TIMEOUT", _seconds),
         retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
         obey_robots=read("ROBOTSTXT_OBEY", _flag),

@@ -19,7 +19,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
 def text(value: str) -> str:
     if not value:
-        raise ValueError("give it a value, or leave it out")
+        raise ValueError("give it a value")
     return value
 
 

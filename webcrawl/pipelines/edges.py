@@ -59,7 +59,7 @@ class EdgePipeline:
 
     def close_spider(self) -> None:
         with self._crawl.stopping_on_errors():
-            self._frontier.commit()
+            self._frontier.commit(is_last=True)
         with self._crawl.stopping_on_errors():
             self._committed(False, is_last=True)
             self._file.close()

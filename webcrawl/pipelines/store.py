@@ -24,7 +24,3 @@ class StorePipeline:
         if page is None:
             raise DropItem("it stays pending", log_level="DEBUG")
         return page
-
-    def close_spider(self) -> None:
-        with self._crawl.stopping_on_errors():
-            self._crawl.frontier.commit()

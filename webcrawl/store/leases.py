@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from webcrawl.store.database import Database
 
-LEASE = 15.0  # seconds of silence after which a worker's hosts are free
-
 
 class Leases:
-    def __init__(self, db: Database, run: int, name: str) -> None:
+    def __init__(self, db: Database, run: int, name: str, timeout: float) -> None:
+        """After `timeout` seconds of silence, a worker's hosts are free."""
+        self._timeout = timeout
         self._db = db
         self._run = run
         self.name = name
@@ -26,7 +26,9 @@ class Leases:
 
     def workers(self) -> list[str]:
         """Those that are alive. The others are struck off, which frees their hosts."""
-        self._db.query("DELETE FROM workers WHERE run = ? AND seen < ?", self._run, self._db.now() - LEASE)
+        self._db.query(
+            "DELETE FROM workers WHERE run = ? AND seen < ?", self._run, self._db.now() - self._timeout
+        )
         return [name for (name,) in self._db.query("SELECT name FROM workers WHERE run = ?", self._run)]
 
     def holders(self, hosts: list[str]) -> dict[str, str]:

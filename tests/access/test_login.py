@@ -1,0 +1,157 @@
+import signal
+from base64 import b64encode
+from urllib.parse import parse_qs, quote_plus
+
+import pytest
+
+from tests.support.cli import crawl_args, wait_until
+from tests.support.crawled import assert_plain_failure
+from tests.support.site import Reply, page, redirect
+
+PASSWORD = "s3cret pa$$word"
+ENV = {"WEBCRAWL_PASSWORD": PASSWORD}
+FORMS = """
+<form action=/search><input name=q></form>
+<form method=post action=/register><input name=name><input name=mail><input type=password name=a></form>
+<form method=post action=/session><input type=hidden name=csrf value=t0ken><input name=who>
+<input type=password name=word><button name=go value=1>Sign in</button></form>
+"""
+
+
+class Members:
+    """A member area whose sessions last for so many pages."""
+
+    def __init__(self, routes, *, lasts=10**9, turns_away=lambda: redirect("/login?next=x")):
+        self.routes, self.lasts, self.turns_away = routes, lasts, turns_away
+        self.posts, self.session, self.left = [], "", 0
+
+    def __call__(self, hit):
+        if hit.target == "/robots.txt":
+            return None
+        if hit.target.startswith("/login"):
+            return page(text=FORMS, title="Sign in")
+        if hit.target == "/session":
+            self.posts.append(parse_qs(hit.body.decode()))
+            if self.posts[-1]["word"] != [PASSWORD]:
+                return page(text="Wrong password.")
+            self.session, self.left = f"sid=session-cookie-{len(self.posts)}", self.lasts
+            return redirect("/welcome", Set_Cookie=self.session)
+        self.left -= 1
+        if self.left < 0 or hit.headers["Cookie"] != self.session or hit.target == "/staff":
+            return self.turns_away()
+        return page(text="Welcome back") if hit.target == "/welcome" else self.routes.get(hit.target)
+
+
+def written(cli):
+    return b"".join(path.read_bytes() for path in cli.folder.parent.rglob("*") if path.is_file())
+
+
+def test_secrets_reach_only_their_origin_and_no_file(cli, serve):
+    other = serve(lambda hit: page())
+    links = ("/out", other.url + "direct", "/logout", "/post/1/delete")
+    members = Members({"/": page(*links), "/out": redirect(other.url + "redirected")})
+    site = serve(members)
+    cli.crawl(
+        site.url.replace("//", "//basic:url-password@"),
+        *("-L", "DEBUG", "-O", "feed.csv"),
+        env=ENV,
+        login_url=site.url + "login",
+        login_user="ada",
+        login_fields="otp=123",
+        login_proof="Welcome back",
+        request_headers="X-Api-Key: header-token",
+        DEFAULT_REQUEST_HEADERS='{"X-Auth": "setting-token"}',
+        COOKIES_DEBUG=True,
+        external="yes",
+        corpus="yes",
+    )
+    cli("report", "report.html")
+    assert members.posts == [
+        {"csrf": ["t0ken"], "who": ["ada"], "word": [PASSWORD], "otp": ["123"], "go": ["1"]}
+    ]
+    basic = b64encode(b"basic:url-password").decode()
+    secrets = ["session-cookie", "header-token", "setting-token", basic]
+    assert all(secret in str(site.log[-1].headers) for secret in secrets)
+    assert sorted(other.targets) == ["/direct", "/redirected"]
+    leaks = written(cli) + "".join(str(hit.headers) for hit in other.log).encode()
+    for secret in (*secrets, PASSWORD, quote_plus(PASSWORD), "url-password"):
+        assert secret.encode() not in leaks
+    pages = cli.pages(site)
+    assert [pages[path]["detail"] for path in links[2:]] == ["looks like logging out", "looks like deleting"]
+    assert not set(links[2:]) & set(site.targets)
+
+
+@pytest.mark.parametrize(
+    "turns_away",
+    [lambda: redirect("/login?next=x"), lambda: page(text=FORMS, title="Sign in"), lambda: Reply(status=401)],
+    ids=["redirect", "form in place", "401"],
+)
+def test_an_expired_login_is_renewed_and_never_recorded_as_a_page(cli, serve, turns_away):
+    paths = [f"/p{n}" for n in range(40)]
+    routes = {"/": page(*paths, "/staff")} | {path: page(title=path) for path in paths}
+    site = serve(Members(routes, lasts=15, turns_away=turns_away))
+    cli.crawl(site.url, env=ENV, login_url="/login", login_user="ada")
+    pages = cli.pages(site)
+    assert [pages[path]["title"] for path in paths] == paths
+    assert pages["/staff"]["outcome"] == "excluded"
+    assert len(pages) == 42
+
+
+def test_a_wrong_password_is_tried_once(cli, serve):
+    site = serve(members := Members({}))
+    done = cli.crawl(
+        site.url, env={"WEBCRAWL_PASSWORD": "guess"}, login_url="/login", login_user="ada", status=1
+    )
+    assert_plain_failure(done, "WEBCRAWL_PASSWORD")
+    assert len(members.posts) == 1
+
+
+def test_the_password_is_not_posted_to_another_origin(cli, serve):
+    other = serve({})
+    site = serve({"/login": page(text=FORMS.replace("/session", other.url))})
+    assert_plain_failure(
+        cli.crawl(site.url, env=ENV, login_url="/login", login_user="ada", status=1), other.origin
+    )
+    assert not other.log
+
+
+def test_a_resumed_run_logs_in_afresh(cli, serve):
+    members = Members({"/": page("/slow"), "/slow": page(delay=60)})
+    site = serve(members)
+    arguments = crawl_args(site.url, login_url="/login", login_user="ada")
+    process = cli.start(*arguments, env=ENV)
+    wait_until(lambda: "/slow" in site.targets)
+    process.send_signal(signal.SIGINT)
+    cli.finish(process, status=3)
+    members.routes["/slow"] = page("/")
+    assert "Continuing run 1" in cli(*arguments, env=ENV).stderr
+    assert len(members.posts) == 2
+    assert cli.edges(site) == [("/", "/slow"), ("/slow", "/")]
+
+
+def test_http_basic_takes_the_same_user_and_password(cli, serve):
+    right = "Basic " + b64encode(f"ada:{PASSWORD}".encode()).decode()
+    site = serve(lambda hit: page("/a") if hit.headers["Authorization"] == right else Reply(status=401))
+    assert_plain_failure(
+        cli.crawl(site.url, env={"WEBCRAWL_PASSWORD": "guess"}, login_user="ada", status=1), "password"
+    )
+    assert len(site.log) == 1
+    cli.crawl(site.url, env=ENV, login_user="ada")
+    assert cli.summary["pages"] == 2
+
+
+def test_a_browsers_cookie_file_logs_in(cli, serve):
+    site = serve(
+        lambda hit: page("/a", "/sign-out") if hit.headers["Cookie"] == "sid=abc" else Reply(status=403)
+    )
+    lines = ["#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tabc", ".example.com\tTRUE\t/\tTRUE\t0\tother\tx"]
+    (cli.folder / "cookies.txt").write_text("\r\n".join(["# Netscape HTTP Cookie File", *lines]), "utf-8-sig")
+    cli.crawl(site.url, cookies="cookies.txt")
+    assert site.targets == ["/", "/a"]
+
+
+def test_a_plain_crawl_imports_no_login_or_browser_code(cli, serve):
+    imported = cli.crawl(serve({"/": page()}).url, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "webcrawl.frontier" in imported
+    for name in ("webcrawl.login", "webcrawl.render", "form2request", "playwright", "psycopg", "igraph"):
+        assert name not in imported

@@ -1,0 +1,119 @@
+import random
+import signal
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+import pytest
+
+from tests.support.cli import Cli, crawl_args, wait_until
+from tests.support.crawled import assert_plain_failure
+from tests.support.gate import Gate, flat_site
+from tests.support.site import page, plain, redirect
+
+DELAY = 0.3
+BRIEF = {"WORKER_TIMEOUT": 4}
+
+
+def web(hosts, pages):
+    """Answers for h0.localhost and its fellows, whose pages link within and across hosts."""
+
+    def answer(hit):
+        chance, port = random.Random(hit.host.partition(":")[0] + hit.target), hit.host.partition(":")[2]
+        if hit.target == "/robots.txt":
+            return plain(f"User-agent: *\nCrawl-delay: {answer.delay}\nDisallow: /p3")
+        anywhere = [
+            f"http://h{chance.randrange(hosts)}.localhost:{port}/p{chance.randrange(pages)}" for _ in "ab"
+        ]
+        if hit.target == "/":
+            return page(*(f"http://h{n}.localhost:{port}/p0" for n in range(hosts)))
+        if hit.target == "/p5":
+            return redirect(anywhere[0])
+        return page(*anywhere, *(f"/p{chance.randrange(pages)}" for _ in "abc"))
+
+    answer.delay = DELAY
+    return answer
+
+
+def assert_pace_kept(site):
+    times = defaultdict(list)
+    for hit in site.log:
+        times[hit.host].append(hit.time)
+    # The test's own server may be late in noting a request, which shortens the gap after it.
+    assert min(b - a for hits in times.values() for a, b in pairwise(hits)) > DELAY * 0.75
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_three_workers_lose_one_and_give_the_graph_of_one_process(cli, other_cli, serve, cluster, blow):
+    site = serve(answer := web(30, 14))
+    url, store = f"http://h0.localhost:{site.port}/", cluster.new_database()
+    options = {"scope": "any", "DEPTH_LIMIT": 4}
+    workers = [
+        cli.start(*crawl_args(url, "-O", f"{n}.jsonl", store=store, **BRIEF, **options)) for n in range(3)
+    ]
+    wait_until(
+        lambda: sum(path.stat().st_size > 0 for path in cli.folder.glob("crawls/*/*/links.jsonl")) == 3, 60
+    )
+    workers[0].send_signal(blow)
+    if blow == signal.SIGSTOP:
+        cli.finish(workers[1])
+        workers[0].send_signal(signal.SIGCONT)
+        assert cli.finish(workers[0], status=None).returncode in (0, 3)  # 3 if it froze inside a transaction
+    for worker in workers[1:]:
+        cli.finish(worker)
+    assert_pace_kept(site)
+    repeats = Counter((hit.host, hit.target) for hit in site.log) - Counter(
+        {(h.host, h.target): 1 for h in site.log}
+    )
+    # Only what the one worker had not committed: on each of its hosts, a moment's requests.
+    assert max(Counter(host for host, _ in repeats.elements()).values(), default=0) <= 3
+    assert len({host for host, _ in repeats}) <= 15
+
+    answer.delay = 0
+    other_cli.crawl(url, **options)
+    for what in ("links", "pages"):
+        shared, alone = cli.export(what, "--store", store), other_cli.export(what)
+        assert [row | {"checked": 0} for row in shared] == [row | {"checked": 0} for row in alone]
+    if blow == signal.SIGSTOP:
+        feeds = [cli.edges(name=f"{n}.jsonl") for n in range(3)]
+        assert all(feeds)
+        assert sorted(edge for feed in feeds for edge in feed) == other_cli.edges()
+
+
+def test_a_count_holds_across_workers(cli, serve, cluster):
+    site = serve(answer := web(6, 200))
+    answer.delay = 0.1
+    options = {"store": cluster.new_database(), "scope": "any", "DEPTH_LIMIT": 0, "max_pages": 200}
+    workers = [cli.start(*crawl_args(f"http://h0.localhost:{site.port}/", **options)) for _ in range(2)]
+    for worker in workers:
+        assert "max_pages=200" in cli.finish(worker).stderr
+    assert 200 <= len(site.targets) <= 230
+
+
+def test_a_worker_with_other_options_is_refused_and_one_that_loses_the_database_rejoins(cli, serve, cluster):
+    routes, edges = flat_site(40)
+    site, store = serve(gate := Gate(routes, allowed=10)), cluster.new_database()
+    arguments = crawl_args(site.url, "-o", "feed.jsonl", store=store, **BRIEF)
+    worker = cli.start(*arguments)
+    gate.wait(worker)
+    stranger = Cli(cli.folder.with_name("stranger"))
+    assert_plain_failure(stranger.crawl(site.url, store=store, assets="yes", status=2), "assets")
+    cluster.stop()
+    try:
+        lost = cli.finish(worker, status=3)
+        unreachable = cli(*arguments, status=1)
+    finally:
+        cluster.start()
+    assert "Traceback" not in lost.stderr
+    assert_plain_failure(unreachable, "cannot connect")
+    gate.reopen()
+    cli(*arguments)
+    assert cli.edges(site, "feed.jsonl") == edges
+    assert cluster.password not in lost.stderr + unreachable.stderr
+
+
+def test_a_wrong_password_is_one_line_that_does_not_show_it(cli, cluster):
+    done = cli.crawl(
+        "http://localhost:1/", store=cluster.url().replace(cluster.password, "not-this-one"), status=1
+    )
+    assert_plain_failure(done, "password authentication failed")
+    assert "not-this-one" not in done.stderr
