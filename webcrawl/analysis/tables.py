@@ -1,10 +1,9 @@
 """Writes typed rows as JSON lines or CSV."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import BinaryIO
+from typing import Any
 
 import msgspec
 
@@ -13,13 +12,16 @@ from webcrawl.rows import spreadsheet_safe
 
 TABLE_FORMATS = ("jsonl", "csv")
 
+_SPECIAL = ',"\r\n'
+_needs_quotes = re.compile(f"[{_SPECIAL}]").search
+
 
 def write_table(output: Output, row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> None:
     with output.open() as file:
         if output.format == "csv":
-            _write_csv(file, [row_type.__struct_encode_fields__])
+            file.write(_csv([row_type.__struct_encode_fields__]))
             for batch in _batches(rows):
-                _write_csv(file, map(_cells, batch))
+                file.write(_csv(map(msgspec.structs.astuple, batch)))
         else:
             encode = msgspec.json.Encoder().encode_lines
             for batch in _batches(rows):
@@ -39,15 +41,21 @@ def _batches(rows: Iterable[msgspec.Struct]) -> Iterator[list[msgspec.Struct]]:
         yield batch
 
 
-def _cells(row: msgspec.Struct) -> list[object]:
-    # Most cells are numbers and URLs: they skip a call that would double the time.
-    return [
-        spreadsheet_safe(cell) if type(cell) is str and not cell[:1].isalnum() else cell
-        for cell in msgspec.structs.astuple(row)
-    ]
+def _csv(rows: Iterable[Sequence[object]]) -> bytes:
+    """RFC 4180, a column at a time. The csv module would double the time of a large export."""
+    cells = map(_cells, zip(*rows, strict=True))
+    return "\r\n".join([*map(",".join, zip(*cells, strict=True)), ""]).encode()
 
 
-def _write_csv(file: BinaryIO, rows: Iterable[Iterable[object]]) -> None:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    file.write(text.getvalue().encode())
+def _cells(column: Sequence[Any]) -> Iterable[str]:
+    distinct = set(column)
+    if set(map(type, distinct)) == {str}:
+        together, initials = "".join(distinct), "".join([value[:1] for value in distinct])
+        if initials.isalnum() and not any(special in together for special in _SPECIAL):
+            return column
+    return map({value: _cell(value) for value in distinct}.__getitem__, column)
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else str(spreadsheet_safe(value))
+    return '"' + text.replace('"', '""') + '"' if _needs_quotes(text) else text

@@ -107,6 +107,8 @@ def _broken_fragments(graph: Graph) -> Iterator[Problem]:
             final = target.final if target else None
             if target is None or final is None or final not in anchors or _replaces_fragment(target):
                 continue
+            # A page's links to one target share a text, which may be that of another fragment.
+            text = link.text if len(set(link.fragments)) == 1 else ""
             for fragment in link.fragments:
                 if (
                     not _has_anchor(anchors[final], fragment)
@@ -114,7 +116,7 @@ def _broken_fragments(graph: Graph) -> Iterator[Problem]:
                 ):
                     seen.add(url)
                     detail, status = f"the page has no #{fragment}", final.page.status
-                    yield Problem("broken_fragment", url, node.url, link.text, status, detail, final.url)
+                    yield Problem("broken_fragment", url, node.url, text, status, detail, final.url)
 
 
 def _replaces_fragment(node: Node) -> bool:

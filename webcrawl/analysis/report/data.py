@@ -1,5 +1,7 @@
 """What the report's scripts are given. A URL is named by its place in `urls`, to keep the file small."""
 
+from itertools import groupby
+
 import msgspec
 
 from webcrawl.analysis.audit.coverage import Coverage
@@ -27,6 +29,15 @@ class Url(msgspec.Struct, array_like=True, gc=False):
     labels: list[int]  # for each target, a place in `Report.labels`
 
 
+class Fault(msgspec.Struct, array_like=True, gc=False):
+    """The audit's rows for one URL."""
+
+    problem: Name
+    url: str
+    detail: str
+    links: list[tuple[int | str | None, str]]  # the page, or a sitemap's URL, and the link's text
+
+
 class Changes(msgspec.Struct):
     against: int
     totals: str
@@ -43,7 +54,7 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
     labels: list[tuple[str, str]]  # a link's text and kind
     headings: dict[Name, str]
     failures: list[str]
-    problems: list[Problem]
+    faults: list[Fault]
     coverage: str
     unchecked: list[tuple[int, str]]
     caveats: list[str]
@@ -53,7 +64,9 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
 def gather(graph: Graph, earlier: Graph | None) -> Report:
     run, coverage = graph.run, Coverage(graph)
     labels: dict[tuple[str, str], int] = {}
-    urls = _urls(graph, labels)
+    nodes = [node for node in graph.nodes if not node.is_sitemap]
+    place = {node.url: index for index, node in enumerate(nodes)}
+    urls = _urls(graph, place, labels)
     changes = None
     if earlier:
         found = find_changes(earlier, graph)
@@ -68,7 +81,7 @@ def gather(graph: Graph, earlier: Graph | None) -> Report:
         labels=list(labels),
         headings=HEADINGS,
         failures=sorted(FAILURES),
-        problems=find_problems(graph),
+        faults=_faults(find_problems(graph), place),
         coverage=coverage.headline,
         unchecked=coverage.unchecked,
         caveats=coverage.caveats,
@@ -76,9 +89,14 @@ def gather(graph: Graph, earlier: Graph | None) -> Report:
     )
 
 
-def _urls(graph: Graph, labels: dict[tuple[str, str], int]) -> list[Url]:
-    nodes = [node for node in graph.nodes if not node.is_sitemap]
-    place = {node.url: index for index, node in enumerate(nodes)}
+def _faults(problems: list[Problem], place: dict[str, int]) -> list[Fault]:
+    return [
+        Fault(*key, [(p.source and place.get(p.source, p.source), p.text) for p in group])
+        for key, group in groupby(problems, key=lambda p: (p.problem, p.url, p.detail))
+    ]
+
+
+def _urls(graph: Graph, place: dict[str, int], labels: dict[tuple[str, str], int]) -> list[Url]:
     ranks = PageRanks(graph).without_menu()
 
     def describe(node: Node) -> Url:
@@ -98,4 +116,4 @@ def _urls(graph: Graph, labels: dict[tuple[str, str], int]) -> list[Url]:
             labels=[labels.setdefault((link.text[:80], link.kind), len(labels)) for link in links],
         )
 
-    return [describe(node) for node in nodes]
+    return [describe(graph.by_url[url]) for url in place]

@@ -1,13 +1,19 @@
-// Turns a fan of any width into a dozen items: by folder, then by the start of the name, then by range.
+// Turns a fan of any width into a few items: by folder, then by the start of the name, then by range.
 
-const WIDEST_FAN = 12;
+const WIDEST_FAN = 12; // a wider one is grouped
+const LONGEST_LIST = 24; // of what is left after that
 
 const pageItem = (page) => ({ page, size: page.size, failures: page.failures, depth: page.depth });
 
+const labelOf = (item) => item.label ?? nameOf(item.page);
+const largestFirst = (a, b) => b.size - a.size || compareText(labelOf(a), labelOf(b));
+
 // `prefix` is the part of its members' URLs that the reader has already been shown.
-function groupItem(label, members, prefix, isRange = false) {
+// A filler is a group whose members have nothing in common.
+function groupItem(label, members, prefix, { isFiller = false, isRange = false } = {}) {
   const sum = (field) => members.reduce((total, page) => total + page[field], 0);
-  return { label, members, prefix, isRange, size: sum("size"), failures: sum("failures"), depth: members[0].depth };
+  const { depth } = members[0];
+  return { label, members, prefix, isFiller, isRange, depth, size: sum("size"), failures: sum("failures") };
 }
 
 const hasBranches = (item) => !item.page || item.page.children.length > 0;
@@ -28,7 +34,7 @@ function topItems() {
 }
 
 function fan(members, shown) {
-  if (members.length <= WIDEST_FAN) return members.map(pageItem);
+  if (members.length <= WIDEST_FAN) return members.map(pageItem).sort(largestFirst);
   const folder = commonPrefix(members).replace(/[^/]*$/, "");
   let [groups, loose] = split(members, folder, shown, /^[^/?]*\//, 2);
   if (groups.length + loose.length > WIDEST_FAN && loose.length) {
@@ -36,16 +42,16 @@ function fan(members, shown) {
     const [named, rest] = split(loose, stem, shown, /^[^-_./?=&]+(?:[-_?=&]|\.(?=.*\.))/, 3);
     [groups, loose] = [groups.concat(named), rest];
   }
-  const items = groups.concat(loose.map(pageItem)).sort((a, b) => b.size - a.size);
-  if (items.length <= WIDEST_FAN) return items;
+  const items = groups.concat(loose.map(pageItem)).sort(largestFirst);
+  if (items.length <= LONGEST_LIST) return items;
 
   // The large branches stay in sight, and the small fry go behind one item.
   const large = items.slice(0, WIDEST_FAN - 1).filter((item) => item.size > 1);
-  if (!large.length) return ranges(members);
+  if (large.reduce((sum, item) => sum + item.size, 0) < members.length / 8) return ranges(members);
   const small = items.slice(large.length);
   const rest = small.flatMap((item) => item.members ?? [item.page]);
-  const hasGroups = small.some((item) => item.members) && small.length <= 3 * WIDEST_FAN;
-  return [...large, groupItem(`${formatNumber(small.length)} more`, rest, shown, !hasGroups)];
+  const isRange = small.length > 2 * LONGEST_LIST;
+  return [...large, groupItem(`${formatNumber(small.length)} more`, rest, shown, { isFiller: true, isRange })];
 }
 
 // Groups the members by what `pattern` matches after `prefix`. Returns the groups and the pages left over.
@@ -67,13 +73,13 @@ function split(members, prefix, shown, pattern, fewest) {
 
 function ranges(members) {
   const sorted = [...members].sort((a, b) => compareText(a.url, b.url));
-  if (sorted.length <= 2 * WIDEST_FAN) return sorted.map(pageItem);
+  if (sorted.length <= LONGEST_LIST) return sorted.map(pageItem);
   const skip = commonPrefix(members).replace(/[^-_./?=&]*$/, "").length;
   const end = (page) => page.url.slice(skip).replace(/\.html?$/, "").slice(0, 12);
   const count = Math.min(WIDEST_FAN, Math.ceil(sorted.length / WIDEST_FAN));
   return Array.from({ length: count }, (_, i) => {
     const part = sorted.slice((i * sorted.length) / count, ((i + 1) * sorted.length) / count);
-    return groupItem(`${end(part[0])} … ${end(part.at(-1))}`, part, "", true);
+    return groupItem(`${end(part[0])} … ${end(part.at(-1))}`, part, "", { isFiller: true, isRange: true });
   });
 }
 

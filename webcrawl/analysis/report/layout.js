@@ -1,7 +1,7 @@
 // Places the open part of the tree: a column for each level, and each family as near its parent as there is room.
 
-const BOX = { width: 212, height: 22 };
-const COLUMN = 258;
+const BOX = { width: 244, height: 22 };
+const COLUMN = 288;
 const ROW = 26;
 const FAMILY_GAP = 8;
 const MARGIN = 14;
@@ -51,17 +51,16 @@ function stack(families) {
   return families.flatMap((family) => family.items);
 }
 
-// Opens the largest branches that fit in so many columns and rows.
-function openLargest(top, columns, rows) {
-  let column = top;
-  for (let level = 1; level < columns; level++) {
-    const next = [];
-    for (const item of column.filter(hasBranches).sort((a, b) => b.size - a.size)) {
-      if (next.length && next.length + branchesOf(item).length > rows) break;
-      item.open = true;
-      next.push(...branchesOf(item));
-    }
-    column = next;
+// Opens the top, then the largest branches for as long as the picture fits in so many columns and that height.
+function openLargest(top, columns, height) {
+  const waiting = top.filter(hasBranches);
+  for (let tries = 0; waiting.length && tries < 60; tries++) {
+    const item = waiting.sort((a, b) => a.size - b.size).pop();
+    const before = layOut(top).height;
+    if (item.level + 1 >= columns) continue;
+    item.open = true;
+    item.open = !tries || layOut(top).height <= Math.max(height, before);
+    if (item.open) waiting.push(...branchesOf(item).filter((branch) => hasBranches(branch) && !branch.isFiller));
   }
 }
 

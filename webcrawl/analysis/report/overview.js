@@ -19,8 +19,8 @@ function drawOverview() {
 }
 
 function drawTotals(deepest) {
-  const failures = report.problems.filter(isFailure).length;
-  const warnings = report.problems.length - failures;
+  const failures = problems.filter(isFailure).length;
+  const warnings = problems.length - failures;
   const totals = [
     ["Pages", pages.length],
     ["Links", nodes.reduce((sum, node) => sum + node.targets.length, 0)],

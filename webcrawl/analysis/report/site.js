@@ -21,11 +21,18 @@ for (const node of nodes) {
   if (node.isPage) node.parent?.children.push(node);
   for (const target of node.targets) nodes[target].inlinks++;
 }
-for (const problem of report.problems) {
-  const source = nodeAt.get(problem.from);
-  for (const node of new Set([source, nodeAt.get(problem.url.split("#")[0])])) node?.problems.push(problem);
-  if (source && isFailure(problem)) source.failures++;
-}
+const problems = report.faults.flatMap(([name, url, detail, places]) => {
+  const target = nodeAt.get(url.split("#")[0]);
+  // One bad link in the footer would flag every box of the tree, and hide all the others.
+  const isSiteWide = places.length > Math.max(pages.length / 2, 10);
+  return places.map(([place, text]) => {
+    const source = typeof place === "number" ? nodes[place] : null;
+    const problem = { problem: name, url, from: source?.url ?? place, text, detail };
+    for (const node of new Set([source, target])) node?.problems.push(problem);
+    if (source && isFailure(problem) && !(isSiteWide && source.parent)) source.failures++;
+    return problem;
+  });
+});
 {
   // No recursion: a paginated list can be deeper than the call stack.
   const downwards = [...roots];

@@ -1,6 +1,6 @@
 // The tables under the tree, which can be sorted and filtered.
 
-// A column has a `name`, a `value` for each row, and may have a `kind`: url, number or word.
+// A column has a `name`, a `value` for each row, and may have a `kind` (url, number or word) and a `format`.
 function sortableTable({ id, heading, columns, rows, onChoose }) {
   const body = html("tbody");
   const footer = html("div");
@@ -29,9 +29,9 @@ function sortableTable({ id, heading, columns, rows, onChoose }) {
     footer.replaceChildren(found.length ? more : html("p", { class: "quiet" }, "No row matches."));
   }
 
-  function cell({ value, kind = null }, row) {
+  function cell({ value, kind = null, format = formatNumber }, row) {
     const content = value(row) ?? "";
-    if (kind === "number") return html("td", { class: kind }, content === "" ? "" : formatNumber(content));
+    if (kind === "number") return html("td", { class: kind }, content === "" ? "" : format(content));
     if (kind !== "url") return html("td", { class: kind }, content.replaceAll(`${home}/`, "/"));
     const node = nodeAt.get(content.split("#")[0]);
     const text = shortUrl(content);
@@ -56,7 +56,7 @@ function drawProblems(onChoose) {
     orphan: [column("Page", "url", "url"), column("Listed in", "from", "url")],
     duplicate: [column("Page", "url", "url"), column("Same text as", "from", "url")],
   };
-  const tables = [...groupBy(report.problems, (problem) => problem.problem)].map(([name, rows]) => {
+  const tables = [...groupBy(problems, (problem) => problem.problem)].map(([name, rows]) => {
     const heading = `${report.headings[name]} (${formatNumber(rows.length)})`;
     return sortableTable({ id: name, heading, columns: others[name] ?? ofLinks, rows, onChoose });
   });
@@ -95,7 +95,7 @@ function drawUrls(onChoose) {
     column("Depth", "depth", "number"),
     column("Links in", "inlinks", "number"),
     { name: "Links out", kind: "number", value: (node) => node.targets.length },
-    column("Rank", "rank", "number"),
+    { ...column("Rank", "rank", "number"), format: (rank) => rank.toFixed(2) },
   ];
   const rows = [...nodes].sort((a, b) => (b.rank ?? -1) - (a.rank ?? -1));
   fill(byId("urls"), {}, [

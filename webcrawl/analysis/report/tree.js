@@ -17,7 +17,7 @@ class Tree {
   reset(columns = Math.max(2, Math.round(this.viewport.clientWidth / COLUMN))) {
     this.top = topItems();
     this.current = this.top[0];
-    openLargest(this.top, columns, Math.floor(this.viewport.clientHeight / ROW / 0.9));
+    openLargest(this.top, columns, this.viewport.clientHeight / 0.9);
     this.scale = 1;
     this.draw();
     this.fit(0.75);
@@ -42,7 +42,7 @@ class Tree {
 
   box(item) {
     const { page } = item;
-    const name = page ? nameOf(page) : item.label;
+    const name = labelOf(item);
     const opens = hasBranches(item);
     const note = opens ? `${formatNumber(item.size)} ${item.open ? "−" : "+"}` : page.outcome === "ok" ? "" : `${page.status ?? "failed"}`;
     const facts = [name, page?.url, opens ? counted(item.size, "page") : note, item.failures && counted(item.failures, "bad link")];
@@ -70,10 +70,10 @@ class Tree {
     return item.element;
   }
 
-  // A title keeps its start, and a path its end.
+  // A page's path keeps its end, and anything else its start.
   shorten(name, width) {
     if (this.ruler.measureText(name).width <= width) return name;
-    const isPath = !name.includes(" ") && name.includes("/");
+    const isPath = name.startsWith("/");
     const letters = isPath ? [...name].slice(-60) : [...name].slice(0, 60);
     while (this.ruler.measureText(`${letters.join("")}…`).width > width) letters.splice(isPath ? 0 : -1, 1);
     return isPath ? `…${letters.join("")}` : `${letters.join("").trimEnd()}…`;
