@@ -26,7 +26,11 @@ def admin(tmp_path):
 
 def test_the_admin_is_crawled_logged_in_to_the_end(cli, admin):
     url, log = admin
-    login = {"login_url": url + "login/", "login_user": "ada", "DEPTH_LIMIT": 3}
+    login = {
+        "login_url": url + "login/",
+        "login_user": "ada",
+        "ROBOTSTXT_OBEY": False,
+    }  # its pages say nofollow
     assert_plain_failure(
         cli.crawl(url, env={"WEBCRAWL_PASSWORD": "wrong"}, status=1, **login), "login", "failed"
     )

@@ -66,6 +66,8 @@ class Tab:
             if self.leads_to:
                 break
         self.html = await page.evaluate(_SERIALIZE)
+        # scrapy-playwright now waits for the load event, which a page that tried to leave never fires.
+        await page.goto("about:blank")
 
     async def close(self) -> None:
         for task in self._loading:
