@@ -4,12 +4,17 @@ from datetime import timedelta
 
 from webcrawl.endings import Ending
 from webcrawl.frontier.state import Frontier
-from webcrawl.policies.ends import EndCondition, Progress
+from webcrawl.plan import Plan
+from webcrawl.policies.ends import Progress
+
+# Pages in flight to a host when a ranker reads links and the budget is limited. More would be chosen blind.
+_CHOOSY = 4
 
 
 class FinishLine:
-    def __init__(self, ends: list[EndCondition], frontier: Frontier) -> None:
-        self._ends = ends
+    def __init__(self, plan: Plan, frontier: Frontier) -> None:
+        self._ends = plan.ends
+        self._is_choosy = plan.rank.reads_links and plan.limits.manners.concurrency is None
         self._frontier = frontier
         self.has_room = True
 
@@ -26,7 +31,9 @@ class FinishLine:
             shallowest=shallowest,
         )
         on_their_way = sum(ticket.is_page for ticket in self._frontier.tickets.values())
-        self.has_room = True
+        self.has_room = not self._is_choosy or on_their_way < _CHOOSY * max(
+            len(self._frontier.rota.working), 1
+        )
         for end in self._ends:
             with end.blamed():
                 if end.met(progress):

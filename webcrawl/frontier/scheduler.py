@@ -30,7 +30,7 @@ class FrontierScheduler(BaseScheduler):
         self._crawl = crawl = Crawl.of(crawler)
         self._frontier = crawl.frontier
         self._dispatcher = Dispatcher(crawl.plan, crawl.frontier, build)
-        self._finish_line = FinishLine(crawl.plan.ends, crawl.frontier)
+        self._finish_line = FinishLine(crawl.plan, crawl.frontier)
         self._is_ranked = crawl.plan.options.rank.lower() != "breadth"
         self._fingerprints: set[bytes] = set()
         self._loop = asyncio.get_event_loop()

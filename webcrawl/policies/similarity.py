@@ -93,4 +93,6 @@ class SimilarityURLRank(URLRank):
         path = unquote(candidate.url[len(origin_of(candidate.url)) :])
         own = self._subject.likeness(terms(f"{candidate.text} {path}"), padding=1)
         around = self._subject.likeness(terms(candidate.context), padding=1)
-        return 0.45 * own + 0.2 * around + 0.35 * self._source_likeness
+        # A site keeps a subject in one folder, so the page says most about its neighbours.
+        is_neighbour = candidate.url.rpartition("/")[0] == candidate.source.url.rpartition("/")[0]
+        return 0.15 * own + 0.1 * around + (0.75 if is_neighbour else 0.25) * self._source_likeness

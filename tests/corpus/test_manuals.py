@@ -1,0 +1,41 @@
+"""Ranking and main text on real sites."""
+
+import pytest
+import turbohtml
+
+from tests.support.cli import Cli
+from tests.support.manuals import MANUALS, serve_manual
+from tests.support.topics import TOPICS
+from webcrawl.extract.main_text import main_text
+
+
+def needs(name):
+    return pytest.mark.skipif(bool(MANUALS[name].missing), reason=MANUALS[name].missing)
+
+
+@needs("python")
+def test_similarity_finds_most_of_the_section_on_the_samples_subject(tmp_path):
+    topics = [topic for topic in TOPICS if topic.manual == "python"]
+    with serve_manual("python") as nginx:
+        found = [topic.found(Cli(tmp_path / topic.subject), nginx, "similarity") for topic in topics]
+    assert sum(found) >= 0.6 * sum(topic.size for topic in topics)
+
+
+@pytest.mark.parametrize(
+    ("manual", "furniture"),
+    [
+        pytest.param("postgresql", ["Prev", "Home"], marks=needs("postgresql")),
+        pytest.param(
+            "python", ["Previous topic", "Report a Bug", "© Copyright", "Navigation"], marks=needs("python")
+        ),
+    ],
+)
+def test_main_text_has_no_menu_footer_or_anchor_mark(manual, furniture):
+    paths = [path for path in sorted(MANUALS[manual].root.rglob("*.html"))[::12] if path.name != "index.html"]
+    assert len(paths) > 30
+    for path in paths:
+        html = path.read_bytes()
+        lines = main_text(turbohtml.parse(html)).text.splitlines()
+        assert any(word.encode() in html for word in furniture)
+        assert not [line for line in lines if line.startswith(tuple(f"{word} " for word in furniture))], path
+        assert not [line for line in lines if line in furniture or line.endswith("¶")], path
