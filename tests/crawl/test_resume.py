@@ -81,7 +81,7 @@ def test_a_run_that_an_end_condition_stopped_is_over_and_each_run_is_listed_and_
     assert sorted(site.targets) == sorted(ROUTES)
     assert (first["run"], first["reason"]) == (1, "closespider_pagecount")
     second = cli.summary
-    assert [second[key] for key in ("run", "reason", "pages", "links")] == [2, "nothing left to crawl", 31, 60]
+    assert [second[key] for key in ("run", "state", "pages", "links")] == [2, "finished", 31, 60]
     rows = [line.split() for line in cli("runs").stdout.splitlines()]
     assert sorted(row[0] for row in rows if row and row[0].isdecimal()) == ["1", "2"]
 
