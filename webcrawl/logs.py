@@ -3,10 +3,12 @@
 import logging
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
-from scrapy import Spider
-from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter
 
 from webcrawl.items import Page
 
@@ -14,11 +16,21 @@ _USER_AND_PASSWORD = r"(?<=://)[^/\s@]*:[^/\s]*(?=@)"
 
 
 class BriefLogFormatter(LogFormatter):
-    def scraped(self, item: Any, response: Any, spider: Spider) -> LogFormatterResult:
-        if not isinstance(item, Page):
-            return super().scraped(item, response, spider)
-        args = (item.url, item.outcome, len(item.links))
-        return {"level": logging.DEBUG, "msg": "Read %s: %s, %d links", "args": args}
+    """Returns None, which Scrapy takes for "log nothing", where a record would be made only to be dropped."""
+
+    _is_verbose = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        formatter = cls()
+        formatter._is_verbose = crawler.settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
+        return formatter
+
+    def crawled(self, request: Request, response: Response, spider: Spider) -> Any:
+        return super().crawled(request, response, spider) if self._is_verbose else None
+
+    def scraped(self, item: Any, response: Any, spider: Spider) -> Any:
+        return None if isinstance(item, Page) else super().scraped(item, response, spider)
 
 
 def redact(secrets: Iterable[str]) -> None:

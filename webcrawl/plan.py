@@ -29,13 +29,18 @@ _DECISIVE_SETTINGS = ("URLLENGTH_LIMIT", "REDIRECT_MAX_TIMES", "DOWNLOAD_MAXSIZE
 
 @dataclass(frozen=True, kw_only=True)
 class Habits:
-    """How a subclass of the spider departs from it."""
+    """What the user's own code adds to the spider."""
 
     name: str
-    start_urls: Sequence[str]
-    has_rules: bool
-    has_callbacks: bool
-    has_pipelines: bool
+    start_urls: Sequence[str] = ()
+    has_rules: bool = False
+    has_callbacks: bool = False
+    has_pipelines: bool = False
+    has_components: bool = False  # of any kind: middlewares, pipelines, extensions
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.has_rules or self.has_callbacks or self.has_components)
 
 
 class Plan:

@@ -1,6 +1,7 @@
 """Fits the engine to a SiteSpider. Other spiders of the project, and `scrapy shell`, keep Scrapy's own."""
 
 from typing import Any
+from urllib.request import getproxies
 
 from scrapy import Spider
 from scrapy.settings import BaseSettings
@@ -31,6 +32,7 @@ _FOR_USERS = (
     "UserAgentMiddleware",
     "RetryMiddleware",
     "RedirectMiddleware",
+    "DownloaderStats",
     "StartSpiderMiddleware",
     "HttpErrorMiddleware",
     "RefererMiddleware",
@@ -40,15 +42,15 @@ _FOR_USERS = (
 )
 
 
-def has_users_components(settings: BaseSettings, name: str) -> bool:
+def has_users_components(settings: BaseSettings, name: str = "") -> bool:
+    if not name:
+        return any(has_users_components(settings, name) for name in _COMPONENTS)
     listed = (path for path, order in settings.getdict(name).items() if order is not None)
     return bool(settings.getdict("ADDONS")) or any(path not in getattr(project, name) for path in listed)
 
 
 def wire(settings: BaseSettings, plan: Plan, spider: Spider) -> None:
-    is_plain = not plan.habits.has_callbacks and not any(
-        has_users_components(settings, n) for n in _COMPONENTS
-    )
+    is_plain = plan.habits.is_plain
     unused = {*_REPLACED, *_FOR_USERS * is_plain, *_idle(settings, spider, is_plain=is_plain)}
     # A subclass that sets ITEM_PIPELINES replaces the project's dict, but never the base one.
     for name in (*_COMPONENTS, "FEED_EXPORTERS"):
@@ -79,6 +81,7 @@ def _idle(settings: BaseSettings, spider: Spider, *, is_plain: bool) -> list[str
     needed = {
         "OffsiteMiddleware": getattr(spider, "allowed_domains", None),
         "HttpAuthMiddleware": not is_plain or settings["HTTPAUTH_USER"] or hasattr(spider, "http_user"),
+        "HttpProxyMiddleware": not is_plain or getproxies().keys() & {"http", "https"},
         "HttpCacheMiddleware": settings.getbool("HTTPCACHE_ENABLED") or settings.getdict("ADDONS"),
     }
     return [name for name, is_needed in needed.items() if not is_needed]

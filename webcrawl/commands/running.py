@@ -25,6 +25,10 @@ def check_options(process_options: Any, args: list[str], opts: argparse.Namespac
 
 
 def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], arguments: dict[str, str]) -> None:
+    # The collector would otherwise walk all that has been imported, again and again.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+
     from webcrawl.crawl import Crawl
     from webcrawl.endings import Ending
     from webcrawl.spiders.site import SiteSpider
@@ -52,10 +56,8 @@ def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], argume
         if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
             signal.signal(number, interrupt)
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
-    # The collector would otherwise walk all that has been imported, again and again.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
     process.start(install_signal_handlers=False)
+    gc.freeze()  # and once more at exit
     crawl = Crawl.find(crawler)
     if error := task.exception():
         if crawl:

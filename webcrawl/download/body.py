@@ -11,7 +11,7 @@ from scrapy.exceptions import DownloadCancelledError, StopDownload
 from scrapy.http import Headers
 from twisted.python.failure import Failure
 
-from webcrawl.download import internals
+from webcrawl import engine
 from webcrawl.entries import SITEMAP
 from webcrawl.extract import sitemaps
 from webcrawl.extract.document import sniffed_type
@@ -37,8 +37,7 @@ class BodyReader:
     @cached_property
     def _is_watched(self) -> bool:
         return any(
-            internals.has_receivers(self._crawler, s)
-            for s in (signals.headers_received, signals.bytes_received)
+            engine.has_receivers(self._crawler, s) for s in (signals.headers_received, signals.bytes_received)
         )
 
     async def read(

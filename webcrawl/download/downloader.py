@@ -1,6 +1,7 @@
 """Scrapy's downloader without its slots: the scheduler has done the pacing, so nothing queues here."""
 
 import asyncio
+from collections import Counter
 from functools import cached_property, partial
 from time import monotonic
 
@@ -11,8 +12,8 @@ from scrapy.http import Response
 from twisted.internet.defer import Deferred, fail
 from twisted.python.failure import Failure
 
+from webcrawl import engine
 from webcrawl.crawl import Crawl
-from webcrawl.download import internals
 from webcrawl.extract.document import header
 from webcrawl.frontier.rota import Turn
 from webcrawl.frontier.tickets import AbandonedError, ResourceRequest
@@ -31,13 +32,20 @@ class PacedDownloader(Downloader):
         self._rota = self._frontier.rota
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         self._is_abandoned = False
+        self._statuses: Counter[int] = Counter()
+        self._counts_itself = Crawl.of(crawler).plan.habits.is_plain
+        self._download_through_middlewares = (
+            engine.shortcut_downloads(self.middleware, self._transfer)
+            if self._counts_itself
+            else partial(self.middleware.download_async, self._transfer)
+        )
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         if self._is_abandoned:
             return fail(AbandonedError())
         self.active.add(request)
         done: Deferred[Response | Request] = Deferred()
-        task = asyncio.ensure_future(self.middleware.download_async(self._transfer, request))
+        task = asyncio.ensure_future(self._download_through_middlewares(request))
         self._tasks.add(task)
         task.add_done_callback(partial(self._fetched, request, done))
         return done
@@ -46,6 +54,16 @@ class PacedDownloader(Downloader):
         self._is_abandoned = True
         for task in self._tasks:
             task.cancel()
+
+    def close(self) -> None:
+        """On the shortcut, this stands in for Scrapy's DownloaderStats, which would cost 3% of the crawl."""
+        super().close()
+        for status, count in self._statuses.items() if self._counts_itself else ():
+            self.crawler.stats.inc_value("downloader/request_count", count)
+            if status:
+                self.crawler.stats.inc_value("downloader/response_count", count)
+            name = f"response_status_count/{status}" if status else "exception_count"
+            self.crawler.stats.inc_value(f"downloader/{name}", count)
 
     def _fetched(
         self, request: Request, done: Deferred[Response | Request], task: asyncio.Task[Response | Request]
@@ -59,19 +77,21 @@ class PacedDownloader(Downloader):
             done.callback(task.result())
 
     async def _transfer(self, request: Request) -> Response:
-        turn = None
+        turn, status = None, 0
         if not isinstance(request, ResourceRequest):
             turn = self._rota.turns.get(request) or await self._rota.wait_for_turn(request)
         if self._is_watched:
             self._tell(signals.request_reached_downloader, request=request)
         try:
             response = await self.handlers.download_request_async(request)
+            status = response.status
             if turn:
                 self._adjust_pace(turn, response)
             if self._is_watched:
                 self._tell(signals.response_downloaded, request=request, response=response)
             return response
         finally:
+            self._statuses[status] += 1
             self._rota.end_turn(request, request.meta.pop("download_sent", None))
             if self._is_watched:
                 self._tell(signals.request_left_downloader, request=request)
@@ -92,7 +112,7 @@ class PacedDownloader(Downloader):
 
     @cached_property
     def _is_watched(self) -> bool:
-        return any(internals.has_receivers(self.crawler, signal) for signal in _SIGNALS)
+        return any(engine.has_receivers(self.crawler, signal) for signal in _SIGNALS)
 
     def _tell(self, signal: object, **details: object) -> None:
         self.signals.send_catch_log(signal, spider=self.crawler.spider, **details)

@@ -16,8 +16,9 @@ from scrapy.http import Headers, HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
+from webcrawl import engine
 from webcrawl.crawl import Crawl
-from webcrawl.download import internals
+from webcrawl.download import client
 from webcrawl.download.body import BodyReader
 from webcrawl.download.guard import Guard
 from webcrawl.extract.document import declared_type, sniffed_type
@@ -67,7 +68,7 @@ class HttpHandler(BaseDownloadHandler):
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _plainly(error) from None
 
-    async def _send(self, request: Request) -> internals.TimedResponse:
+    async def _send(self, request: Request) -> client.TimedResponse:
         url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
         # Secrets are added here, last, so that no redirect or retry can carry them elsewhere.
         headers = self._default_headers | self._secrets.headers.get(origin_of(request.url), {})
@@ -83,7 +84,7 @@ class HttpHandler(BaseDownloadHandler):
             elif proxy_login:
                 headers["Proxy-Authorization"] = proxy_login
         if url.scheme == "https":
-            options["ssl"] = self._tls = self._tls or internals.tls_context(self.crawler.settings)
+            options["ssl"] = self._tls = self._tls or engine.tls_context(self.crawler.settings)
         answer = await self._session(bool(proxy), _is_local(origin_of(request.url))).request(
             request.method,
             url,
@@ -92,9 +93,9 @@ class HttpHandler(BaseDownloadHandler):
             allow_redirects=False,
             **options,
         )
-        return cast(internals.TimedResponse, answer)
+        return cast(client.TimedResponse, answer)
 
-    async def _receive(self, request: Request, answer: internals.TimedResponse) -> Response:
+    async def _receive(self, request: Request, answer: client.TimedResponse) -> Response:
         request.meta["download_latency"] = monotonic() - answer.written
         request.meta["download_sent"] = answer.written
         headers = Headers()
@@ -122,7 +123,7 @@ class HttpHandler(BaseDownloadHandler):
     def _session(self, proxied: bool, local: bool) -> aiohttp.ClientSession:
         if (proxied, local) not in self._sessions:
             bind = self.crawler.settings["DOWNLOAD_BIND_ADDRESS"]
-            self._sessions[proxied, local] = internals.client_session(
+            self._sessions[proxied, local] = client.client_session(
                 self._guard.resolve_proxy if proxied else self._guard.resolve,
                 keepalive_timeout=_KEEP_ALIVE[local],
                 local_addr=(bind, 0) if isinstance(bind, str) else bind,

@@ -9,8 +9,8 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from webcrawl import engine
 from webcrawl.crawl import Crawl
-from webcrawl.download import internals
 from webcrawl.download.downloader import PacedDownloader
 from webcrawl.endings import COMPLETE, Ending
 from webcrawl.errors import CrawlError, Status
@@ -142,14 +142,14 @@ class FrontierScheduler(BaseScheduler):
 
     def _ring(self) -> None:
         self._alarm_at = None
-        internals.wake(self._crawler)
+        engine.wake(self._crawler)
 
     def _tick(self) -> None:
         if self._is_closed:
             return
         self._loop.call_later(_TICK, self._tick)
-        frontier, engine = self._frontier, self._crawler.engine
-        if not engine.running:
+        frontier = self._frontier
+        if not self._crawler.engine.running:
             return
         with self._crawl.stopping_on_errors():
             if monotonic() - frontier.committed_at >= _COMMIT_EVERY:
@@ -157,8 +157,8 @@ class FrontierScheduler(BaseScheduler):
                 frontier.rota.forget_idle_hosts()
             frontier.outage.tick(is_held_up=not self._finish_line.has_room)
             self._has_ended()
-        internals.wake(self._crawler)
+        engine.wake(self._crawler)
         if self._crawl.ending and not self._closing:
             reason = "finished" if self._crawl.ending.status == Status.DONE else "shutdown"
-            self._loop.call_later(_GRACE, cast(PacedDownloader, engine.downloader).abandon)
-            self._closing = self._loop.create_task(internals.close(self._crawler, reason))
+            self._loop.call_later(_GRACE, cast(PacedDownloader, self._crawler.engine.downloader).abandon)
+            self._closing = self._loop.create_task(engine.close(self._crawler, reason))

@@ -10,8 +10,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
+from webcrawl import engine
 from webcrawl.crawl import Crawl
-from webcrawl.download import internals
 from webcrawl.frontier.tickets import PageRequest
 from webcrawl.plan import Plan
 from webcrawl.urls.hosts import origin_of, split_origin
@@ -70,7 +70,7 @@ class CookieMiddleware:
         if self._stock is None:
             from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
-            internals.stay_offline_for_suffixes()
+            engine.stay_offline_for_suffixes()
             # Never with COOKIES_DEBUG when it would log a login.
             debug = self._crawler.settings.getbool("COOKIES_DEBUG") and not self._secrets.are_present
             self._stock = CookiesMiddleware(debug)

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self, cast
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
@@ -11,6 +11,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
+from webcrawl import engine
 from webcrawl.crawl import Crawl
 from webcrawl.extract.failures import read_failure
 from webcrawl.extract.links import PageLinkExtractor
@@ -63,11 +64,22 @@ class SiteSpider(CrawlSpider):
             has_callbacks=any(rule.callback or rule.errback for rule in self._rules)
             or any(getattr(cls, hook) is not getattr(SiteSpider, hook) for hook in hooks),
             has_pipelines=has_users_components(settings, "ITEM_PIPELINES"),
+            has_components=has_users_components(settings),
         )
 
     def _join(self, crawl: Crawl) -> None:
         self._crawl = crawl
         self._reader = AnswerReader(crawl, cast(PageLinkExtractor, SiteSpider.rules[0].link_extractor))
+        if crawl.plan.habits.is_plain:
+            self.crawler.signals.connect(self._take_shortcut, signals.spider_opened)
+
+    def _take_shortcut(self) -> None:
+        def read(response: Response) -> Page | None:
+            request = response.request
+            is_ours = isinstance(request, PageRequest) and not request.ticket.is_void
+            return self._reader.read(cast(PageRequest, request).ticket, response) if is_ours else None
+
+        engine.shortcut_scraper(self.crawler, read, self._crawl.fail)
 
     async def start(self) -> AsyncIterator[Any]:
         """The start URLs are in the frontier already."""

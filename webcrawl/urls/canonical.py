@@ -18,7 +18,6 @@ _NOISE = re.compile(
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"(%[0-9a-fA-F]?)?%([0-9a-fA-F]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-_needs_work = re.compile(r"[%?;@#]").search
 
 
 class Canonicalizer:
@@ -28,7 +27,7 @@ class Canonicalizer:
 
     def __call__(self, url: str) -> str:
         """`url` is a WHATWG serialisation, as `resolve` gives."""
-        if not _needs_work(url):
+        if not ("?" in url or "%" in url or ";" in url or "@" in url or "#" in url):
             return url
         url = _ESCAPE.sub(_normalize_escape, without_credentials(url.partition("#")[0]))
         path, _, query = url.partition("?")

@@ -37,6 +37,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DATE_WORDS = re.compile(rf"(?<![a-z])(?:{_MONTHS}|{_DAYS}|st|nd|rd|th)(?![a-z])|\d+", re.IGNORECASE)
+_FOUR_DIGITS = re.compile(r"\d\d\d\d")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 
 
@@ -84,7 +85,8 @@ def suspicion(source: str, target: str, *, grown: int, self_copying: bool) -> st
 
 
 def is_dated(url: str) -> bool:
-    return _DATE.search(unquote(url)) is not None
+    start = url.find("/", 8)
+    return _FOUR_DIGITS.search(url, start) is not None and _DATE.search(unquote(url[start:])) is not None
 
 
 def date_pattern(url: str) -> str:

@@ -1,8 +1,7 @@
-"""Every use of the private API of Scrapy's engine and of aiohttp. requirements.txt pins both for its sake."""
+"""aiohttp, made as tolerant as a browser. This uses its private API, and requirements.txt pins it."""
 
 import asyncio
 import re
-import ssl
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from time import monotonic
@@ -13,45 +12,11 @@ from aiohttp.abc import ResolveResult
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.http_parser import HttpResponseParserPy, RawResponseMessage
-from pydispatch.dispatcher import getAllReceivers
-from scrapy.crawler import Crawler
-from scrapy.settings import BaseSettings
 
 _MAX_HEADER = 256 << 10  # as Chromium
 _HEADER_LINE = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
 
 Resolve = Callable[[str, int], Awaitable[list[ResolveResult]]]
-
-
-def wake(crawler: Crawler) -> None:
-    """Have the engine ask the scheduler now. Left alone, an idle engine asks every 5 s."""
-    if slot := crawler.engine._slot:
-        slot.nextcall.schedule()
-
-
-async def close(crawler: Crawler, reason: str) -> None:
-    slot = crawler.engine._slot
-    if slot and slot.closing is None:
-        await crawler.engine.close_spider_async(reason=reason)
-
-
-def has_receivers(crawler: Crawler, signal: object) -> bool:
-    return any(True for _ in getAllReceivers(crawler, signal))
-
-
-def tls_context(settings: BaseSettings) -> ssl.SSLContext:
-    from scrapy.utils.ssl import _make_ssl_context
-
-    return _make_ssl_context(settings)
-
-
-def stay_offline_for_suffixes() -> None:
-    """Scrapy's cookie middleware would download the public suffix list at the first cookie."""
-    from scrapy.downloadermiddlewares import cookies
-
-    from webcrawl.urls.hosts import suffix_list
-
-    cookies._split_domain = suffix_list()
 
 
 class _TolerantParser(HttpResponseParserPy):

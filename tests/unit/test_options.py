@@ -1,0 +1,67 @@
+import re
+
+import pytest
+from scrapy.settings import Settings
+
+from tests.support.cli import ROOT
+from webcrawl.errors import UsageError
+from webcrawl.options import DECLARED, read_options
+from webcrawl.plan import Habits, Plan
+
+
+def plan(**given):
+    settings = Settings()
+    settings.setmodule("webcrawl.settings")
+    return Plan(read_options({"start_url": "example.com"} | given), settings, Habits(name="site"))
+
+
+def test_the_reference_lists_every_option_with_its_help_and_default():
+    rows = re.findall(
+        r"^\| `([a-z_]+)` \| (.*?) ?\| (.*) \|$", (ROOT / "docs" / "options.md").read_text(), re.M
+    )
+    assert {name: text for name, _, text in rows} == {name: option.help for name, option in DECLARED.items()}
+    defaults = read_options({})
+    for name, shown, _ in rows:
+        value = DECLARED[name].read(shown.strip("`")) if shown else None
+        assert value == getattr(defaults, name) or not (shown or getattr(defaults, name)), name
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"rank": "similarity"}, "sample=FILE"),
+        ({"sample": "missing.txt"}, "no such file"),
+        ({"sample": "empty.txt"}, "has no words"),
+        ({"rank": "simlarity"}, "did you mean similarity"),
+        ({"rank": "nowhere.Rank"}, "cannot be loaded"),
+        ({"until": "webcrawl.policies.PageFilter"}, "subclass of webcrawl.policies.EndCondition"),
+        ({"max_docs": "5"}, "corpus=yes"),
+        ({"corpus": "yes", "min_length": "9", "max_length": "8"}, "above max_length"),
+        ({"corpus": "yes", "language": "klingon"}, "cannot be detected"),
+        ({"corpus": "yes", "header": "no colon"}, "NAME:REGEX"),
+        ({"max_time": "soon"}, "90s"),
+        ({"click": "#more"}, "render=yes"),
+        ({"login_user": "ada"}, "WEBCRAWL_PASSWORD"),
+        ({"cookies": "empty.txt"}, "holds no cookie"),
+        ({"revisit": "none", "budget": "5"}, "no effect"),
+    ],
+)
+def test_wrong_usage_says_what_to_type(given, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("WEBCRAWL_PASSWORD", raising=False)
+    (tmp_path / "empty.txt").write_text(" \n")
+    with pytest.raises(UsageError, match=message):
+        plan(**given)
+
+
+@pytest.mark.parametrize(
+    ("given", "ends"),
+    [
+        ({}, []),
+        ({"corpus": "yes"}, ["CorpusSizeEndCondition (max_docs=100)", "RuntimeEndCondition (max_time=360s)"]),
+        ({"corpus": "yes", "max_docs": "0", "max_time": "0"}, []),
+        ({"max_time": "1h30m"}, ["RuntimeEndCondition (max_time=5400s)"]),
+    ],
+)
+def test_a_corpus_has_end_conditions_that_0_lifts(given, ends):
+    assert [end.describe() for end in plan(**given).ends] == ends
