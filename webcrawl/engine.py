@@ -109,4 +109,4 @@ def shortcut_scraper(
             fail(error)
         return None
 
-    scraper.enqueue_scrape = scrape  # type: ignore[method-assign, assignment]
+    scraper.enqueue_scrape = scrape  # type: ignore[method-assign]

@@ -42,7 +42,7 @@ def test_only_the_query_uses_the_pages_charset():
     st.lists(st.sampled_from([*"/\\?#:.a \t@", "http:", "..", "%2e"]), min_size=1, max_size=6).map("".join)
 )
 def test_sharing_results_within_a_folder_changes_none(href):
-    for base in (BASE, "http://example.com/a/other"):
+    for base in (BASE, "http://example.com/a/other", BASE):
         assert Base(base, "UTF-8").resolve(href) == resolve(href, base)
 
 

@@ -33,7 +33,7 @@ class StagedFile:
         self.target.parent.mkdir(parents=True, exist_ok=True)
         if self.target.exists():
             self.target.open("ab").close()  # a rename would override its permissions
-        self._file = self.staged.open("wb")
+        self._file = self.staged.open("wb", buffering=_CHUNK // 4)
         return self._file
 
     def store(self, file: IO[bytes]) -> None:

@@ -11,8 +11,8 @@ from turbohtml import Element, Namespace
 from webcrawl.extract.text import one_line
 from webcrawl.urls.resolve import Base, resolve
 
-_WANTED = "a,area,frame,iframe,meta,base,title,script,style,template"
-_ASSETS = ",img,source,link,video,audio,track,embed,object,input[type=image i]"
+_WANTED = ("a", "area", "frame", "iframe", "meta", "base", "title", "script", "style", "template")
+_ASSETS = ("img", "source", "link", "video", "audio", "track", "embed", "object", "input")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # WHATWG MIME Sniffing 7.1 lists some opening tags; we take any.
 _OPENS_AS_HTML = re.compile(
@@ -88,8 +88,8 @@ class Document:
     def body_text(self) -> str:
         return (self.tree.select_one("body") or self.tree).text
 
-    def _pick(self, selector: str, assets: bool) -> None:
-        elements = self.tree.select(selector)
+    def _pick(self, tags: tuple[str, ...], assets: bool) -> None:
+        elements = list(self.tree.iter_elements(tags))
         keep = self.linking.append
         inert: set[Element] = set()
         for element in elements:
@@ -116,7 +116,7 @@ class Document:
             elif tag == "template":
                 # A declarative shadow root is shown. What other templates hold is not.
                 if element.attr("shadowrootmode") not in ("open", "closed"):
-                    inert.update(element.select(selector))
+                    inert.update(element.iter_elements(tags))
                     element.extract()
             else:
                 keep(element)

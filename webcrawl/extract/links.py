@@ -76,7 +76,8 @@ class PageLinkExtractor(LinkExtractor):
         """A link for each distinct way of writing a target. Fragments are kept if `own_fragments` is given."""
         found: dict[str, Link | None] = {}
         links: list[Link] = []
-        resolve = document.base.resolve
+        resolve, resolved = document.base.resolve, document.base.resolved
+        has_rel = document.tree.select_one("a[rel*=nofollow i],area[rel*=nofollow i]") is not None
         surroundings = _Surroundings() if context else None
         refresh = _refresh_target(header(response, b"Refresh").encode("latin-1").decode(errors="replace"))
         if refresh and (url := resolve(refresh)):
@@ -96,13 +97,15 @@ class PageLinkExtractor(LinkExtractor):
                     link.nofollow = _is_nofollow(element)
             else:
                 # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
-                url = (
-                    resolve(href if written[-1:] <= " " else written) if written.strip(C0_OR_SPACE) else None
-                )
+                url = resolved.get(written)
+                if url is None and written.strip(C0_OR_SPACE):
+                    url = resolve(href if written[-1] <= " " else written)
                 link = found[written] = None
                 if url:
                     text = one_line(element.text) or _label(element)
-                    link = found[written] = Link(url.partition("#")[0], text, "link", _is_nofollow(element))
+                    link = found[written] = Link(
+                        url.partition("#")[0], text, "link", has_rel and _is_nofollow(element)
+                    )
                     links.append(link)
                     if surroundings:
                         link.context = surroundings.of(element, text)
@@ -141,6 +144,8 @@ def _other_targets(element: Element) -> Iterator[tuple[Kind, str]]:
 def _assets(element: Element) -> Iterable[str]:
     if element.tag == "link":
         return [element.attr("href") or ""] if _ASSET_RELS.search(element.attr("rel") or "") else []
+    if element.tag == "input" and (element.attr("type") or "").lower() != "image":
+        return []
     single = (element.attr(name) or "" for name in ("src", "poster", "data"))
     return [*single, *_SRCSET.findall(element.attr("srcset") or "")]
 

@@ -104,8 +104,7 @@ class PageReader:
             from webcrawl.extract.dates import page_date
 
             page.modified = page_date(tree, response.body, time.time()) or page.modified
-        if b"hidden" in response.body:
-            tree.remove("[hidden]")
+        tree.remove("[hidden]")
         page.text_hash = _text_hash(document.body_text)
         if traps.is_dated(page.url):
             page.likeness = traps.likeness(page.url, document.body_text, (link.url for link in page.links))

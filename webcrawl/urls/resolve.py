@@ -1,7 +1,7 @@
 """From what a page or a user wrote to the URL that a browser would request."""
 
 import re
-from functools import lru_cache
+from typing import ClassVar
 from urllib.parse import quote_from_bytes
 
 from ada_url import URL, join_url
@@ -20,6 +20,7 @@ _CODECS = {
     "x-mac-cyrillic": "mac-cyrillic",
     "x-user-defined": "ascii",
 }
+_MAX_SHARED = 12 << 20  # bytes, roughly
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -37,24 +38,35 @@ def resolve(href: str, base: str, encoding: str = "UTF-8") -> str | None:
     return url if url.startswith(("http://", "https://")) else None
 
 
-_resolve_cached = lru_cache(maxsize=1 << 15)(resolve)
-
-
 class Base:
     """Resolves the links of one document. Pages in one folder share their results."""
+
+    _shared: ClassVar[dict[tuple[str, str], dict[str, str]]] = {}
+    _size = 0
 
     def __init__(self, url: str, encoding: str) -> None:
         self._url = url
         self._encoding = encoding
+        if Base._size > _MAX_SHARED:
+            Base._shared.clear()
+            Base._size = 0
         path = url.partition("#")[0].partition("?")[0]
-        self._folder = path[: path.rfind("/") + 1] if url.startswith("http") else url
+        self.resolved = Base._shared.setdefault((path[: path.rfind("/") + 1], encoding), {})
+        Base._size += 0 if self.resolved else len(path) + 300
 
     def resolve(self, href: str) -> str | None:
-        if len(href) > 300 or len(self._folder) > 300 or href[:1] in "?#" or href[0] <= " ":
-            return resolve(href, self._url, self._encoding)
-        if ":" in href and "/" not in href:  # "http:?q" is relative to the whole URL too
-            return resolve(href, self._url, self._encoding)
-        return _resolve_cached(href, self._folder, self._encoding)
+        url = self.resolved.get(href) or resolve(href, self._url, self._encoding)
+        # "?q" and "http:?q" are relative to the whole URL, not to its folder.
+        if (
+            url
+            and href[:1] not in "?#"
+            and href[0] > " "
+            and href[-1] > " "
+            and ("//" in href[:8] or ":" not in href)
+        ):
+            self.resolved[href] = url
+            Base._size += len(href) + len(url) + 200
+        return url
 
 
 def _encode_query(href: str, codec: str) -> str:
