@@ -10,17 +10,20 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture
-def serve():
-    sites = []
+def sites():
+    started = []
 
     def start(routes, **options):
-        sites.append(Site(routes, **options))
-        return sites[-1]
+        started.append(Site(routes, **options))
+        return started[-1]
 
     yield start
-    for site in sites:
+    for site in started:
         site.stop()
+
+
+serve = pytest.fixture(sites, name="serve")
+serve_shared = pytest.fixture(sites, name="serve_shared", scope="module")
 
 
 @pytest.fixture

@@ -1,27 +1,26 @@
 """How many on-topic pages 100 requests find, with rank=similarity and with rank=breadth."""
 
-import tempfile
-from pathlib import Path
-
+from tests.benchmark.measure import scratch
+from tests.benchmark.tables import print_table
 from tests.support.cli import Cli
 from tests.support.manuals import MANUALS, serve_manual
 from tests.support.topics import BUDGET, TOPICS
 
+RANKS = ("similarity", "breadth")
 
-def run():
-    print(
-        "| Manual | Subject | On-topic pages | Could be held | `similarity` | `breadth` |\n|---|---|--:|--:|--:|--:|"
-    )
-    totals = [0, 0, 0]
+
+def add_flags(parser):
+    """It has none."""
+
+
+def run(flags):
+    rows = []
     for topic in TOPICS:
-        with serve_manual(topic.manual) as nginx, tempfile.TemporaryDirectory() as folder:
-            counts = [min(topic.size, BUDGET)]
-            counts += [
-                topic.found(Cli(Path(folder, rank)), nginx, rank) for rank in ("similarity", "breadth")
-            ]
-        totals = [total + count for total, count in zip(totals, counts, strict=True)]
-        print(
-            f"| {MANUALS[topic.manual].title} | {topic.subject} | {topic.size} | {' | '.join(map(str, counts))} |"
-        )
-    shares = " | ".join(f"{count} ({count / totals[0]:.0%})" for count in totals[1:])
-    print(f"| | All | | {totals[0]} | {shares} |")
+        with serve_manual(topic.manual) as nginx, scratch() as folder:
+            found = [topic.found(Cli(folder / rank), nginx, rank) for rank in RANKS]
+        rows.append([f"{MANUALS[topic.manual].title}: {topic.subject}", min(topic.size, BUDGET), *found])
+    possible, *found = (sum(row[column] for row in rows) for column in (1, 2, 3))
+    rows.append(["All", possible, *(f"{count} ({count / possible:.0%})" for count in found)])
+    print_table(
+        f"On-topic pages in {BUDGET} requests", ["Subject", "Possible", *(f"`{r}`" for r in RANKS)], rows
+    )

@@ -17,11 +17,8 @@ from webcrawl.crawl import Crawl
 from webcrawl.extract.document import header
 from webcrawl.frontier.rota import Turn
 from webcrawl.frontier.tickets import AbandonedError, ResourceRequest
-from webcrawl.policies.politeness import BUSY_STATUSES, retry_after
+from webcrawl.policies.politeness import BUSY_STATUSES, PATIENCE, PATIENCE_WITH_START_HOST, retry_after
 
-# Seconds of Retry-After beyond which the crawl does not wait.
-_PATIENCE_WITH_START_HOST = 600
-_PATIENCE = 120
 _SIGNALS = (signals.request_reached_downloader, signals.response_downloaded, signals.request_left_downloader)
 
 
@@ -106,8 +103,8 @@ class PacedDownloader(Downloader):
         if not is_busy:
             return
         if not self._frontier.outage.watches(response.url):
-            host.is_shunned |= wait > _PATIENCE or host.pace.is_exhausted
-        elif wait > _PATIENCE_WITH_START_HOST:
+            host.is_shunned |= wait > PATIENCE or host.pace.is_exhausted
+        elif wait > PATIENCE_WITH_START_HOST:
             self._frontier.outage.give_up(host)
 
     @cached_property

@@ -1,5 +1,6 @@
 """Local feeds are written beside their targets, and reach them only whole."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -117,6 +118,7 @@ class Journal:
 
 def _finish(append: _Append) -> None:
     with Path(append.staged).open("rb") as staged, Path(append.target).open("a+b", buffering=0) as target:
+        fcntl.flock(target, fcntl.LOCK_EX)  # other crawls may add to the same file
         # Skip what an earlier attempt has written. If anything else stands there, add it all after that.
         target.seek(append.offset + append.mends_line)
         while there := target.read(_CHUNK):

@@ -11,6 +11,7 @@ from webcrawl.frontier.rota import Host
 from webcrawl.frontier.state import Frontier
 from webcrawl.frontier.tickets import PageRequest, Ticket
 from webcrawl.plan import Plan
+from webcrawl.policies.politeness import PATIENCE
 from webcrawl.policies.robots import Refusal, Rules
 from webcrawl.urls.hosts import origin_of
 
@@ -105,6 +106,9 @@ class Dispatcher:
             return None
         if not self._plan.limits.obey_robots:
             return _NO_RULES
+        if rules.delay > PATIENCE and host.name not in self._frontier.admission.scope.start_hosts:
+            host.is_shunned = True
+            return _SHUNNED
         host.pace.obey(rules.delay)
         return rules
 

@@ -11,6 +11,10 @@ from webcrawl.urls.hosts import is_this_machine, split_origin
 BUSY_STATUSES = frozenset({429, 503})
 MAX_BACKOFF = 60.0
 
+# Seconds beyond which the crawl does not wait for a host.
+PATIENCE = 120
+PATIENCE_WITH_START_HOST = 600
+
 # A request reaches the server a little after it is sent, and that must not shorten the next gap.
 _MARGIN = 0.03
 

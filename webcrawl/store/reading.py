@@ -1,11 +1,10 @@
-"""Reads a run for the summary and for analysis."""
+"""Reads a run for analysis."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from webcrawl.entries import SITEMAP
-from webcrawl.items import Link, Outcome, Page
+from webcrawl.items import Link, Page
 from webcrawl.store.database import Database
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.versions import decode_links, unpack
@@ -62,28 +61,3 @@ class RunReader:
                 ACCEPTED,
             )
         )
-
-    def outcomes(self) -> Counter[tuple[Outcome, str]]:
-        """How many URLs have each outcome and, if they were not fetched, each reason. Sitemaps aside."""
-        rows = self._db.query(
-            "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND reach <> ?"
-            " GROUP BY outcome, detail",
-            self._run,
-            SITEMAP,
-        )
-        return Counter({(outcome, detail): count for outcome, detail, count in rows})
-
-    def verdicts(self) -> Counter[str]:
-        sql = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict IS NOT NULL GROUP BY verdict"
-        return Counter(dict(self._db.query(sql, self._run)))
-
-    def failures(self, reach: int | None = None) -> Iterator[Page]:
-        """The pages that were wanted and not had; with `reach`, only the start URLs or the sitemaps."""
-        for url, outcome, detail, facts in self._db.query(
-            "SELECT u.url, v.outcome, v.detail, p.facts FROM visits v JOIN urls u ON u.id = v.url"
-            " LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND "
-            + ("v.outcome <> 'ok' AND v.reach = ?" if reach else "v.outcome = 'http_error' AND v.reach <> ?"),
-            self._run,
-            reach or SITEMAP,
-        ):
-            yield unpack(url, facts) if facts else Page(url, outcome, detail=detail)
