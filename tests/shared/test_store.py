@@ -98,7 +98,7 @@ def test_fingerprints_are_found_before_and_after_they_are_saved(db):
     index = Fingerprints(db, 1)
     index.add(A, [-(2**63), 5], b"\x00a")
     assert index.find([5, 6]) == [b"\x00a"]
-    index.save({A: 1})
+    index.save({A})
     assert Fingerprints(db, 1).find([-(2**63)]) == [b"\x00a"]
     assert Fingerprints(db, 2).find([5]) == []
 

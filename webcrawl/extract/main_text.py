@@ -15,8 +15,8 @@ _FURNITURE = (
 )
 _ANCHOR_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b"})
 _LAYOUT = PlainText(bullet="- ")
-_BLANK_LINES = re.compile(r"\n{3,}")
-_PADDING = re.compile(r"(?<=\S)[ \xa0]{3,}")
+_BLANK_LINES = re.compile(r"\n\n\n+")
+_PADDING = re.compile(r"   (?<=\S   ) *")  # between table cells; a literal start makes the search fast
 
 
 @dataclass(frozen=True)

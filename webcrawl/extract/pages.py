@@ -150,7 +150,7 @@ def _set_text(page: Page, text: str) -> None:
     from webcrawl.policies.languages import CODES
 
     page.text = text
-    page.language = CODES.get(detect_language(text[:2000]).language or "", "")
+    page.language = CODES.get(detect_language(text[:1000]).language or "", "")
 
 
 def _public_headers(response: Response) -> dict[str, str]:

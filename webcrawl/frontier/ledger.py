@@ -109,7 +109,7 @@ class Ledger:
             if entry.reach < result.entry.reach:  # a shorter route turned up while it was on its way
                 batch.offers += self._admission.offers(entry, result.page)
         self.results.settle(batch.results)
-        self.fingerprints.save({result.page.url: result.entry.id for result in batch.results})
+        self.fingerprints.save({result.page.url for result in batch.results})
 
     def _offer(self, offers: list[Entry], change: Change) -> None:
         """A shorter route to a fetched page is pushed along its stored links. Nothing is fetched again."""

@@ -3,6 +3,7 @@
 import hashlib
 import struct
 from collections.abc import Sequence
+from operator import ne, or_
 from typing import Protocol
 from zlib import crc32
 
@@ -72,8 +73,8 @@ def _min_hashes(text: str) -> list[int]:
 
 
 def _resemblance(one: Sequence[int], other: Sequence[int]) -> float:
-    filled = [a == b for a, b in zip(one, other, strict=True) if a or b]
-    return sum(filled) / len(filled)
+    filled = _BINS - list(map(or_, one, other)).count(0)
+    return 1 - sum(map(ne, one, other)) / filled
 
 
 def _key(digest: bytes) -> int:

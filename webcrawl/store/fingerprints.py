@@ -1,48 +1,51 @@
 """The index behind the duplicate filters."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from webcrawl.store.database import Database
 
-_MAX_CANDIDATES = 200  # bounds the work when many texts share a key
-
 
 class Fingerprints:
-    """What is added waits in memory, and is saved in the transaction that saves its page."""
+    """A key belongs to the first text that had it, so a lookup costs the same however many texts are alike.
+
+    What is added waits in memory, and is saved in the transaction that saves its page.
+    """
 
     def __init__(self, db: Database, run: int) -> None:
         self._db = db
         self._run = run
-        self._unsaved: dict[int, list[tuple[str, bytes]]] = {}
+        self._added: list[tuple[str, Sequence[int], bytes]] = []
+        self._unsaved: dict[int, bytes] = {}
 
     def find(self, keys: Sequence[int]) -> list[bytes]:
         saved = self._db.query(
-            "SELECT min(url), value FROM fingerprints WHERE run = ? AND key IN LIST"
-            " GROUP BY value ORDER BY count(*) DESC LIMIT ?",
+            "SELECT value FROM sketches WHERE id IN (SELECT sketch FROM fingerprints WHERE run = ? AND key IN LIST)",
             self._run,
             list(keys),
-            _MAX_CANDIDATES,
         )
-        return [value for _, value in saved + [pair for key in keys for pair in self._unsaved.get(key, ())]]
+        return [value for (value,) in saved] + list(
+            {self._unsaved[key] for key in keys if key in self._unsaved}
+        )
 
     def add(self, url: str, keys: Sequence[int], value: bytes) -> None:
+        self._added.append((url, keys, value))
         for key in keys:
-            self._unsaved.setdefault(key, []).append((url, value))
+            self._unsaved.setdefault(key, value)
 
-    def save(self, ids: dict[str, int]) -> None:
-        """`ids` are those of the pages being saved."""
-        rows = [
-            (self._run, key, ids[url], value)
-            for key, pairs in self._unsaved.items()
-            for url, value in pairs
-            if url in ids
-        ]
-        self._db.many("INSERT INTO fingerprints VALUES (?, ?, ?, ?)", rows)
-        self._unsaved = {
-            key: rest
-            for key, pairs in self._unsaved.items()
-            if (rest := [p for p in pairs if p[0] not in ids])
-        }
+    def save(self, urls: Collection[str]) -> None:
+        """`urls` are those of the pages being saved."""
+        if not self._added:
+            return
+        added = list(enumerate((a for a in self._added if a[0] in urls), self._db.next_id("sketches")))
+        self._db.many(
+            "INSERT INTO sketches VALUES (?, ?, ?)", [(n, self._run, value) for n, (_, _, value) in added]
+        )
+        self._db.many(
+            "INSERT INTO fingerprints VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            [(self._run, key, n) for n, (_, keys, _) in added for key in keys],
+        )
+        self.forget_unsaved()
 
     def forget_unsaved(self) -> None:
+        self._added.clear()
         self._unsaved.clear()

@@ -93,7 +93,7 @@ class Runs:
 
     def drop(self, runs: list[int]) -> None:
         """Each page's change history stays, with the version that it last had."""
-        for table in ("visits", "notes", "fingerprints", "hosts", "workers"):
+        for table in ("visits", "notes", "fingerprints", "sketches", "hosts", "workers"):
             self._db.query(f"DELETE FROM {table} WHERE run IN LIST", runs)
         self._db.query("DELETE FROM runs WHERE id IN LIST", runs)
         self._db.query(

@@ -35,9 +35,9 @@ CREATE TABLE notes (
     noted {real} NOT NULL, PRIMARY KEY (run, topic, name)
 );
 CREATE TABLE fingerprints (
-    run INTEGER NOT NULL, key BIGINT NOT NULL, url BIGINT NOT NULL, value {blob} NOT NULL
-);
-CREATE INDEX fingerprints_by_key ON fingerprints (run, key);
+    run INTEGER NOT NULL, key BIGINT NOT NULL, sketch BIGINT NOT NULL, PRIMARY KEY (run, key)
+) {clustered};
+CREATE TABLE sketches (id {key}, run INTEGER NOT NULL, value {blob} NOT NULL);
 CREATE TABLE hosts (
     run INTEGER NOT NULL, host TEXT NOT NULL, worker TEXT, down INTEGER NOT NULL, PRIMARY KEY (run, host)
 );
