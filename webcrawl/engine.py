@@ -9,11 +9,12 @@ from collections.abc import Awaitable, Callable, Coroutine
 from types import CoroutineType
 from typing import Any, cast
 
-from pydispatch.dispatcher import getAllReceivers
+from pydispatch.dispatcher import getAllReceivers, liveReceivers
 from scrapy import Request, signals
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.extensions.corestats import CoreStats
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
@@ -87,11 +88,29 @@ def shortcut_scraper(
     crawler: Crawler, read: Callable[[Response], Page | None], fail: Callable[[Exception], None]
 ) -> None:
     """`read` gives None for a response that should go the usual way."""
+    counted = {
+        signals.response_received: "response_received_count",
+        signals.item_scraped: "item_scraped_count",
+    }
+    listeners = (
+        type(getattr(r, "__self__", r)) for s in counted for r in liveReceivers(getAllReceivers(crawler, s))
+    )
+    if any(kind is not CoreStats and not kind.__module__.startswith("webcrawl.") for kind in listeners):
+        return
+    # Only CoreStats would act on these signals, so they are counted and not sent.
+    count, send = crawler.stats.inc_value, crawler.signals.send_catch_log
+
+    def send_or_count(signal: Any, **details: Any) -> list[tuple[Any, Any]]:
+        if signal not in counted:
+            return send(signal, **details)
+        count(counted[signal])
+        return []
+
+    crawler.signals.send_catch_log = send_or_count  # type: ignore[method-assign]
     scraper = crawler.engine.scraper
     enqueue = scraper.enqueue_scrape
     middlewares = [middleware.process_page for middleware in reversed(scraper.spidermw.middlewares)]
     pipelines = [pipeline.process_item for pipeline in cast(Any, scraper.itemproc).middlewares]
-    send = crawler.signals.send_catch_log
 
     def scrape(result: Any, request: Request) -> Any:
         try:
@@ -102,7 +121,7 @@ def shortcut_scraper(
                 process_page(page)
             for process_item in pipelines:
                 page = process_item(page)
-            send(signals.item_scraped, item=page, response=result, spider=crawler.spider)
+            send_or_count(signals.item_scraped)
         except DropItem:
             pass
         except Exception as error:

@@ -1,7 +1,6 @@
 """aiohttp, made as tolerant as a browser. This uses its private API, and requirements.txt pins it."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from time import monotonic
@@ -11,55 +10,37 @@ import aiohttp
 from aiohttp.abc import ResolveResult
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
-from aiohttp.http_parser import HttpResponseParserPy, RawResponseMessage
 
-_MAX_HEADER = 256 << 10  # as Chromium
-_HEADER_LINE = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
+from webcrawl.download.heads import MAX_HEAD, mend_head, stated_size
 
 Resolve = Callable[[str, int], Awaitable[list[ResolveResult]]]
 
 
-class _TolerantParser(HttpResponseParserPy):
-    """Browsers skip a header line that is ill-formed, where aiohttp would lose the page."""
-
-    def parse_message(self, lines: list[bytes]) -> RawResponseMessage:
-        kept: list[bytes] = []
-        has_length = False
-        for line in lines[1:]:
-            if kept and line.startswith((b" ", b"\t")):
-                kept[-1] += b" " + line.strip()
-            elif match := _HEADER_LINE.match(line):
-                name, value = match[1], match[2].strip()
-                if name.lower() == b"content-length":
-                    if has_length or not value.isdigit():
-                        continue
-                    has_length = True
-                kept.append(name + b":" + value)
-        if has_length and any(line[:18].lower() == b"transfer-encoding:" for line in kept):
-            kept = [line for line in kept if line[:15].lower() != b"content-length:"]  # RFC 9112, 6.3
-        if lines[0][9:10] == b"3":  # a redirect is followed whatever its body is
-            kept = [line for line in kept if line[:17].lower() != b"content-encoding:"]
-        return super().parse_message([lines[0], *(line.translate(None, b"\0\r") for line in kept), b""])
-
-
 class _Protocol(ResponseHandler):
+    """Mends the head of each response before aiohttp's parser sees it."""
+
+    _head: bytes | None = None  # what has come of it so far
+    _left: int | None = None  # bytes still to come, if the head says
+
     def set_response_params(self, **params: Any) -> None:
-        self._skip_payload = params["skip_payload"]
-        self._read_bufsize = params["read_bufsize"]
-        self._parser = _TolerantParser(
-            self,
-            self._loop,
-            params["read_bufsize"],
-            timer=params["timer"],
-            payload_exception=aiohttp.ClientPayloadError,
-            response_with_body=not params["skip_payload"],
-            read_until_eof=True,
-            auto_decompress=True,
-            max_line_size=_MAX_HEADER,
-            max_field_size=_MAX_HEADER,
-            max_headers=500,
-        )
-        self._drain_tail()
+        self._head, self._left = b"", None
+        limits: dict[str, Any] = {"max_line_size": MAX_HEAD, "max_field_size": MAX_HEAD, "max_headers": 1000}
+        super().set_response_params(**params | limits)
+
+    def data_received(self, data: bytes) -> None:
+        if self._head is not None and data:
+            whole = self._head + data
+            mended = mend_head(whole)
+            self._head = whole if mended is None else None
+            if mended is None:
+                return
+            data, self._left = mended, stated_size(mended)
+        if self._left is not None:
+            if len(data) > self._left:  # stray output, which would be read as the next response
+                data = data[: self._left]
+                self.force_close()
+            self._left -= len(data)
+        super().data_received(data)
 
 
 class _Connector(aiohttp.TCPConnector):

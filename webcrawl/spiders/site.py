@@ -71,7 +71,7 @@ class SiteSpider(CrawlSpider):
         self._crawl = crawl
         self._reader = AnswerReader(crawl, cast(PageLinkExtractor, SiteSpider.rules[0].link_extractor))
         if crawl.plan.habits.is_plain:
-            self.crawler.signals.connect(self._take_shortcut, signals.spider_opened)
+            self.crawler.signals.connect(self._take_shortcut, signals.engine_started)
 
     def _take_shortcut(self) -> None:
         def read(response: Response) -> Page | None:

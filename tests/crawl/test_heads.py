@@ -1,0 +1,31 @@
+"""Responses that are not quite HTTP, and that a browser shows all the same."""
+
+from tests.support.site import Reply, page
+
+BODY = b"<a href=/found>x</a>"
+LENGTH = b"Content-Length: %d\r\n" % len(BODY)
+OK = b"HTTP/1.1 200 OK\r\nConnection: close\r\n"
+CHUNKED = b"%x\r\n%s\r\n0\r\n\r\n" % (len(BODY), BODY)
+ODD = {
+    "/no-colon": OK + b"just words\r\n" + LENGTH + b"\r\n" + BODY,
+    "/space-in-name": OK + b"X Y: 1\r\nContent-Type : text/html\r\n\r\n" + BODY,
+    "/folded": OK + b"Content-Type:\r\n text/html\r\n\r\n" + BODY,
+    "/bare-newlines": b"HTTP/1.0 200\nContent-Type: text/html\n\n" + BODY,
+    "/blank-line-first": b"\r\n" + OK + b"\r\n" + BODY,
+    "/controls": OK + b"X-A: a\0b\x01c\xff\r\n\r\n" + BODY,
+    "/two-lengths": OK + LENGTH * 2 + b"\r\n" + BODY,
+    "/two-types": OK + b"Content-Type: text/html\r\n" * 2 + b"\r\n" + BODY,
+    "/bad-length": OK + b"Content-Length: many\r\n\r\n" + BODY,
+    "/length-and-chunks": OK + b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n\r\n" + CHUNKED,
+    "/more-than-its-length": OK + LENGTH + b"\r\n" + BODY + b"\nstray output",
+    "/early-hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + OK + b"oops\r\n\r\n" + BODY,
+    "/many-headers": OK + b"X-A: b\r\n" * 300 + b"\r\n" + BODY,
+}
+
+
+def test_an_ill_formed_head_does_not_lose_the_page(cli, serve):
+    routes = {path: Reply(raw=raw) for path, raw in ODD.items()} | {"/not-http": Reply(raw=b"SSH-2.0\r\n")}
+    site = serve(routes | {"/": page(*routes), "/found": page()})
+    cli.crawl(site.url)
+    assert {source for source, target in cli.edges(site) if target == "/found"} == set(ODD)
+    assert cli.summary["outcomes"]["network_error"] == 1

@@ -1,0 +1,58 @@
+"""Browsers skip a header line that is ill-formed, where aiohttp would lose the page."""
+
+import re
+
+MAX_HEAD = 256 << 10  # as Chromium
+
+_NAME = rb"[\w!#$%&'*+.^`|~-]+"
+_END = re.compile(rb"\n\r?\n")
+_STATUS = re.compile(rb"HTTP/(1\.[01]) +(\d\d\d)")
+_LINE = re.compile(rb"(%s)[ \t]*:(.*)" % _NAME, re.DOTALL)
+_FINE = re.compile(rb"HTTP/1\.[01] [245]\d\d [ -~]*\r\n(?:%s:[ -~]*\r\n)*\r\n" % _NAME)
+_FRAMING = re.compile(rb"\n(?:content-length: *(\d+\r)?|transfer-encoding:)")
+
+
+def mend_head(data: bytes) -> bytes | None:
+    """`data` with a well-formed head, or None if more must come first. What is not HTTP is left as it is."""
+    if (fine := _FINE.match(data)) and _is_framed_once(fine[0].lower()):
+        return data
+    data = data.lstrip(b"\r\n")
+    end = _END.search(data, 0, MAX_HEAD)
+    if end is None:
+        return None if len(data) < MAX_HEAD and b"HTTP/".startswith(data[:5]) else data
+    status = _STATUS.match(data)
+    if status is None:
+        return data
+    if status[2].startswith(b"1"):  # such as 103 Early Hints: the real head follows
+        return mend_head(data[end.end() :]) if data.count(b"HTTP/1", 0, MAX_HEAD) < 100 else b"refused"
+    fields = _fields(data[: end.start()].translate(None, b"\0\r").split(b"\n")[1:], status[2])
+    lines = [b"HTTP/%s %s -" % status.groups(), *(name + b": " + value for name, value in fields), b"", b""]
+    return b"\r\n".join(lines) + data[end.end() :]
+
+
+def stated_size(mended: bytes) -> int | None:
+    """Of the whole response, head and body."""
+    size = mended.find(b"\r\n\r\n") + 4
+    if mended[9:12] in (b"204", b"304"):
+        return size
+    length = _FRAMING.search(mended[:size].lower())
+    return size + int(length[1][:19]) if length and length[1] else None
+
+
+def _is_framed_once(head: bytes) -> bool:
+    found = _FRAMING.findall(head)
+    return len(found) <= 1 and (all(found) or b"\ncontent-length:" not in head)
+
+
+def _fields(lines: list[bytes], status: bytes) -> list[tuple[bytes, bytes]]:
+    fields: list[tuple[bytes, bytes]] = []
+    for line in lines:
+        if fields and line.startswith((b" ", b"\t")):
+            fields[-1] = fields[-1][0], fields[-1][1] + b" " + line.strip()
+        elif match := _LINE.match(line):
+            fields.append((match[1].title(), match[2].strip()))
+    lengths = [field for field in fields if field[0] == b"Content-Length" and field[1].isdigit()]
+    is_chunked = any(name == b"Transfer-Encoding" for name, _ in fields)  # which wins: RFC 9112, 6.3
+    # A redirect is followed whatever its body is.
+    dropped = (b"Content-Length", b"Content-Encoding") if status.startswith(b"3") else (b"Content-Length",)
+    return [field for field in fields if field[0] not in dropped] + ([] if is_chunked else lengths[:1])
