@@ -1,19 +1,27 @@
-"""Reads a sitemap or a sitemap index (sitemaps.org), as XML or text, gzipped or not."""
+"""Reads a sitemap or a sitemap index (sitemaps.org), as XML, RSS, Atom or text, gzipped or not."""
 
+import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import islice
+from typing import Any
 
 from lxml import etree  # type: ignore[import-untyped]
 
 from webcrawl.extract.dates import iso_date
 from webcrawl.items import Link, Page
+from webcrawl.policies.politeness import http_date
 from webcrawl.urls.resolve import resolve
 
 MAX_BYTES = 50 << 20
 MAX_URLS = 50_000
+
+_CDATA_OR_BARE_AMPERSAND = re.compile(
+    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL
+)
 
 
 def read_sitemap(page: Page, body: bytes) -> None:
@@ -21,9 +29,7 @@ def read_sitemap(page: Page, body: bytes) -> None:
     try:
         if body.startswith(b"\x1f\x8b"):
             body = gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_BYTES + 1)
-        body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
-        found = _from_xml(body) if body.startswith(b"<") else _from_text(body)
-        links = [] if len(body) > MAX_BYTES else list(islice(found, MAX_URLS + 1))
+        links = [] if len(body) > MAX_BYTES else list(islice(_entries(_as_utf8(body)), MAX_URLS + 1))
     except (OSError, EOFError, zlib.error, ValueError, etree.XMLSyntaxError):
         page.outcome, page.detail = "http_error", "not a sitemap"
         return
@@ -34,27 +40,63 @@ def read_sitemap(page: Page, body: bytes) -> None:
         )
         return
     for link in links:
-        if link.url and (url := resolve(link.url, page.url)):
+        if url := resolve(link.url, page.url):
             link.url = url.partition("#")[0]
             page.links.append(link)
 
 
+def _as_utf8(body: bytes) -> bytes:
+    """The protocol asks for UTF-8, but Windows tools write UTF-16."""
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = re.sub(r"^\s*<\?xml[^>]*>", "", body.decode("utf-16")).encode()
+    return body.removeprefix(codecs.BOM_UTF8).lstrip()
+
+
+def _entries(body: bytes) -> Iterator[Link]:
+    return _from_xml(body) if body.startswith(b"<") else _from_text(body)
+
+
+def _mended(xml: bytes) -> bytes:
+    """The parser would recover by dropping "&b" from a URL, or by closing half a URL: both invent one."""
+    whole = xml[: xml.rfind(b">") + 1]
+    return _CDATA_OR_BARE_AMPERSAND.sub(lambda found: b"&amp;" if found[0] == b"&" else found[0], whole)
+
+
 def _from_xml(body: bytes) -> Iterator[Link]:
     events = etree.iterparse(
-        BytesIO(body), tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False
+        BytesIO(_mended(body)),
+        tag=("{*}url", "{*}sitemap", "{*}item", "{*}entry"),
+        recover=True,
+        resolve_entities=False,
+        remove_comments=True,
     )
     for _, element in events:
-        namespace = element.tag[: element.tag.find("}") + 1]
-        yield Link(
-            element.findtext(f"{namespace}loc", "").strip(),
-            kind="sitemap" if element.tag.endswith("sitemap") else "listed",
-            modified=iso_date(element.findtext(f"{namespace}lastmod", "")),
-        )
-        element.clear()
-    if events.root is None or not events.root.tag.endswith(("urlset", "sitemapindex")):
+        if link := _read_entry(element):
+            yield link
+            element.clear()
+    if events.root is None or not events.root.tag.endswith(("urlset", "sitemapindex", "rss", "feed")):
         raise ValueError
+
+
+def _read_entry(element: Any) -> Link | None:
+    namespace, brace, name = element.tag.rpartition("}")
+
+    def text(child: str) -> str:
+        return str(element.findtext(f"{namespace}{brace}{child}", "")).strip()
+
+    if name == "item":  # RSS
+        url, modified = text("link"), http_date(text("pubDate"))
+    elif name == "entry":  # Atom
+        pages = (e for e in element.iterfind("{*}link") if e.get("rel", "alternate") == "alternate")
+        url, modified = next((e.get("href", "") for e in pages), ""), iso_date(text("updated"))
+    else:
+        url, modified = text("loc"), iso_date(text("lastmod"))
+    return Link(url, kind="sitemap" if name == "sitemap" else "listed", modified=modified) if url else None
 
 
 def _from_text(body: bytes) -> Iterator[Link]:
     lines = (line.strip() for line in body.decode(errors="replace").splitlines())
-    return (Link(line, kind="listed") for line in lines if line.lower().startswith(("http://", "https://")))
+    urls = [line for line in lines if line.lower().startswith(("http://", "https://"))]
+    if body and not urls:
+        raise ValueError
+    return (Link(url, kind="listed") for url in urls)

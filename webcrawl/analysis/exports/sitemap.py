@@ -1,5 +1,6 @@
 """The indexable pages, as https://www.sitemaps.org/protocol.html lays down."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -14,10 +15,12 @@ from webcrawl.urls.hosts import origin_of
 MAX_URLS = 50_000
 _MAX_BYTES = 50_000_000
 _MAX_URL_LENGTH = 2047
+_NOT_IN_A_URI = re.compile(r"[][\\^`{|}]|%(?![0-9A-Fa-f]{2})")
 
 
 def export_sitemap(graph: Graph, output: Output) -> None:
-    urls = [node.url for node in graph.pages if _is_indexable(node)]
+    uris = (as_uri(node.url) for node in graph.pages if _is_indexable(node))
+    urls = [uri for uri in uris if len(uri) <= _MAX_URL_LENGTH]
     if not urls:  # the schema wants at least one
         raise CrawlError(f"run {graph.run.id} has no indexable HTML page; `scrapy export pages -` shows why.")
     write_sitemap(urls, output)
@@ -39,9 +42,15 @@ def write_sitemap(urls: list[str], output: Output) -> None:
     _write(output, "sitemapindex", entries)
 
 
+def as_uri(url: str) -> str:
+    """The protocol asks for RFC 3986, which escapes more than a browser does."""
+    origin = origin_of(url)
+    return origin + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), url[len(origin) :])
+
+
 def _is_indexable(node: Node) -> bool:
     page = node.page
-    return page.has_html and page.status == 200 and not page.noindex and len(node.url) <= _MAX_URL_LENGTH
+    return page.has_html and page.status == 200 and not page.noindex
 
 
 def _split(entries: Iterable[str]) -> list[list[str]]:
