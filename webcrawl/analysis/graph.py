@@ -34,7 +34,8 @@ class Node:
 
     @property
     def is_sitemap(self) -> bool:
-        return self.visit.reach == SITEMAP or self.page.reading == "sitemap"
+        """A page stays a page, though a sitemap's URL redirects to it."""
+        return self.page.reading == "sitemap" or (self.visit.reach == SITEMAP and not self.page.has_html)
 
     @property
     def is_page(self) -> bool:

@@ -33,7 +33,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         )
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes
+        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes, other_reading
         from webcrawl.analysis.diff.digest import table, totals
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
@@ -51,7 +51,10 @@ class Command(ReadsCrawl, ScrapyCommand):
         if old is None:
             summary = f"Only one run to go by: no run finished before run {new.id}, so nothing is compared."
         else:
-            changes = find_changes(Graph(crawl.db, old), Graph(crawl.db, new))
+            before, after = Graph(crawl.db, old), Graph(crawl.db, new)
+            if differing := other_reading(before, after):
+                tell(f"The runs differ in {', '.join(differing)}, which may account for some changes.")
+            changes = find_changes(before, after)
             changes = [change for change in changes if not only or change.change in only]
             summary = f"Run {new.id} against run {old.id}: {totals(changes)}."
         if opts.run is None and (newest := crawl.run(None)) is not new:

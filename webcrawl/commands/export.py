@@ -89,8 +89,15 @@ class Command(ReadsCrawl, ScrapyCommand):
         output = Output.choose_or_folder(name, _FORMATS["corpus"])
         sample = read_sample(opts.sample) if opts.sample else ""
         crawl = self.open(opts)
-        corpus = Corpus(crawl.db, crawl.run_with_pages(opts.run), sample=sample, top=opts.top)
+        run = crawl.run_with_pages(opts.run)
+        corpus = Corpus(crawl.db, run, sample=sample, top=opts.top)
         if isinstance(output, Output):
             export_corpus(corpus, output)
         elif others := export_corpus_folder(corpus, output):
             tell(f"{output} also holds .txt files that are not part of this export: {others:,}.")
+        if not run.tally.documents:
+            tell(
+                f"Run {run.id} accepted no document. `scrapy export pages -` names the filters, in `corpus`."
+            )
+        if run.state == "unfinished":
+            tell(f"Run {run.id} is unfinished: this is what it has so far.")

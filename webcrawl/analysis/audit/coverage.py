@@ -5,6 +5,7 @@ from collections import Counter
 from webcrawl.analysis.audit.problems import can_tell_orphans, refuses_crawlers
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.analysis.wording import counted
+from webcrawl.entries import SITEMAP
 
 _REASONS = {
     "too_deep": "beyond the depth limit (too_deep): crawl with -s DEPTH_LIMIT=0",
@@ -16,6 +17,8 @@ _REASONS = {
     "too_large": "over a limit (too_large)",
     "refused": "on other sites that answered 401, 403 or 429 (could not check)",
 }
+_WITH_EXTERNAL = {"off_site": "on other sites, named only by a sitemap or a page not followed (off_site)"}
+_MOST_SITEMAPS = 3
 
 
 class Coverage:
@@ -23,7 +26,8 @@ class Coverage:
         self._graph = graph
         reasons = Counter(_reason(node) for node in graph.nodes if not node.is_sitemap)
         self.checked = reasons.pop(None, 0)
-        self.unchecked = [(reasons[name], text) for name, text in _REASONS.items() if reasons[name]]
+        texts = _REASONS | (_WITH_EXTERNAL if graph.run.options.get("external") else {})
+        self.unchecked = [(reasons[name], text) for name, text in texts.items() if reasons[name]]
 
     @property
     def headline(self) -> str:
@@ -38,6 +42,10 @@ class Coverage:
         options = {"assets": "assets=yes", "fragments": "fragments=yes", "sitemap": "sitemap=auto"}
         if off := [f"-a {typed}" for name, typed in options.items() if not run.options.get(name)]:
             notes.append(f"A crawl would check more with {' '.join(off)}.")
+        unread = [node for node in self._graph.nodes if _is_unread_sitemap(node)]
+        notes += [f"The sitemap {node.url} was not read: {_cause(node)}." for node in unread[:_MOST_SITEMAPS]]
+        if more := unread[_MOST_SITEMAPS:]:
+            notes.append(f"{counted(len(more), 'more sitemap')} could not be read.")
         if run.options.get("sitemap") and not can_tell_orphans(self._graph):
             notes.append("Pages that no click reaches cannot be told while any URL is too_deep or pending.")
         return notes
@@ -45,6 +53,20 @@ class Coverage:
     def lines(self) -> list[str]:
         reasons = [f"  {count:,} {text}" for count, text in self.unchecked]
         return [self.headline + (":" if reasons else "."), *reasons, *self.caveats]
+
+
+def _is_unread_sitemap(node: Node) -> bool:
+    page = node.page
+    was_read = page.outcome == "ok" and page.reading == "sitemap"
+    return node.visit.reach == SITEMAP and not was_read and page.outcome != "redirect"
+
+
+def _cause(node: Node) -> str:
+    page = node.page
+    if page.outcome == "ok":
+        return "it was fetched as a page"
+    status = page.status if page.status != 200 else None
+    return f"{status or ''} {page.detail or page.outcome}".strip()
 
 
 def _reason(node: Node) -> str | None:

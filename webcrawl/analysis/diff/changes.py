@@ -8,6 +8,7 @@ import msgspec
 
 from webcrawl.analysis.audit.problems import FAILURES, Problem, find_failures
 from webcrawl.analysis.graph import Graph, Node
+from webcrawl.entries import CHECK
 from webcrawl.items import Link
 
 Name = Literal[
@@ -16,6 +17,7 @@ Name = Literal[
 NAMES: tuple[Name, ...] = get_args(Name)
 
 _GONE = (404, 410)
+_READING_OPTIONS = ("drop_params", "keep_params", "render", "click", "logged_in", "login_user")
 
 
 class Change(msgspec.Struct, gc=False, rename={"source": "from"}):
@@ -28,7 +30,8 @@ class Change(msgspec.Struct, gc=False, rename={"source": "from"}):
 
 def find_changes(old: Graph, new: Graph) -> list[Change]:
     added = _unknown_to(old, new)
-    removed = _unknown_to(new, old)
+    # A page that lost its links may have moved to one that was not fetched, as posts do in a blog's archive.
+    removed = set() if _stopped_short(new) else _unknown_to(new, old)
     removed |= {
         n for n in old.pages if _exists(n) and (t := new.by_url.get(n.url)) and t.page.status in _GONE
     }
@@ -41,6 +44,15 @@ def find_changes(old: Graph, new: Graph) -> list[Change]:
     return sorted(changes, key=lambda c: (NAMES.index(c.change), c.url, c.source or ""))
 
 
+def other_reading(old: Graph, new: Graph) -> list[str]:
+    """The options that made the two runs see the same page differently."""
+    return [name for name in _READING_OPTIONS if old.run.options.get(name) != new.run.options.get(name)]
+
+
+def _stopped_short(graph: Graph) -> bool:
+    return any(n.page.outcome in ("too_deep", "pending") and n.visit.reach != CHECK for n in graph.nodes)
+
+
 def _exists(node: Node | None) -> bool:
     return node is not None and node.page.outcome in ("ok", "redirect")
 
@@ -50,6 +62,11 @@ def _was_read(node: Node | None) -> bool:
     return node is not None and _exists(node) and bool(node.page.reading or node.page.location)
 
 
+def _was_read_as(node: Node, twin: Node) -> bool:
+    """A sitemap that is fetched as a plain file yields no links."""
+    return _was_read(twin) and (node.page.reading == "sitemap") == (twin.page.reading == "sitemap")
+
+
 def _links(node: Node) -> dict[str, Link]:
     """Assets are left out, as in `Page.differs_from`: their URLs carry build tokens."""
     return {link.url: link for link in node.edges if link.kind != "asset"}
@@ -57,9 +74,11 @@ def _links(node: Node) -> dict[str, Link]:
 
 def _unknown_to(other: Graph, graph: Graph) -> set[Node]:
     """The pages of `graph` that the other run never met, though it read all that leads to them."""
+    if other_reading(other, graph):
+        return set()
     unmet = {node for node in graph.nodes if node.url not in other.by_url}
     # Whatever lies behind a page that the other run could not read may be there still.
-    blind = [n for n in graph.nodes if n not in unmet and not _was_read(other.by_url[n.url])]
+    blind = [n for n in graph.nodes if n not in unmet and not _was_read_as(n, other.by_url[n.url])]
     listed = {link.url for node in graph.nodes if node.is_sitemap for link in node.visit.links}
     blind += [n for n in graph.starts if n in unmet]
     blind += [n for n in unmet if n.is_sitemap and n.url not in listed]
@@ -85,7 +104,12 @@ def _whole_pages(page_change: Name, link_change: Name, nodes: set[Node], other: 
 def _edits(old: Graph, new: Graph) -> Iterator[Change]:
     for node in new.pages:
         twin = old.by_url.get(node.url)
-        if twin is None or twin.visit.version == node.visit.version or not (_exists(twin) and _exists(node)):
+        if (
+            twin is None
+            or twin.is_sitemap
+            or twin.visit.version == node.visit.version
+            or not (_exists(twin) and _exists(node))
+        ):
             continue
         before, after = replace(twin.page, links=twin.edges), replace(node.page, links=node.edges)
         if not after.differs_from(before):
@@ -131,7 +155,7 @@ def _was_sound(problem: Problem, old: Graph, new: Graph) -> bool:
     if _works(problem, old):
         return True
     source = old.by_url.get(problem.source or "")
-    if source is None or not _was_read(source):
+    if source is None or not _was_read_as(new.by_url[source.url], source):
         return False
     url = problem.url.partition("#")[0]
     if any(link.url == url for link in source.visit.links):
