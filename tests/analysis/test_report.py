@@ -100,6 +100,12 @@ def test_search_shows_a_pages_path_links_and_problems(tab):
     assert "broken link /gone" in tab.inner_text("#own-problems")
 
 
+def test_pages_are_those_that_answered_and_links_come_before_assets(tab):
+    assert tab.locator("#totals dd").first.inner_text() == "14"
+    find(tab, "apples")
+    assert "asset" not in tab.inner_text("#links-out")
+
+
 def test_tables_sort_and_filter(tab):
     def sources():
         return tab.locator("#broken_link td:nth-child(2)").all_inner_texts()
@@ -126,7 +132,9 @@ def test_it_fits_a_narrow_dark_screen(browser, faulty_report, tab):
 
 def test_it_lists_the_changes_since_the_run_before(browser, edited):
     with opened(browser, written(edited.cli, "--run", "2")) as tab:
-        assert "Since run 1: 3 newly broken, 1 fixed" in tab.inner_text("#changes")
+        assert "Since run 1: 3 newly broken, 1 fixed, 1 page added, 3 pages removed" in tab.inner_text(
+            "#changes"
+        )
         assert "/cocoa" in tab.inner_text("#change tr:has-text('page added')")
 
 

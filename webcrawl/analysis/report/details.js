@@ -42,6 +42,7 @@ class Details {
       return at < 0 ? [] : [[source, source.labels[at]]];
     });
     const linksOut = node.targets.map((target, at) => [nodes[target], node.labels[at]]);
+    linksOut.sort(([, a], [, b]) => isAsset(a) - isAsset(b)); // or the <head> would fill the list
     const steps = node.depth === null ? [] : path.reverse();
     const panel = byId("details");
     panel.replaceChildren(
@@ -65,7 +66,7 @@ class Details {
       html("span", { class: outcomeClass(node) }, `${node.status ?? ""} ${inWords(node.outcome)}`.trim()),
       node.detail && html("span", {}, node.detail),
       html("span", {}, node.depth === null ? "no click path" : `depth ${node.depth}`),
-      node.children.length > 0 && html("span", {}, `${counted(node.size - 1, "page")} below`),
+      node.children.length > 0 && html("span", {}, `${counted(node.size - 1, "URL")} below`),
     );
   }
 

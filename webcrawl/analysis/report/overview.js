@@ -11,7 +11,7 @@ function drawOverview() {
     html("span", { class: report.state === "finished" ? null : "bad" }, report.state),
     report.reason && report.reason !== report.state && `: ${report.reason}`,
   ]);
-  const deepest = pages.reduce((depth, page) => Math.max(depth, page.depth ?? 0), 0);
+  const deepest = okPages.reduce((depth, page) => Math.max(depth, page.depth ?? 0), 0);
   drawTotals(deepest);
   drawDepths(deepest);
   drawOutcomes();
@@ -22,7 +22,7 @@ function drawTotals(deepest) {
   const failures = problems.filter(isFailure).length;
   const warnings = problems.length - failures;
   const totals = [
-    ["Pages", pages.length],
+    ["Pages", okPages.length],
     ["Links", nodes.reduce((sum, node) => sum + node.targets.length, 0)],
     ["Clicks deep", deepest],
     ["Bad links", failures, failures ? "bad" : "good"],
@@ -36,7 +36,7 @@ function drawTotals(deepest) {
 
 function drawDepths(deepest) {
   const width = Math.ceil((deepest + 1) / MOST_BARS);
-  const groups = groupBy(pages, ({ depth }) => (depth === null ? Infinity : depth - (depth % width)));
+  const groups = groupBy(okPages, ({ depth }) => (depth === null ? Infinity : depth - (depth % width)));
   const bars = [...groups].sort(([a], [b]) => a - b).map(([first, group]) => {
     if (first === Infinity) return ["no path", group.length, "plain"];
     const last = Math.min(first + width - 1, deepest);
@@ -52,7 +52,7 @@ function drawOutcomes() {
 }
 
 function drawBranching() {
-  const counts = pages.filter((page) => page.outcome === "ok").map((page) => page.targets.length);
+  const counts = okPages.map((page) => page.labels.filter((label) => !isAsset(label)).length);
   counts.sort((a, b) => a - b);
   const bands = [[0, 0, "0"], [1, 9, "1–9"], [10, 29, "10–29"], [30, 99, "30–99"], [100, Infinity, "100+"]];
   const bars = bands.map(([low, high, name]) => [name, counts.filter((n) => n >= low && n <= high).length, "depth-1"]);

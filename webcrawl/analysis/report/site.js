@@ -12,8 +12,10 @@ const nodes = report.urls.map(
 );
 const nodeAt = new Map(nodes.map((node) => [node.url, node]));
 const pages = nodes.filter((node) => node.isPage);
+const okPages = pages.filter((page) => page.outcome === "ok"); // what the crawl's summary calls pages
 const roots = pages.filter((page) => page.parent === null);
 const isFailure = (problem) => report.failures.includes(problem.problem);
+const isAsset = (label) => report.labels[label][1] === "asset";
 const isBroken = (node) => node.outcome === "http_error" || node.outcome === "network_error";
 
 for (const node of nodes) {

@@ -72,7 +72,8 @@ function drawProblems(onChoose) {
 
 function drawChanges(onChoose) {
   const { changes } = report;
-  const note = changes ? `Since run ${changes.against}: ${changes.totals.replaceAll("_", " ")}.` : "There is no earlier run to compare with.";
+  const totals = changes?.totals.replace(/([\d,]+) (page|link)_/g, (_, n, noun) => `${n} ${noun}${n === "1" ? "" : "s"} `);
+  const note = changes ? `Since run ${changes.against}: ${inWords(totals)}.` : "There is no earlier run to compare with.";
   const columns = [
     { name: "Change", kind: "word", value: (row) => inWords(row.change) },
     column("URL", "url", "url"),

@@ -45,7 +45,7 @@ class Tree {
     const name = labelOf(item);
     const opens = hasBranches(item);
     const note = opens ? `${formatNumber(item.size)} ${item.open ? "−" : "+"}` : page.outcome === "ok" ? "" : `${page.status ?? "failed"}`;
-    const facts = [name, page?.url, opens ? counted(item.size, "page") : note, item.failures && counted(item.failures, "bad link")];
+    const facts = [name, page?.url, opens ? counted(item.size, "URL") : note, item.failures && counted(item.failures, "bad link")];
     const middle = BOX.height / 2;
     item.element = svg(
       "g",
