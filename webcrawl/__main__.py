@@ -4,12 +4,16 @@ import os
 import re
 import sys
 
+from webcrawl.commands.signals import stop_on_signals
+
 
 def main() -> None:
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
     args = sys.argv[1:]
     if args and (args[0] == "localhost" or re.match(r"[^-].*[.:/]", args[0])):
         args = ["crawl", "site", "-a", f"start_url={args[0]}", *args[1:]]
+    if args[:1] == ["crawl"]:
+        stop_on_signals()
 
     from scrapy.cmdline import execute
 

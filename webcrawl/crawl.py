@@ -34,7 +34,8 @@ class Outlet(Protocol):
 class Crawl:
     def __init__(self, crawler: Crawler, plan: Plan) -> None:
         self.plan = plan
-        self.folder, self.db = open_store(plan)
+        feeds = sorted(str(uri).rpartition("@")[2] for uri in crawler.settings.getdict("FEEDS"))
+        self.folder, self.db = open_store(plan, feeds)
         self.ending: Ending | None = None
         self.outlets: list[Outlet] = []
         self.outlets_are_whole = (
@@ -44,8 +45,7 @@ class Crawl:
         self.feeds_are_written = False
         self.found_script_shell = False
         # The same command in the same place is the same worker, and gets its pages back for its feeds.
-        feeds = sorted(str(uri).rpartition("@")[2] for uri in crawler.settings.getdict("FEEDS"))
-        worker = f"{socket.gethostname()}:{self.folder.path.absolute()} {feeds}" if self.db.shared else None
+        worker = f"{socket.gethostname()}:{self.folder.path.absolute()}" if self.db.shared else None
         with self.db.writing():
             self.run, self.resumed = choose_run(plan, self.db)
             self.frontier = Frontier(plan, self.db, self.run, worker=worker, resumed=self.resumed)

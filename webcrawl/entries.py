@@ -14,6 +14,8 @@ UNREACHED = CHECK + 2  # met, but by no link that is followed
 FIRST = 1e18  # the score of what goes before any ranked URL
 LAST = -1e18
 
+POSTPONED = "its host asked to be left alone"  # the detail of a pending entry
+
 
 class Entry(msgspec.Struct, gc=False):
     """A URL as it is offered to the store, and as the store hands it back."""

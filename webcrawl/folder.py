@@ -1,6 +1,7 @@
 """The folder in which a crawl keeps its state, and the lock on it."""
 
 import fcntl
+import hashlib
 import os
 from itertools import count
 from pathlib import Path
@@ -33,11 +34,12 @@ class Folder:
             raise OutputError(path, error) from None
 
     @classmethod
-    def for_worker(cls, path: Path) -> "Folder":
-        """Workers that share a machine each take the first subfolder that is free."""
+    def for_worker(cls, path: Path, feeds: list[str]) -> "Folder":
+        """Workers that share a machine each take the first subfolder that is free and is for their feeds."""
+        name = f"worker-{hashlib.sha256(repr(feeds).encode()).hexdigest()[:6]}" if feeds else "worker"
         for number in count(1):
             try:
-                return cls(path / f"worker-{number}")
+                return cls(path / f"{name}-{number}")
             except FolderInUseError:
                 continue
         raise AssertionError

@@ -54,6 +54,7 @@ class Page:
     noindex: bool = False
     nofollow: bool = False
     text_hash: str = ""  # of the visible text
+    text_sum: int | None = None  # of its bytes, mod 65521: an edit to a template moves it alike on every page
     likeness: str = ""  # of a page at a date-shaped URL: equal for pages that differ only in dates
     reading: str = ""  # what was read from it, as Reading.key; empty if the body was not read
 
@@ -82,7 +83,10 @@ class Page:
             return True
         if not (self.reading and other.reading):
             return False
-        return self.text_hash != other.text_hash or self._targets() != other._targets()
+        return (self.text_hash, self.title) != (
+            other.text_hash,
+            other.title,
+        ) or self._targets() != other._targets()
 
     def _targets(self) -> set[str]:
         return {link.url for link in self.links if link.kind not in ("asset", "redirect")}

@@ -29,6 +29,10 @@ class BriefLogFormatter(LogFormatter):
     def crawled(self, request: Request, response: Response, spider: Spider) -> Any:
         return super().crawled(request, response, spider) if self._is_verbose else None
 
+    def dropped(self, item: Any, exception: BaseException, response: Any, spider: Spider) -> Any:
+        is_routine = isinstance(item, Page) and getattr(exception, "log_level", None) == "DEBUG"
+        return None if is_routine else super().dropped(item, exception, response, spider)
+
     def scraped(self, item: Any, response: Any, spider: Spider) -> Any:
         return None if isinstance(item, Page) else super().scraped(item, response, spider)
 

@@ -13,14 +13,14 @@ from webcrawl.store.sqlite import FILE_NAME, SQLite
 _MAX_AGE = 24 * 3600
 
 
-def open_store(plan: Plan) -> tuple[Folder, Database]:
+def open_store(plan: Plan, feeds: list[str]) -> tuple[Folder, Database]:
     path = plan.jobdir or CRAWLS / plan.starts.name
     if not plan.options.store:
         folder = Folder(path)
         return folder, SQLite(path / FILE_NAME, write=True)
     db = connect_shared(plan.options.store)
     db.enter(plan.starts.name, write=True)
-    return Folder.for_worker(path), db
+    return Folder.for_worker(path, feeds), db
 
 
 def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
@@ -28,8 +28,9 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
     runs = Runs(db)
     newest = runs.newest()
     if newest and newest.state == "unfinished" and _continues(plan, db, newest):
+        runs.set_options(newest.id, plan.signature | plan.manners)
         return newest, True
-    run = runs.start(plan.signature)
+    run = runs.start(plan.signature | plan.manners)
     plan_revisits(plan.options, db, run.id)
     return run, False
 
@@ -37,6 +38,7 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
 def _continues(plan: Plan, db: Database, run: Run) -> bool:
     differing = [name for name, value in plan.signature.items() if run.options.get(name) != value]
     if db.shared and Leases(db, run.id, "", plan.limits.lease).workers():
+        differing += [name for name, value in plan.manners.items() if run.options.get(name) != value]
         if differing:
             raise UsageError(
                 f"the workers of run {run.id} have another {', '.join(differing)}. Give this one the same options."

@@ -35,6 +35,7 @@ class Habits:
     start_urls: Sequence[str] = ()
     has_rules: bool = False
     has_callbacks: bool = False
+    has_start: bool = False
     has_pipelines: bool = False
     has_components: bool = False  # of any kind: middlewares, pipelines, extensions
 
@@ -59,6 +60,14 @@ class Plan:
         self.ends = choose_ends(options)
         self.jobdir = Path(settings["JOBDIR"]) if settings["JOBDIR"] else None
         self._settings = {name: settings.getint(name) for name in _DECISIVE_SETTINGS}
+        # These may change when a run is resumed, but the workers of one must agree on them.
+        self.manners = {
+            "DOWNLOAD_DELAY": self.limits.manners.delay,
+            "CONCURRENT_REQUESTS_PER_DOMAIN": self.limits.manners.concurrency,
+            "USER_AGENT": settings["USER_AGENT"],
+        }
+        if self.secrets.are_present and settings.getbool("HTTPCACHE_ENABLED"):
+            raise UsageError("the HTTP cache would write the login to disk. Leave HTTPCACHE_ENABLED off.")
         self._sample = read_sample(options.sample) if options.sample else ""
         self.reading = Reading(
             assets=options.assets,

@@ -38,7 +38,7 @@ FEED_EXPORTERS = {
 # webcrawl/wiring.py adds the scheduler and the downloader, and keeps all these on for a subclass that sets its own.
 DOWNLOADER_MIDDLEWARES = {
     "webcrawl.middlewares.recall.RecallMiddleware": 10,
-    "webcrawl.middlewares.render.RenderMiddleware": 530,
+    "webcrawl.middlewares.render.RenderMiddleware": 545,
     "webcrawl.middlewares.login.LoginMiddleware": 540,
     "webcrawl.middlewares.retry.RetryMiddleware": 551,
     "webcrawl.middlewares.respell.RespellMiddleware": 601,

@@ -24,7 +24,7 @@ def faulty(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def edited(tmp_path_factory):
-    """Four runs of a shop: as it was, after edits, the same to depth 1 only, and with a new menu entry."""
+    """Four runs of a shop: as it was, after edits, to depth 1 only, and with a new menu entry and an edit."""
     cli, site = Cli(tmp_path_factory.mktemp("edited") / "work"), Site(shop())
     try:
         cli.crawl(site.url)
@@ -32,6 +32,7 @@ def edited(tmp_path_factory):
         cli.crawl(site.url)
         cli.crawl(site.url, DEPTH_LIMIT=1)
         site.routes = shop(edited=True, menu=["/sale"])
+        site.routes["/help"].body = site.routes["/help"].body.replace("<body>Help", "<body>Kelp")
         cli.crawl(site.url)
     finally:
         site.stop()

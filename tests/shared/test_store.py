@@ -90,7 +90,7 @@ def test_runs_share_an_unchanged_page_and_dropping_them_keeps_its_history(db):
     assert list(Results(db, runs[1]).replay()) == [(old, 1)]
     Runs(db).drop(runs[:2])
     assert db.value("SELECT count(*) FROM versions") == 1
-    (history,) = ChangeHistory(db, Runs(db).start({}).id).candidates()
+    (history,) = ChangeHistory(db, Runs(db).start({}).id).candidates(0)
     assert (history.intervals, history.changes, history.steady_time, history.changed_time) == (2, 1, 10, 30)
 
 

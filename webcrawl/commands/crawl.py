@@ -23,7 +23,7 @@ class Command(crawl.Command):
         parser.format_help = lambda: format_help() + _options_help()  # type: ignore[method-assign]
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        check_options(super().process_options, args, opts)
+        check_options(self, args, opts)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process

@@ -34,7 +34,7 @@ class Command(ReadsCrawl, ScrapyCommand):
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.diff.changes import NAMES, Change, find_changes, other_reading
-        from webcrawl.analysis.diff.digest import table, totals
+        from webcrawl.analysis.diff.digest import digest, table, totals
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
         from webcrawl.analysis.tables import TABLE_FORMATS, write_table
@@ -48,6 +48,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         old, new = crawl.pair(opts.against, opts.run)
 
         changes: list[Change] = []
+        folded: list[Change] = []
         if old is None:
             summary = f"Only one run to go by: no run finished before run {new.id}, so nothing is compared."
         else:
@@ -56,12 +57,13 @@ class Command(ReadsCrawl, ScrapyCommand):
                 tell(f"The runs differ in {', '.join(differing)}, which may account for some changes.")
             changes = find_changes(before, after)
             changes = [change for change in changes if not only or change.change in only]
+            folded = digest(changes, before, after)
             summary = f"Run {new.id} against run {old.id}: {totals(changes)}."
         if opts.run is None and (newest := crawl.run(None)) is not new:
             tell(f"Run {newest.id} is newer, but {newest.state}.")
         self.exitcode = Status.FOUND if changes else Status.DONE
         if output is None:
-            show([*table(changes), summary])
+            show([*table(folded), summary])
         else:
             write_table(output, Change, changes)
             tell(summary)

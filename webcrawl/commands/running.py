@@ -3,9 +3,6 @@
 import argparse
 import asyncio
 import gc
-import signal
-from types import FrameType
-from typing import Any
 
 from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand
@@ -13,15 +10,30 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
 from webcrawl.commands.base import plain_errors
-from webcrawl.errors import CrawlError, Status, UsageError
+from webcrawl.commands.signals import stop_on_signals, stop_watching
+from webcrawl.errors import CrawlError, UsageError
 
 
-def check_options(process_options: Any, args: list[str], opts: argparse.Namespace) -> None:
+def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse.Namespace) -> None:
+    stop_on_signals()
+    from webcrawl.options.settings import check_settings
+
+    assert command.settings is not None
     with plain_errors():
         try:
-            process_options(args, opts)
+            BaseRunSpiderCommand.process_options(command, args, opts)
         except ScrapyUsageError as error:
-            raise UsageError(str(error)) from None
+            if str(error).startswith("Unrecognized output format"):
+                formats = ", ".join(
+                    f".{name}" for name in sorted(command.settings.getwithbase("FEED_EXPORTERS"))
+                )
+                raise UsageError(
+                    f"a feed's name must end in one of {formats}. For standard output, type -O -:jsonl."
+                ) from None
+            raise UsageError(
+                str(error).replace("-s NAME=VALUE", "-s NAME=VALUE, with JSON for a dict")
+            ) from None
+        check_settings(command.settings)
 
 
 def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], arguments: dict[str, str]) -> None:
@@ -44,19 +56,15 @@ def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], argume
     if not isinstance(process, AsyncCrawlerProcess):
         raise UsageError("webcrawl runs on asyncio. Leave TWISTED_REACTOR and FORCE_CRAWLER_PROCESS unset.")
 
-    def interrupt(number: int, frame: FrameType | None) -> None:
+    def stop(name: str) -> bool:
         if crawl := Crawl.find(crawler):
-            crawl.end(Ending.interrupted(f"interrupted by {signal.Signals(number).name}"))
-        else:
-            raise SystemExit(
-                Status.UNFINISHED
-            )  # nothing is under way, and the store's transaction rolls back
+            crawl.end(Ending.interrupted(f"interrupted by {name}"))
+        return crawl is not None
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN or number != signal.SIGHUP:  # nohup
-            signal.signal(number, interrupt)
+    stop_on_signals(stop)
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
     process.start(install_signal_handlers=False)
+    stop_watching()
     gc.freeze()  # and once more at exit
     crawl = Crawl.find(crawler)
     if error := task.exception():

@@ -15,7 +15,7 @@ from webcrawl.errors import UsageError
 
 class Command(runspider.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        check_options(super().process_options, args, opts)
+        check_options(self, args, opts)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         with plain_errors():

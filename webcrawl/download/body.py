@@ -92,7 +92,9 @@ class BodyReader:
             return _UNWANTED, False
         if isinstance(request, OwnRequest):
             return robots.MAX_BYTES, False
-        if request.ticket.entry.reach == SITEMAP:
+        if request.ticket.entry.reach == SITEMAP or (
+            request.ticket.may_be_sitemap and content_type not in HTML_TYPES
+        ):
             return sitemaps.MAX_BYTES, True
         is_read = request.ticket.is_internal and (self._keeps_all or content_type in self._wanted_types)
         return whole if is_read else (_UNWANTED, False)

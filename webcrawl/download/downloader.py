@@ -8,6 +8,7 @@ from time import monotonic
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred, fail
 from twisted.python.failure import Failure
@@ -16,7 +17,7 @@ from webcrawl import engine
 from webcrawl.crawl import Crawl
 from webcrawl.extract.document import header
 from webcrawl.frontier.rota import Turn
-from webcrawl.frontier.tickets import AbandonedError, ResourceRequest
+from webcrawl.frontier.tickets import AbandonedError, ResourceRequest, with_purpose_of
 from webcrawl.policies.politeness import BUSY_STATUSES, PATIENCE, PATIENCE_WITH_START_HOST, retry_after
 
 _SIGNALS = (signals.request_reached_downloader, signals.response_downloaded, signals.request_left_downloader)
@@ -68,10 +69,11 @@ class PacedDownloader(Downloader):
         self._tasks.discard(task)
         self.active.discard(request)
         self._rota.end_turn(request)  # in case a middleware answered it
-        if error := AbandonedError() if task.cancelled() else task.exception():
-            done.errback(Failure(error))  # type: ignore[no-untyped-call]
+        error = AbandonedError() if task.cancelled() else task.exception()
+        if result := None if error else with_purpose_of(request, task.result()):
+            done.callback(result)
         else:
-            done.callback(task.result())
+            done.errback(Failure(error or IgnoreRequest("a middleware replaces it again and again")))  # type: ignore[no-untyped-call]
 
     async def _transfer(self, request: Request) -> Response:
         turn, status = None, 0
@@ -102,10 +104,12 @@ class PacedDownloader(Downloader):
         )
         if not is_busy:
             return
+        if 0 < wait <= PATIENCE:
+            self._frontier.ledger.batch.notes["pause", host.name] = b"%f" % wait
         if not self._frontier.outage.watches(response.url):
             host.is_shunned |= wait > PATIENCE or host.pace.is_exhausted
         elif wait > PATIENCE_WITH_START_HOST:
-            self._frontier.outage.give_up(host)
+            self._frontier.outage.closed.add(host)
 
     @cached_property
     def _is_watched(self) -> bool:

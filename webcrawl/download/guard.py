@@ -9,18 +9,14 @@ from ipaddress import ip_address
 from time import monotonic
 
 from aiohttp.abc import ResolveResult
-from scrapy.exceptions import CannotResolveHostError, IgnoreRequest
+from scrapy.exceptions import CannotResolveHostError
 
+from webcrawl.extract.failures import PrivateAddressError
 from webcrawl.urls.hosts import is_public, is_this_machine, literal_address
 
 _LIFETIME = 300
 _MAX_KEPT = 10_000
 _STARTS_ASKED = 20
-
-
-class PrivateAddressError(IgnoreRequest):
-    def __init__(self) -> None:
-        super().__init__("private address")
 
 
 class Guard:

@@ -6,7 +6,7 @@ MAX_HEAD = 256 << 10  # as Chromium
 
 _NAME = rb"[\w!#$%&'*+.^`|~-]+"
 _END = re.compile(rb"\n\r?\n")
-_STATUS = re.compile(rb"HTTP/(1\.[01]) +(\d\d\d)")
+_STATUS = re.compile(rb"HTTP/([\d.]+) +(\d\d\d)", re.IGNORECASE)
 _LINE = re.compile(rb"(%s)[ \t]*:(.*)" % _NAME, re.DOTALL)
 _FINE = re.compile(rb"HTTP/1\.[01] [245]\d\d [ -~]*\r\n(?:%s:[ -~]*\r\n)*\r\n" % _NAME)
 _FRAMING = re.compile(rb"\n(?:content-length: *(\d+\r)?|transfer-encoding:)")
@@ -14,19 +14,24 @@ _FRAMING = re.compile(rb"\n(?:content-length: *(\d+\r)?|transfer-encoding:)")
 
 def mend_head(data: bytes) -> bytes | None:
     """`data` with a well-formed head, or None if more must come first. What is not HTTP is left as it is."""
-    if (fine := _FINE.match(data)) and _is_framed_once(fine[0].lower()):
+    if (fine := _FINE.match(data)) and _is_framed_plainly(fine[0].lower()):
         return data
     data = data.lstrip(b"\r\n")
     end = _END.search(data, 0, MAX_HEAD)
     if end is None:
-        return None if len(data) < MAX_HEAD and b"HTTP/".startswith(data[:5]) else data
+        return None if len(data) < MAX_HEAD and b"HTTP/".startswith(data[:5].upper()) else data
     status = _STATUS.match(data)
     if status is None:
         return data
     if status[2].startswith(b"1"):  # such as 103 Early Hints: the real head follows
         return mend_head(data[end.end() :]) if data.count(b"HTTP/1", 0, MAX_HEAD) < 100 else b"refused"
     fields = _fields(data[: end.start()].translate(None, b"\0\r").split(b"\n")[1:], status[2])
-    lines = [b"HTTP/%s %s -" % status.groups(), *(name + b": " + value for name, value in fields), b"", b""]
+    lines = [
+        b"HTTP/1.%d %s -" % (status[1] != b"1.0", status[2]),
+        *(name + b": " + value for name, value in fields),
+        b"",
+        b"",
+    ]
     return b"\r\n".join(lines) + data[end.end() :]
 
 
@@ -39,9 +44,9 @@ def stated_size(mended: bytes) -> int | None:
     return size + int(length[1][:19]) if length and length[1] else None
 
 
-def _is_framed_once(head: bytes) -> bool:
+def _is_framed_plainly(head: bytes) -> bool:
     found = _FRAMING.findall(head)
-    return len(found) <= 1 and (all(found) or b"\ncontent-length:" not in head)
+    return b"x-gzip" not in head and len(found) <= 1 and (all(found) or b"\ncontent-length:" not in head)
 
 
 def _fields(lines: list[bytes], status: bytes) -> list[tuple[bytes, bytes]]:
@@ -50,7 +55,8 @@ def _fields(lines: list[bytes], status: bytes) -> list[tuple[bytes, bytes]]:
         if fields and line.startswith((b" ", b"\t")):
             fields[-1] = fields[-1][0], fields[-1][1] + b" " + line.strip()
         elif match := _LINE.match(line):
-            fields.append((match[1].title(), match[2].strip()))
+            is_gzip = match[1].lower() == b"content-encoding" and match[2].strip().lower() == b"x-gzip"
+            fields.append((match[1].title(), b"gzip" if is_gzip else match[2].strip()))  # RFC 9110, 8.4.1.3
     lengths = [field for field in fields if field[0] == b"Content-Length" and field[1].isdigit()]
     is_chunked = any(name == b"Transfer-Encoding" for name, _ in fields)  # which wins: RFC 9112, 6.3
     # A redirect is followed whatever its body is.

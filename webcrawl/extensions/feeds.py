@@ -23,7 +23,7 @@ from scrapy.utils.misc import load_object
 
 from webcrawl.crawl import Crawl
 from webcrawl.errors import CrawlError, OutputError, UsageError
-from webcrawl.exporters.outlets import writing_stdout
+from webcrawl.exporters.outlets import LINKS_FILE, writing_stdout
 from webcrawl.exporters.staging import Journal, StagedFile
 from webcrawl.items import Page
 from webcrawl.rows import Rows
@@ -181,6 +181,9 @@ class EdgeFeedExporter(FeedExporter):
         target = Path(slot.storage.path)
         if (target.exists() and not target.is_file()) or str(target).startswith(_STREAMS):
             return slot
+        taken = [self._crawl.folder.path.resolve() / LINKS_FILE, *(file.target for _, file in self._files)]
+        if target.resolve() in taken and batch_id == 1:
+            raise UsageError(f"{target} would be written twice. Give the feed another name.")
         mark = self._journal.mark(_key(uri_template))
         is_adding = not feed_options.get("overwrite")
         has_rows = target.exists() and target.stat().st_size > 0
@@ -189,7 +192,7 @@ class EdgeFeedExporter(FeedExporter):
                 raise UsageError(f"-o would corrupt {target}, which is not empty. Use -O, or a .jsonl file.")
             is_adding = False  # what it holds is this run's own
         if is_adding:
-            self._marks[uri_template] = mark or 0
+            self._marks.setdefault(uri_template, (mark or 0) if has_rows else 0)  # it may have been deleted
             if has_rows and issubclass(self.exporters[slot.format], CsvItemExporter):
                 arguments = {**feed_options["item_export_kwargs"], "include_headers_line": False}
                 slot.feed_options = {**feed_options, "item_export_kwargs": arguments}

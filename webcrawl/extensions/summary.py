@@ -1,5 +1,6 @@
 """Ends the run: records how it ended, writes summary.json and tells the user."""
 
+import logging
 import sys
 import time
 from datetime import UTC, datetime
@@ -50,6 +51,8 @@ class Summary:
         elif not self._crawler.settings.getbool("LOG_ENABLED"):
             lines = []
         crawl.close()
+        if self._crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
+            logging.getLogger(__name__).warning("\n".join(lines))
         sys.stderr.write("".join(f"{line}\n" for line in lines))
 
     def _check_success(self) -> None:
@@ -63,7 +66,7 @@ class Summary:
             crawl.end(Ending(reason, Status.FAILED, "failed", is_error=True))
         elif self._errors:
             error = CrawlError(
-                f"the spider or a pipeline raised {self._errors:,} times. The log above shows where."
+                f"the spider or a pipeline raised errors ({self._errors:,}). The log above shows where."
             )
             crawl.end(Ending(str(error), error.status, crawl.ending.state, is_error=True))
 
@@ -80,7 +83,7 @@ class Summary:
             "started": _timestamp(crawl.run.started),
             "ended": _timestamp(time.time()),
             "seconds": round(ledger.elapsed, 2),
-            "pages": totals.outcomes["ok"],
+            "pages": totals.pages,
             "fetched": ledger.tally.settled,
             "links": ledger.tally.links,
             "broken": totals.broken,

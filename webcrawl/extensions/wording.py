@@ -23,7 +23,7 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     assert ending
     why = "an error" if ending.is_error else ending.reason
     lines = [
-        f"Run {crawl.run.id}: {_count(totals.outcomes['ok'], 'page')}, {_count(ledger.tally.links, 'link')}, "
+        f"Run {crawl.run.id}: {_count(totals.pages, 'page')}, {_count(ledger.tally.links, 'link')}, "
         f"{totals.broken:,} broken, in {_duration(ledger.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:

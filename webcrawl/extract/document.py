@@ -7,18 +7,21 @@ from functools import lru_cache
 import turbohtml
 from scrapy.http import Response
 from turbohtml import Element, Namespace
+from w3lib.encoding import html_body_declared_encoding
 
 from webcrawl.extract.text import one_line
 from webcrawl.urls.resolve import Base, resolve
 
 _WANTED = ("a", "area", "frame", "iframe", "meta", "base", "title", "script", "style", "template")
-_ASSETS = ("img", "source", "link", "video", "audio", "track", "embed", "object", "input")
+_ASSETS = ("img", "source", "link", "video", "audio", "track", "embed", "object", "input", "image", "use")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # WHATWG MIME Sniffing 7.1 lists some opening tags; we take any.
 _OPENS_AS_HTML = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*<(?=!|html)|<(?:!|[a-z][a-z0-9]*[\s>/]))", re.I
 )
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
+_SELF_CLOSED = re.compile(rb"<(?!br)([a-zA-Z0-9]+)(\s[^<>]*)?/>")
 _UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
 
 
@@ -31,8 +34,8 @@ def header(response: Response, name: bytes) -> str:
 @lru_cache(maxsize=64)
 def declared_type(content_type: str) -> str:
     """The bare media type, or an empty string if the header does not give one."""
-    name = one_line(re.split("[;,]", content_type)[0]).lower()[:100]
-    return name if "/" in name and name not in _UNKNOWN_TYPES else ""
+    names = (name[:100] for name in _MEDIA_TYPE.findall(content_type.lower()) if name not in _UNKNOWN_TYPES)
+    return ["", *names][-1]  # the last of several wins (WHATWG Fetch, "extract a MIME type")
 
 
 def sniffed_type(start: bytes) -> str:
@@ -47,13 +50,13 @@ def media_type(response: Response) -> str:
 
 def parse(response: Response) -> turbohtml.Document:
     content_type = header(response, b"Content-Type")
-    if "xhtml+xml" in content_type:
-        # As HTML, <script/> would swallow the page. What is not well-formed is read as HTML after all.
-        with suppress(ValueError, turbohtml.HTMLParseError):
-            return turbohtml.parse_xml(response.body.decode())
+    body, encoding = response.body, _known_charset(content_type)
+    if "xhtml+xml" in content_type:  # as HTML, <script/> would swallow the page
+        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+        encoding = encoding or _known_charset(f"charset={html_body_declared_encoding(body)}") or "UTF-8"
     return turbohtml.parse(
-        response.body,
-        encoding=_known_charset(content_type),
+        body,
+        encoding=encoding,
         positions=False,
         scripting="rendered" in response.flags,
         allow_declarative_shadow_roots=False,

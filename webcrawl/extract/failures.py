@@ -16,6 +16,11 @@ class SlowBodyError(LastingError, DownloadTimeoutError):
     pass
 
 
+class PrivateAddressError(IgnoreRequest):
+    def __init__(self) -> None:
+        super().__init__("private address")
+
+
 @dataclass(frozen=True)
 class Cause:
     outcome: Outcome

@@ -20,6 +20,7 @@ _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNOR
 _SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
 _ASSET_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
 _BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
+_MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nested links multiply
 _CONTEXT = 120  # characters on each side of a link
 
 
@@ -76,6 +77,7 @@ class PageLinkExtractor(LinkExtractor):
         """A link for each distinct way of writing a target. Fragments are kept if `own_fragments` is given."""
         found: dict[str, Link | None] = {}
         links: list[Link] = []
+        room = _MAX_CHARACTERS
         resolve, resolved = document.base.resolve, document.base.resolved
         has_rel = document.tree.select_one("a[rel*=nofollow i],area[rel*=nofollow i]") is not None
         surroundings = _Surroundings() if context else None
@@ -89,6 +91,9 @@ class PageLinkExtractor(LinkExtractor):
                     written = written.strip(C0_OR_SPACE).partition("#")[0]
                     if written and (url := resolve(written)):
                         links.append(Link(url, _label(element), kind))
+                        room -= len(url)
+                if room < 0:
+                    raise MemoryError
                 continue
             written, _, fragment = href.partition("#")
             if written in found:
@@ -102,7 +107,11 @@ class PageLinkExtractor(LinkExtractor):
                     url = resolve(href if written[-1] <= " " else written)
                 link = found[written] = None
                 if url:
-                    text = one_line(element.text) or _label(element)
+                    text = element.text
+                    room -= len(text) + len(url)
+                    if room < 0:
+                        raise MemoryError
+                    text = one_line(text) or _label(element)
                     link = found[written] = Link(
                         url.partition("#")[0], text, "link", has_rel and _is_nofollow(element)
                     )
@@ -143,7 +152,10 @@ def _other_targets(element: Element) -> Iterator[tuple[Kind, str]]:
 
 def _assets(element: Element) -> Iterable[str]:
     if element.tag == "link":
-        return [element.attr("href") or ""] if _ASSET_RELS.search(element.attr("rel") or "") else []
+        written = [element.attr("href") or "", *_SRCSET.findall(element.attr("imagesrcset") or "")]
+        return written if _ASSET_RELS.search(element.attr("rel") or "") else []
+    if element.tag in ("image", "use"):  # in SVG
+        return [element.attr("href") or element.attr("xlink:href") or ""]
     if element.tag == "input" and (element.attr("type") or "").lower() != "image":
         return []
     single = (element.attr(name) or "" for name in ("src", "poster", "data"))

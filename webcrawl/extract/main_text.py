@@ -13,7 +13,15 @@ _FURNITURE = (
     "[role=navigation],[role=banner],[role=contentinfo],[role=search],[role=menu],[role=tablist],"
     "body>header,.navheader,.navfooter,.breadcrumb,.breadcrumbs,.sr-only,.visually-hidden"
 )
+_UNSEEN = "[style*='display:none' i],[style*='display: none' i]"
+# What older pages call their furniture. Such a name on a wrapper of the whole text means a layout.
+_NAMED = ",".join(
+    f"#{name},.{name}"
+    for name in """menu nav navbar navigation sidebar widget-area footer masthead comment-respond share sharedaddy
+    ad ads advert cookie-banner related""".split()  # noqa: SIM905
+)
 _ANCHOR_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b"})
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?[./]*(?:index\.\w+)?")
 _LAYOUT = PlainText(bullet="- ")
 _BLANK_LINES = re.compile(r"\n\n\n+")
 _PADDING = re.compile(r"   (?<=\S   ) *")  # between table cells; a literal start makes the search fast
@@ -30,7 +38,9 @@ def main_text(tree: Document) -> MainText:
     tree.remove(_FURNITURE)
     # Where the page says what its content is, that beats any guess.
     marked = tree.select("main,[role=main]")
-    content: Node = marked[0] if len(marked) == 1 else _guessed(tree)
+    is_marked = len(marked) == 1 and next(iter(marked[0].stripped_strings), "")
+    _remove_by_name(marked[0] if is_marked else tree.select_one("body") or tree)
+    content: Node = marked[0] if is_marked else _guessed(tree)
     linked = 0
     for link in content.select("a[href]"):
         label = link.text.strip()
@@ -44,22 +54,47 @@ def main_text(tree: Document) -> MainText:
     return MainText(text, min(linked / visible, 1.0) if visible else 0.0)
 
 
+def _remove_by_name(root: Node) -> None:
+    if found := [
+        e for e in root.select(f"{_NAMED},{_UNSEEN},form") if e.tag in ("div", "ul", "form", "td", "p")
+    ]:
+        half = len(root.text) / 2
+        for element in found:
+            if len(element.text) < half:
+                element.extract()
+
+
 def _guessed(tree: Document) -> Node:
     """The scoring picks one element. In a manual that is often one section of several, so widen it."""
     body = tree.select_one("body") or tree
     content = tree.main_content()
     if content is None:
         return body
-    best = content
+    best, path = content, ""
     for ancestor in content.ancestors:
         if not isinstance(ancestor, Element) or ancestor.tag in ("body", "html"):
             break
-        if _has_own_heading(ancestor, content):
-            best = ancestor
-        content = ancestor
-        if content.tag == "article":
+        is_one_of_several = _has_twin(content, path)
+        if content.tag == "article" and not is_one_of_several:
             break
+        if is_one_of_several or _has_own_heading(ancestor, content):
+            best = ancestor
+        path = f"{content.tag} > {path}" if path else content.tag
+        content = ancestor
     return best
+
+
+def _has_twin(element: Element, path: str) -> bool:
+    """Whether a sibling is built alike down to the text, as the posts of a thread are."""
+    if not (element.attr("class") or element.tag in ("article", "tr", "li")):
+        return False
+    siblings = (*element.previous_siblings, *element.next_siblings)
+    alike = (
+        s
+        for s in siblings
+        if isinstance(s, Element) and (s.tag, s.attr("class")) == (element.tag, element.attr("class"))
+    )
+    return any(not path or sibling.select_one(path) for sibling in alike)
 
 
 def _has_own_heading(ancestor: Element, child: Element) -> bool:
@@ -68,5 +103,5 @@ def _has_own_heading(ancestor: Element, child: Element) -> bool:
     if heading is None or child in heading.ancestors:
         return False
     inner = child.select_one("h1,h2,h3")
-    is_logo = heading.select_one("a[href]:not([href^='#'])") is not None
+    is_logo = any(_HOME.fullmatch(link.attr("href") or "") for link in heading.select("a[href]"))
     return not is_logo and (inner is None or heading.tag <= inner.tag != "h1")

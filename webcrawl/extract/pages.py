@@ -3,6 +3,8 @@
 import hashlib
 import re
 import time
+import zlib
+from contextlib import suppress
 from http.client import responses
 from urllib.parse import quote_from_bytes
 
@@ -15,6 +17,7 @@ from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import HTML_TYPES, Link, Page
 from webcrawl.policies.politeness import http_date
 from webcrawl.urls import traps
+from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -22,6 +25,7 @@ REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _PRINTABLE = bytes(range(0x20, 0x7F))
 _PRIVATE_HEADERS = re.compile("cookie|auth|token|secret|session|key")
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_MAX_TAGS = 1_500_000
 _SHELL_TEXT = 200  # a script shell says at most "You need to enable JavaScript"
 
 
@@ -74,9 +78,12 @@ class PageReader:
             page.headers = _public_headers(response)
             page.modified = http_date(header(response, b"Last-Modified"))
         if page.content_type in HTML_TYPES:
-            return self._read_html(page, response)
+            with suppress(MemoryError):
+                if len(response.body) < 3 * _MAX_TAGS or response.body.count(b"<") <= _MAX_TAGS:
+                    return self._read_html(page, response)
+            page.outcome, page.detail, page.links = "too_large", "too many tags or too much link text", []
         if page.content_type == "text/plain" and isinstance(response, TextResponse):
-            page.text_hash = "" if "cut" in response.flags else _text_hash(response.text)
+            _hash_text(page, "" if "cut" in response.flags else response.text)
             if self._reading.text:
                 _set_text(page, without_controls(response.text.replace("\r\n", "\n")).strip())
         return None
@@ -105,9 +112,11 @@ class PageReader:
 
             page.modified = page_date(tree, response.body, time.time()) or page.modified
         tree.remove("[hidden]")
-        page.text_hash = _text_hash(document.body_text)
+        _hash_text(page, document.body_text)
         if traps.is_dated(page.url):
-            page.likeness = traps.likeness(page.url, document.body_text, (link.url for link in page.links))
+            pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
+            targets = (link.url for link in page.links if link.kind != "asset")
+            page.likeness = traps.likeness(page.url, " ".join(tree.strings), targets, pictures)
         if reading.text:
             from webcrawl.extract.main_text import main_text
 
@@ -128,7 +137,10 @@ class PageReader:
 
 
 def is_script_shell(page: Page, document: Document) -> bool:
-    if not document.has_scripts or any(link.kind != "asset" for link in page.links):
+    site = origin_of(page.url)
+    if not document.has_scripts or any(
+        link.kind != "asset" and link.url.startswith(site) for link in page.links
+    ):
         return False
     return len(one_line(document.body_text)) < _SHELL_TEXT
 
@@ -139,9 +151,11 @@ def _apply_directives(page: Page, content: str) -> None:
     page.nofollow |= "nofollow" in directives or "none" in directives
 
 
-def _text_hash(text: str) -> str:
+def _hash_text(page: Page, text: str) -> None:
     visible = text.encode().translate(None, b" \t\r\n")
-    return hashlib.sha1(visible).hexdigest()[:20] if visible else ""
+    if visible:
+        page.text_hash = hashlib.sha1(visible).hexdigest()[:20]
+        page.text_sum = zlib.adler32(visible) & 0xFFFF
 
 
 def _set_text(page: Page, text: str) -> None:

@@ -24,6 +24,11 @@ _CDATA_OR_BARE_AMPERSAND = re.compile(
 )
 
 
+def looks_like_sitemap(url: str) -> bool:
+    target = url[url.find("/", 8) :].lower()
+    return "sitemap" in target or target.partition("?")[0].endswith((".xml", ".gz", ".txt"))
+
+
 def read_sitemap(page: Page, body: bytes) -> None:
     page.reading = "sitemap"
     try:

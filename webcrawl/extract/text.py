@@ -8,7 +8,7 @@ MAX_LINE = 1000
 
 
 def one_line(text: str) -> str:
-    text = " ".join(text.split())[:MAX_LINE]
+    text = " ".join(text.split(None, MAX_LINE))[:MAX_LINE]
     return text if text.isprintable() else _UNSAFE.sub("", text)
 
 

@@ -1,11 +1,11 @@
 """Judges a page's links: which are followed, at what depth and score, and why the others are not."""
 
 import math
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable
 
 from webcrawl.entries import CHECK, FIRST, LAST, SITEMAP, START, TOO_DEEP, UNREACHED, Entry
-from webcrawl.items import Link, Outcome, Page
+from webcrawl.extract.sitemaps import looks_like_sitemap
+from webcrawl.items import SITEMAP_KINDS, Link, Outcome, Page
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
 from webcrawl.urls import traps
@@ -41,6 +41,18 @@ class Admission:
         url = self._plan.canonical(spelling)
         return Entry(url, reach, score=FIRST, spelling="" if spelling == url else spelling)
 
+    def adopted(self, spelling: str, depth: int, rule: int) -> list[Entry]:
+        """The offer for a URL that a spider asks for itself, unless it is known already."""
+        url = self._plan.canonical(spelling)
+        reach = depth if depth <= self._depth_limit else TOO_DEEP
+        if self._seen.get(url, _UNSEEN) <= reach:
+            return []
+        link = Link(url, spelling="" if spelling == url else spelling, rule=rule)
+        offer = self._judge(Entry(url, 0), link, reach, "")
+        offer.score = -depth
+        self._seen[url] = offer.reach
+        return [offer]
+
     def land(self, url: str) -> None:
         self.landings.add(url)
         if self.scope.add(url):
@@ -63,10 +75,12 @@ class Admission:
             self.new_landings.append(page.url)
         if len(self._seen) > _MAX_SEEN:
             self.forget()
+        if page.reading == "sitemap" and source.reach != SITEMAP:  # until a sitemap or robots.txt names it
+            return []
         held = self._why_held(source, page)
         click = UNREACHED if held else source.depth + 1 if source.depth < self._depth_limit else TOO_DEEP
         seen, scores = self._seen, self._scores
-        copies_itself: Callable[[], bool] | None = None
+        copies_itself: bool | None = None
         offers = []
         for link in page.links:
             url = link.url
@@ -83,8 +97,9 @@ class Admission:
                 continue
             offer = self._judge(source, link, reach, held)
             if offer.outcome == "pending" and self._options.traps and offer.reach >= 0:
-                copies_itself = copies_itself or cache(lambda: _copies_itself(page))
-                _suspect(offer, source, link, is_lookalike, copies_itself)
+                if copies_itself is None:
+                    copies_itself = traps.copies_itself(page.url, (other.url for other in page.links))
+                _suspect(offer, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
             if offer.outcome == "pending":
                 offer.score = self._score(source, page, link, offer.reach)
                 if self._plan.rank.reads_links:
@@ -146,8 +161,9 @@ class Admission:
 
 def _reach(source: Entry, link: Link, click: int) -> int:
     if link.kind == "redirect":
-        return source.reach
-    if link.kind in ("listed", "sitemap"):
+        # Many sites send an unknown URL, such as /sitemap.xml, to a page.
+        return source.reach if source.reach != SITEMAP or looks_like_sitemap(link.url) else UNREACHED
+    if link.kind in SITEMAP_KINDS:
         return 0 if link.kind == "listed" else SITEMAP
     if link.rule is None or click == UNREACHED:
         return UNREACHED
@@ -158,16 +174,11 @@ def _left_out(url: str, outcome: Outcome, detail: str) -> Entry:
     return Entry(url, UNREACHED, outcome, detail)
 
 
-def _copies_itself(page: Page) -> bool:
-    return traps.copies_itself(page.url, (link.url for link in page.links))
-
-
-def _suspect(
-    offer: Entry, source: Entry, link: Link, is_lookalike: bool, copies_itself: Callable[[], bool]
-) -> None:
+def _suspect(offer: Entry, source: Entry, link: Link, *, is_lookalike: bool, copies_itself: bool) -> None:
     url = offer.url
     repeats = traps.path_repeats(url)
     offer.streak = traps.query_streak(source.url, url, source.streak) if "?" in url else 0
+    is_in_maze = copies_itself or source.suspicion == traps.REPEATING_PATH
     if repeats > traps.MAX_REPEATS or offer.streak > traps.MAX_GROWTH:
         offer.reach, offer.outcome = UNREACHED, "trap"
         offer.detail = traps.REPEATING_PATH if repeats > traps.MAX_REPEATS else traps.GROWING_QUERY
@@ -175,8 +186,9 @@ def _suspect(
         offer.suspicion = source.suspicion
     elif is_lookalike and traps.is_dated(url):
         offer.suspicion = traps.CALENDAR
-    elif repeats or offer.streak:
-        grown = offer.streak if offer.streak > source.streak else 0
-        offer.suspicion = traps.suspicion(
-            source.url, url, grown=grown, self_copying=bool(repeats) and copies_itself()
-        )
+    elif offer.streak > source.streak and offer.streak >= traps.GROWTH_SUSPECTED:
+        offer.suspicion = traps.GROWING_QUERY
+    elif (is_in_maze and url.startswith(traps.folder_of(source.url))) or (
+        repeats > 1 and 0 < traps.path_repeats(source.url) < repeats
+    ):
+        offer.suspicion = traps.REPEATING_PATH

@@ -1,5 +1,6 @@
 """Makes a Page of the answer to a frontier request: from the response, or from the store if nothing changed."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scrapy.http import Response
@@ -35,11 +36,18 @@ class AnswerReader:
         )
         if entry.reach == SITEMAP:
             read_sitemap(page, response.body)
+        elif ticket.may_be_sitemap and not page.has_html and (listed := _as_sitemap(page, response)):
+            return listed  # a page linked to it before the sitemap index named it
         elif ticket.is_internal:
             document = self._reader.read(page, response)
             if document and entry.reach == START and not crawl.plan.options.render:
                 crawl.found_script_shell |= is_script_shell(page, document)
         return page
+
+
+def _as_sitemap(page: Page, response: Response) -> Page | None:
+    read_sitemap(listed := replace(page, links=[]), response.body)
+    return listed if listed.links else None
 
 
 def _validator(response: Response, name: bytes) -> str:

@@ -1,6 +1,6 @@
 """Finds the redirects that deserve a second try, because their chain set a cookie."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from time import monotonic
 
@@ -22,7 +22,9 @@ class _Hop:
 
 
 class Chains:
-    def __init__(self) -> None:
+    def __init__(self, stored: Callable[[str], tuple[Entry, Page] | None]) -> None:
+        """`stored` finds the redirects that other workers met."""
+        self._stored = stored
         self._hops: dict[str, _Hop] = {}
         self._into: dict[str, list[_Hop]] = {}
 
@@ -51,10 +53,15 @@ class Chains:
         self._hops[hop.entry.url] = hop
         self._into.setdefault(hop.location, []).append(hop)
 
+    def _find(self, url: str) -> _Hop | None:
+        if url not in self._hops and (found := self._stored(url)) and found[1].location:
+            self._add(_Hop(found[0], found[1].location, found[1].sets_cookie, 0.0, 0.0, is_spent=False))
+        return self._hops.get(url)
+
     def _after(self, hop: _Hop) -> list[_Hop]:
         """The known redirects that follow it. In a cycle it is the last of them."""
         chain: list[_Hop] = []
-        while (following := self._hops.get(hop.location)) and following not in chain:
+        while (following := self._find(hop.location)) and following not in chain:
             chain.append(hop := following)
         return chain
 

@@ -31,6 +31,8 @@ class Dispatcher:
 
     def next_request(self, *, has_room: bool) -> Request | None:
         """Without room, only what is already on its way goes on."""
+        if self._rota.answered:
+            return self._rota.answered.popleft()
         passed: list[Host] = []
         request = None
         self.is_behind = False
@@ -66,11 +68,14 @@ class Dispatcher:
         waiting = host.buffer.popleft()
         host.open.add(entry.id)
         self._frontier.admission.taken(entry.url)
-        if refusal := self._refusal(entry, rules):
+        url = entry.spelling or entry.url
+        if entry.spelling and rules.refusal(
+            url
+        ):  # it may forbid only a parameter that the canonical form drops
+            url = self._plan.canonical(url, sort=False)
+        if refusal := rules.refusal(url) or self._trap(entry):
             self._refuse(entry, refusal)
             return None
-        # A parameter that the canonical form drops may be all that robots.txt forbids.
-        url = entry.spelling if entry.spelling and not rules.refusal(entry.spelling) else entry.url
         return self._build(url, self._ticket(waiting))
 
     def _from_memory(self, host: Host) -> Request | None:
@@ -91,6 +96,10 @@ class Dispatcher:
         self._frontier.ledger.batch.refused.append(entry)
 
     def _fill(self, host: Host) -> None:
+        if self._frontier.has_past and (noted := self._frontier.ledger.noted("pause", host.name)):
+            host.pace.pause(
+                monotonic() + float(noted[0]) - noted[1]
+            )  # a Retry-After that another process got
         wanted = 8 if host.pace.delay or self._plan.rank.reads_links else 200
         found = self._frontier.ledger.queue.best(host.name, self._frontier.window, wanted + len(host.open))
         host.has_more = len(found) == wanted + len(host.open)
@@ -112,9 +121,7 @@ class Dispatcher:
         host.pace.obey(rules.delay)
         return rules
 
-    def _refusal(self, entry: Entry, rules: Rules) -> Refusal | None:
-        if refusal := rules.refusal(entry.url):
-            return refusal
+    def _trap(self, entry: Entry) -> Refusal | None:
         if entry.suspicion:
             watch = self._frontier.admission.watch
             if watch.is_spent(entry.url, entry.suspicion):
@@ -129,6 +136,7 @@ class Dispatcher:
             previous=waiting.previous,
             earlier=frontier.ledger.versions.page(entry.url, waiting.earlier) if waiting.earlier else None,
             is_internal=entry.reach < 0 or frontier.admission.scope.covers(entry.url),
+            may_be_sitemap=bool(self._plan.options.sitemap) and "sitemap" in entry.url.lower(),
         )
         frontier.recall.apply(ticket)
         if entry.url.endswith("/robots.txt") and ticket.answer is None:  # linked, and fetched already

@@ -8,11 +8,12 @@ from webcrawl.entries import CHECK, Entry
 from webcrawl.frontier.admission import Admission
 from webcrawl.frontier.tickets import Ticket
 from webcrawl.items import Page
+from webcrawl.policies.duplicates import DuplicateFilter
 from webcrawl.store.database import Database
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.queue import Change, Queue
 from webcrawl.store.results import ACCEPTED, Result, Results
-from webcrawl.store.runs import Run, Runs, Tally
+from webcrawl.store.runs import Run, Runs, Tally, Topic
 from webcrawl.store.versions import Versions, pack
 
 _MAX_OFFERS = 20_000
@@ -26,11 +27,12 @@ class Batch:
     offers: list[Entry] = field(default_factory=list)
     refused: list[Entry] = field(default_factory=list)
     again: list[Entry] = field(default_factory=list)
-    robots: dict[str, bytes] = field(default_factory=dict)
+    postponed: list[Entry] = field(default_factory=list)
+    notes: dict[tuple[Topic, str], bytes] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.offers or self.refused or self.again or self.robots)
+        return bool(self.results or self.offers or self.refused or self.again or self.postponed or self.notes)
 
     @property
     def is_large(self) -> bool:
@@ -76,6 +78,11 @@ class Ledger:
         batch.tally.links += new_links
         batch.tally.documents += ticket.verdict == ACCEPTED
 
+    def noted(self, topic: Topic, name: str) -> tuple[bytes, float] | None:
+        """The value, committed or not, and its age in seconds."""
+        unsaved = self.batch.notes.get((topic, name))
+        return (unsaved, 0.0) if unsaved else self._runs.noted(self._run, topic, name)
+
     def take_batch(self) -> Batch:
         batch, self.batch = self.batch, Batch()
         return batch
@@ -89,8 +96,9 @@ class Ledger:
         self._offer(batch.offers, change)
         for entry in batch.again:
             self.queue.again(entry, change)
-        for origin, answer in batch.robots.items():
-            self._runs.note(self._run, "robots", origin, answer)
+        self.queue.postpone(batch.postponed)
+        for (topic, name), value in batch.notes.items():
+            self._runs.note(self._run, topic, name, value)
         tally.waiting += change.waiting - len(batch.results) - len(batch.refused)
         tally.pages += batch.tally.pages
         tally.links += batch.tally.links
@@ -101,6 +109,11 @@ class Ledger:
         return change
 
     def _settle(self, batch: Batch, tally: Tally) -> None:
+        if self._db.shared:  # another worker may have accepted the same text a moment ago
+            taken = self.fingerprints.taken()
+            for result in (result for result in batch.results if result.page.url in taken):
+                result.verdict = DuplicateFilter.__name__
+                batch.tally.documents -= 1
         current = self.queue.entries([result.entry.id for result in batch.results])
         for result in batch.results:
             tally.settled += 1
@@ -109,7 +122,7 @@ class Ledger:
             if entry.reach < result.entry.reach:  # a shorter route turned up while it was on its way
                 batch.offers += self._admission.offers(entry, result.page)
         self.results.settle(batch.results)
-        self.fingerprints.save({result.page.url for result in batch.results})
+        self.fingerprints.save({result.page.url for result in batch.results if result.verdict == ACCEPTED})
 
     def _offer(self, offers: list[Entry], change: Change) -> None:
         """A shorter route to a fetched page is pushed along its stored links. Nothing is fetched again."""

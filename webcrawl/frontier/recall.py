@@ -1,6 +1,7 @@
 """Decides what an earlier run's answer is good for."""
 
 import time
+from operator import itemgetter
 
 from scrapy.http import Response
 
@@ -11,6 +12,7 @@ from webcrawl.plan import Plan
 from webcrawl.policies.revisit import POLICIES
 from webcrawl.store.database import Database
 from webcrawl.store.history import ChangeHistory
+from webcrawl.store.runs import Run, Runs
 from webcrawl.store.versions import Versions
 
 
@@ -23,7 +25,21 @@ def plan_revisits(options: Options, db: Database, run: int) -> None:
     if not _revisits_all(options):
         history = ChangeHistory(db, run)
         policy = POLICIES[options.revisit]()
-        history.plan(policy.choose(history.candidates(), budget=options.budget, now=time.time(), run=run))
+        history.plan(
+            policy.choose(
+                history.candidates(_last_whole_run(Runs(db).all())),
+                budget=options.budget,
+                now=time.time(),
+                run=run,
+            )
+        )
+
+
+def _last_whole_run(runs: list[Run]) -> int:
+    """The newest that went as far as this one will. What it did not reach is no longer on the site."""
+    reach = itemgetter("DEPTH_LIMIT", "scope", "allow", "deny", "assets", "external", "sitemap")
+    whole = (run for run in runs if run.state == "finished" and not run.tally.waiting)
+    return max((run.id for run in whole if reach(run.options) == reach(runs[-1].options)), default=0)
 
 
 class Recall:

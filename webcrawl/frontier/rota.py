@@ -55,6 +55,7 @@ class Rota:
         self._began = monotonic() if others_were_here else float("-inf")
         self.hosts: dict[str, Host] = {}
         self.working: set[Host] = set()
+        self.answered: deque[Request] = deque()  # their answers are known, so they need no turn
         self.turns: dict[Request, Turn] = {}
         self._ready: list[tuple[float, int, Host]] = []
         self._snoozed: list[tuple[float, int, Host]] = []

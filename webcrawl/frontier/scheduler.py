@@ -1,7 +1,6 @@
 """Scrapy's scheduler: hands out a URL only when its host is ready, and decides when the crawl is over."""
 
 import asyncio
-from collections.abc import Callable
 from time import monotonic
 from typing import Self, cast
 
@@ -16,8 +15,9 @@ from webcrawl.endings import COMPLETE, Ending
 from webcrawl.errors import CrawlError, Status
 from webcrawl.frontier.dispatch import Dispatcher
 from webcrawl.frontier.finish_line import FinishLine
-from webcrawl.frontier.tickets import OwnRequest, PageRequest, Ticket
+from webcrawl.frontier.tickets import OwnRequest, PageRequest
 from webcrawl.items import Page
+from webcrawl.spiders.site import SiteSpider
 
 _TICK = 0.05
 _COMMIT_EVERY = 0.25
@@ -25,11 +25,12 @@ _GRACE = 1.5  # for the requests in flight when the crawl stops
 
 
 class FrontierScheduler(BaseScheduler):
-    def __init__(self, crawler: Crawler, build: Callable[[str, Ticket], PageRequest]) -> None:
+    def __init__(self, crawler: Crawler, spider: SiteSpider) -> None:
+        self._spider = spider
         self._crawler = crawler
         self._crawl = crawl = Crawl.of(crawler)
         self._frontier = crawl.frontier
-        self._dispatcher = Dispatcher(crawl.plan, crawl.frontier, build)
+        self._dispatcher = Dispatcher(crawl.plan, crawl.frontier, spider.page_request)
         self._finish_line = FinishLine(crawl.plan, crawl.frontier)
         self._is_ranked = crawl.plan.options.rank.lower() != "breadth"
         self._fingerprints: set[bytes] = set()
@@ -37,10 +38,12 @@ class FrontierScheduler(BaseScheduler):
         self._alarm_at: float | None = None
         self._closing: asyncio.Task[None] | None = None
         self._is_closed = False
+        # A subclass's own start requests, often a login, are seen through before the first page.
+        self._is_starting = crawl.plan.habits.has_start
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler, crawler.spider.page_request)  # type: ignore[union-attr]
+        return cls(crawler, cast(SiteSpider, crawler.spider))
 
     def open(self, spider: Spider) -> None:
         self._loop.call_later(_TICK, self._tick)
@@ -65,6 +68,8 @@ class FrontierScheduler(BaseScheduler):
             if request.ticket.answer is not None:
                 self._frontier.outage.doubt(request)
                 return True
+        elif not isinstance(request, OwnRequest) and self._spider.adopt(request):
+            return True
         elif not request.dont_filter:
             fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
             if fingerprint in self._fingerprints:
@@ -90,7 +95,7 @@ class FrontierScheduler(BaseScheduler):
             frontier.commit()
         if self._has_ended():
             return None
-        request = self._dispatcher.next_request(has_room=self._finish_line.has_room)
+        request = self._dispatcher.next_request(has_room=self._finish_line.has_room and not self._is_starting)
         if request is None:
             self._set_alarm(monotonic() if self._dispatcher.is_behind else frontier.rota.next_wake)
         return request
@@ -114,7 +119,9 @@ class FrontierScheduler(BaseScheduler):
 
     def _is_drained(self) -> bool:
         frontier = self._frontier
-        if not (frontier.outage or any(host.requests or host.urgent for host in frontier.rota.working)):
+        is_expecting = frontier.outage or frontier.rota.answered
+        if not (is_expecting or any(host.requests or host.urgent for host in frontier.rota.working)):
+            self._is_starting = False
             for url in list(frontier.tickets):  # no page came of them
                 frontier.settle(Page(url, "excluded", detail="dropped by a middleware, or lost to an error"))
         if frontier.ledger.batch and not frontier.rota.working:
@@ -128,8 +135,13 @@ class FrontierScheduler(BaseScheduler):
         frontier = self._frontier
         if self._crawl.ending:
             return
-        if down := sorted(frontier.given_up | (frontier.team.down if frontier.team else set())):
-            self._crawl.end(Ending.interrupted(f"{', '.join(down[:3])} stopped answering"))
+        if (
+            down := dict.fromkeys(frontier.team.down if frontier.team else (), "stopped answering")
+            | frontier.given_up
+        ):
+            self._crawl.end(
+                Ending.interrupted("; ".join(f"{host} {down[host]}" for host in sorted(down)[:3]))
+            )
             return
         shallowest = frontier.ledger.queue.shallowest()
         self._crawl.end((shallowest is not None and self._finish_line.check(shallowest)) or COMPLETE)

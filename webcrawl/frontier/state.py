@@ -43,17 +43,16 @@ class Frontier:
         self.ledger = Ledger(db, run, self.admission, worker)
         self.ledger.on_landing = self._landed
         self.rota = Rota(plan.limits.manners, others_were_here=resumed and not db.shared)
-        self.robots = RobotsBook(
-            plan, self.rota, self.ledger, lambda o: self._runs.noted(run.id, "robots", o)
-        )
-        self.recall = Recall(plan, self.ledger.versions, run.id)
         self.outage = OutageWatch(self.rota, plan.limits.outage, self._give_up)
-        self.chains = Chains()
+        self.robots = RobotsBook(plan, self.rota, self.ledger, self.outage)
+        self.recall = Recall(plan, self.ledger.versions, run.id)
+        self.chains = Chains(self._stored_redirect if db.shared else lambda url: None)
+        self.has_past = resumed or db.shared  # whether another process may have left notes
         self.team = Team(db, run.id, self.rota, self._clear, plan.limits.lease) if db.shared else None
 
         self.tickets: dict[str, Ticket] = {}  # of the URLs that are on their way
         self.templates: dict[str, Request] = {}  # what a spider's own rules made of waiting URLs
-        self.given_up: set[str] = set()  # start hosts that stopped answering
+        self.given_up: dict[str, str] = {}  # start host: why
         self.ended_elsewhere = ""  # why another worker ended the run
         self.may_send: Callable[[Host], bool] = lambda host: True  # a login holds pages back
         self.after_commit: list[Callable[[bool], None]] = []  # told whether the pages were kept
@@ -71,7 +70,9 @@ class Frontier:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.rota.working or self.outage or (self.team and self.team.has_work))
+        return bool(
+            self.rota.working or self.rota.answered or self.outage or (self.team and self.team.has_work)
+        )
 
     def _restore(self) -> None:
         queue, admission = self.ledger.queue, self.admission
@@ -84,6 +85,10 @@ class Frontier:
         for entry, version in queue.fetched(0, 10_000, "redirect"):
             self.chains.restore(entry, self.ledger.versions.page(entry.url, version))
         self._wake(Change(best=dict.fromkeys(queue.hosts(self.window), FIRST)))
+
+    def _stored_redirect(self, url: str) -> tuple[Entry, Page] | None:
+        found = self.ledger.queue.redirect(url)
+        return found and (found[0], self.ledger.versions.page(url, found[1]))
 
     def _landed(self, url: str) -> list[Entry]:
         self.outage.start_pages.setdefault(host_of(url), url)
@@ -165,12 +170,12 @@ class Frontier:
             self.outage.start_pages.setdefault(host_of(url), url)
         state, reason, _ = self._runs.progress(self._run)
         self.ended_elsewhere = reason if state == "finished" else ""
-        team.share(self.ledger.queue.hosts(self.window), self.given_up)
+        team.share(self.ledger.queue.hosts(self.window), set(self.given_up))
         # The other workers wait meanwhile, so with many hosts it is done less often.
         self._share_at = began + max(_SHARE_EVERY * 0.8, min(50 * (monotonic() - began), 5.0))
 
-    def _give_up(self, host: Host) -> None:
-        self.given_up.add(host.name)
+    def _give_up(self, host: Host, why: str) -> None:
+        self.given_up[host.name] = why
         self._clear(host)
 
     def _clear(self, host: Host) -> None:

@@ -1,5 +1,6 @@
 """What the frontier knows of a URL between handing it out and committing its page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,8 @@ from scrapy.http import Response
 from webcrawl.entries import CHECK, SITEMAP, Entry, Previous
 from webcrawl.items import Page
 
+_MAX_REPLACEMENTS = 3
+
 
 @dataclass(slots=True, eq=False, kw_only=True)
 class Ticket:
@@ -17,6 +20,7 @@ class Ticket:
     previous: Previous | None  # its answer in an earlier run
     earlier: Page | None  # its redirect in this run, if a cookie calls for another try
     is_internal: bool
+    may_be_sitemap: bool = False
     is_conditional: bool = False
     is_due: bool = True
     is_void: bool = False  # given up: it stays pending in the store
@@ -28,6 +32,8 @@ class Ticket:
     pardons: int = 0  # times that its failures were put down to an outage
     sent: float = 0.0
     login: int = 0  # the login under which it was sent
+
+    callback: Callable[..., Any] | None = None  # that a rule's process_request chose
 
     etag: str = ""
     last_modified: str = ""
@@ -65,6 +71,22 @@ class ResourceRequest(Request):
 
 class AbandonedError(IgnoreRequest):
     """The crawl stopped first. The URL stays pending."""
+
+
+def with_purpose_of(request: Request, result: Response | Request) -> Response | Request | None:
+    """A user's middleware may answer one of our requests with a new one, which must come back to us.
+
+    None if it has done so too often: no duplicate filter stops our requests.
+    """
+    is_ours = isinstance(request, PageRequest | OwnRequest)
+    if not is_ours or isinstance(result, Response | PageRequest | OwnRequest):
+        return result
+    if result.callback not in (None, request.callback):
+        return result
+    count = request.meta.get("replacements", 0) + 1
+    meta = request.meta | result.meta | {"replacements": count}
+    replacement = request.replace(url=result.url, headers=result.headers, meta=meta)
+    return replacement if count <= _MAX_REPLACEMENTS else None
 
 
 def own_meta() -> dict[str, Any]:

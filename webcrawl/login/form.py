@@ -2,25 +2,27 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlencode
 
 from form2request import form2request
-from lxml.html import FormElement, document_fromstring  # type: ignore[import-untyped]
+from lxml.html import FormElement, HtmlElement  # type: ignore[import-untyped]
 from scrapy import Request
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
 from webcrawl.errors import CrawlError
-from webcrawl.extract.document import parse
 from webcrawl.options import Options
 from webcrawl.urls.resolve import resolve
 
 _USER_HINT = re.compile("user|login|mail|account|name", re.IGNORECASE)
+_SIGN_UP = re.compile("regist|sign.?up|subscribe|join|create|new-password", re.IGNORECASE)
+_UNSEEN = re.compile(r"display:\s*none|visibility:\s*hidden|left:\s*-\d{3}", re.IGNORECASE)
 _TEXT_TYPES = ("text", "email", "tel")
 
 
 @dataclass(frozen=True)
 class LoginForm:
     element: FormElement
-    user_field: str
+    user_field: str  # empty if it asks only for a password
     password_field: str
 
     @property
@@ -28,29 +30,43 @@ class LoginForm:
         """What tells it from a form that changes a password."""
         return frozenset(name for name, kind in _inputs(self.element) if kind in (*_TEXT_TYPES, "password"))
 
-    def request(self, options: Options, password: str, page_url: str) -> Request:
-        data = {
-            self.user_field: options.login_user,
-            self.password_field: password,
-            **dict(options.login_fields),
-        }
-        filled = form2request(self.element, data)
-        url = resolve(filled.url, page_url)
-        if not url:
+    @property
+    def is_for_signing_up(self) -> bool:
+        words = self.element.xpath(
+            "@action|@id|.//button//text()|.//*[@type='submit']/@value|.//@autocomplete"
+        )
+        return _SIGN_UP.search(" ".join(words)) is not None
+
+    def request(self, options: Options, password: str, page: HtmlResponse) -> Request:
+        data = {self.user_field: options.login_user} if self.user_field else {}
+        for name in self.element.xpath(".//input[@type='image']/@name")[:1]:
+            data |= {f"{name}.x": "1", f"{name}.y": "1"}
+        data |= {self.password_field: password, **dict(options.login_fields)}
+        is_sent = self.element.get("method", "").lower() != "dialog"
+        # form2request has no multipart. A server that reads the one reads the other.
+        filled = is_sent and form2request(self.element, data, enctype="application/x-www-form-urlencoded")
+        if not filled or not (url := resolve(filled.url, page.url)):
             raise CrawlError("the login form is not sent to a web address. Use -a cookies=FILE instead.")
-        return Request(url, method=filled.method, headers=filled.headers, body=filled.body)
+        fields = parse_qsl(filled.body.decode(), keep_blank_values=True)
+        charset = "utf-8" if "utf-8" in self.element.get("accept-charset", "").lower() else page.encoding
+        body = urlencode(fields, encoding=charset, errors="xmlcharrefreplace")
+        return Request(url, method=filled.method, headers=filled.headers, body=body)
 
 
 def find_form(response: Response, options: Options) -> LoginForm | None:
-    # Through the WHATWG parser first, so that the form has the fields that a browser gives it.
-    tree = document_fromstring(parse(response).html or "<p>", base_url=response.url)
-    for base in tree.xpath("//base[@href]")[:1]:
-        tree.getroottree().docinfo.URL = resolve(base.get("href"), response.url)
-    chosen = tree.cssselect(options.login_form) if options.login_form else [tree]
-    forms = [form for element in chosen for form in element.iter("form")]
+    if not isinstance(response, HtmlResponse):
+        return None
+    # lxml's tree, unlike the WHATWG one, keeps inside a form the fields that a browser counts as its own.
+    page = response.selector
+    for field in page.root.xpath("//*[@form]"):
+        for owner in page.root.xpath("//form[@id=$id]", id=field.get("form"))[:1]:
+            owner.append(field)
+    chosen = page.css(options.login_form) if options.login_form else [page]
+    forms = [form for element in chosen for form in element.root.iter("form")]
     found = [login for form in forms if (login := _as_login(form, options))]
-    # A form for signing up asks for more.
-    return min(found, key=lambda form: len(form.shape), default=None)
+    return min(
+        found, key=lambda form: (not form.user_field, form.is_for_signing_up, len(form.shape)), default=None
+    )
 
 
 def _as_login(form: FormElement, options: Options) -> LoginForm | None:
@@ -61,9 +77,18 @@ def _as_login(form: FormElement, options: Options) -> LoginForm | None:
         return None
     texts = [name for name, kind in inputs if kind in _TEXT_TYPES and name != password]
     before = [name for name in texts if names.index(name) < names.index(password)] or texts
-    user = options.login_user_field or next(filter(_USER_HINT.search, before), before[-1] if before else "")
-    return LoginForm(form, user, password) if user else None
+    hinted = form.xpath(".//input[@autocomplete='username']/@name") or list(filter(_USER_HINT.search, before))
+    return LoginForm(form, options.login_user_field or str([*hinted, *before[::-1], ""][0]), password)
 
 
 def _inputs(form: FormElement) -> list[tuple[str, str]]:
-    return [(e.get("name"), e.get("type", "text").lower()) for e in form.iter("input") if e.get("name")]
+    fields = (field for field in form.iter("input") if field.get("name") and not _is_decoy(field, form))
+    return [(field.get("name"), field.get("type", "text").lower()) for field in fields]
+
+
+def _is_decoy(field: HtmlElement, form: FormElement) -> bool:
+    """Sites hide fields to catch robots and autofill. A form that is hidden whole is only a dialog."""
+    around = [field, *(element for element in field.iterancestors() if form in element.iterancestors())]
+    is_hidden = any("hidden" in e.attrib or _UNSEEN.search(e.get("style", "")) for e in around)
+    is_only_password = field.get("type") == "password" and len(form.xpath(".//*[@type='password']")) == 1
+    return (is_hidden or field.get("tabindex") == "-1") and not is_only_password

@@ -1,18 +1,16 @@
-"""Logs in, notices when the login has expired, and logs in again."""
-
-from urllib.parse import parse_qsl, urlsplit
+"""Logs in as a browser would."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 
 from webcrawl.crawl import Crawl
 from webcrawl.errors import CrawlError
-from webcrawl.extract.document import parse
 from webcrawl.extract.failures import read_failure
 from webcrawl.extract.pages import redirect_target, sets_cookie
 from webcrawl.frontier.tickets import AbandonedError, own_meta
-from webcrawl.login.form import LoginForm, find_form
+from webcrawl.login.form import find_form
+from webcrawl.login.signs import Refusal, Signs
 from webcrawl.middlewares.cookies import CookieMiddleware
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import without_credentials
@@ -24,71 +22,48 @@ class LoginSession:
     def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         self._crawler = crawler
         self._plan = crawl.plan
-        self._options = crawl.plan.options
         self._url = crawl.plan.secrets.login_url
-        self._form_page = self._url
-        self._shape: frozenset[str] | None = None
-        self._has_new_cookie = False
+        self._signs: Signs | None = None
         self.number = 0  # how many logins there have been
 
     async def log_in(self) -> None:
         if self.number and (cookies := self._crawler.get_downloader_middleware(CookieMiddleware)):
             cookies.reset()
-        page = await self._browse(Request(self._url))
-        form = find_form(page, self._options) if page.status in (200, 401, 403) else None
-        if form is None:
-            problem = (
-                "has no form with a user and a password field"
-                if page.status == 200
-                else f"answers {page.status}"
-            )
+        page = (await self._browse(Request(self._url)))[
+            -1
+        ]  # login_url may be any page that leads to the form
+        form = find_form(page, self._plan.options) if page.status in (200, 401, 403) else None
+        if form is None or not isinstance(page, HtmlResponse):
+            problem = "has no form with a password field" if page.status == 200 else f"answers {page.status}"
             raise CrawlError(
                 f"cannot log in: {_path(page.url)} {problem}. Check login_url, or describe the form "
                 "with login_form, login_user_field and login_password_field."
             )
-        self._form_page = page.url  # login_url may be any page that leads to it
-        request = form.request(self._options, self._plan.secrets.password, page.url)
+        request = form.request(self._plan.options, self._plan.secrets.password, page)
         self._check_destination(request.url)
         request.headers.update({"Referer": page.url, "Origin": origin_of(page.url)})
-        self._has_new_cookie = False
-        self._judge(await self._browse(request, has_password=True), form)
+        answers = await self._browse(request, has_password=True)
+        self._signs = Signs(self._plan, page.url, form)
+        has_new_cookie = any(map(sets_cookie, answers))
+        if not self._signs.has_worked(
+            answers[-1], is_redirected=len(answers) > 1, has_new_cookie=has_new_cookie
+        ):
+            raise self.failure()
         self.number += 1
 
-    def is_refusal(self, response: Response) -> bool:
-        """Whether the site answered with a call to log in."""
-        if self._is_form_page(response.url) and response.url not in self._plan.start_set:
-            return False
-        if target := redirect_target(response):
-            return self._is_form_page(target) and self._plan.canonical(target) not in self._plan.start_set
-        return response.status == 401 or (response.status in (200, 403) and self._shows_form(response))
+    def failure(self) -> CrawlError:
+        advice = (
+            "login_proof too" if self._plan.options.login_proof else "if they are right, give login_proof"
+        )
+        return CrawlError(
+            f"the login at {_path(self._url)} failed. Check login_user and WEBCRAWL_PASSWORD; {advice}."
+        )
 
-    def _is_form_page(self, url: str) -> bool:
-        """A parameter may choose the page, as in index.php?do=login. One that holds an address says where next."""
-        wanted = {pair for pair in parse_qsl(urlsplit(self._form_page).query) if "/" not in pair[1]}
-        return _path(url) == _path(self._form_page) and wanted <= set(parse_qsl(urlsplit(url).query))
+    def refusal(self, response: Response) -> Refusal:
+        return self._signs.refusal(response) if self._signs else Refusal.NONE
 
-    def _shows_form(self, response: Response) -> bool:
-        has_password = self._options.login_password_field or b"password" in response.body.lower()
-        form = self._shape and has_password and find_form(response, self._options)
-        return bool(form and form.shape == self._shape)
-
-    def _judge(self, result: Response, form: LoginForm) -> None:
-        self._shape, proof = form.shape, self._options.login_proof
-        if proof:
-            has_worked = proof in parse(result).text or proof.encode() in result.body
-        else:
-            # After a redirect, a 404 is only a site without a landing page, as Django's is by default.
-            is_fine = result.status < 400 or (result.status == 404 and result.meta["is_redirected"])
-            has_worked = is_fine and not self._shows_form(result)
-            # A page that only says "wrong password" neither leads on nor sets a cookie.
-            has_worked &= result.meta["is_redirected"] or self._has_new_cookie
-        if not has_worked:
-            raise CrawlError(
-                f"the login at {_path(self._url)} failed{' (login_proof is not on the next page)' * bool(proof)}. "
-                "Check login_user and WEBCRAWL_PASSWORD."
-            )
-        if self._shows_form(result):  # the site shows it to everyone, so it is no sign of expiry
-            self._shape = None
+    async def opens_start_page(self) -> bool:
+        return Refusal.SURE not in map(self.refusal, await self._browse(Request(self._plan.starts.urls[0])))
 
     def _check_destination(self, url: str) -> None:
         own = {origin_of(known) for known in (self._url, *self._plan.start_urls)}
@@ -97,16 +72,17 @@ class LoginSession:
                 f"the login would send the password to {origin_of(url)}. If you trust it, give its page as login_url."
             )
 
-    async def _browse(self, request: Request, *, has_password: bool = False) -> Response:
-        for hop in range(self._plan.limits.redirects + 1):
-            request.meta.update(own_meta(), is_redirected=hop > 0)
-            response = await self._download(request, 1 if has_password else _TRIES)
-            self._has_new_cookie |= sets_cookie(response)
-            target = redirect_target(response)
+    async def _browse(self, request: Request, *, has_password: bool = False) -> list[Response]:
+        """The answers along its redirects."""
+        answers: list[Response] = []
+        while len(answers) <= self._plan.limits.redirects:
+            request.meta.update(own_meta())
+            answers.append(await self._download(request, 1 if has_password else _TRIES))
+            target = redirect_target(answers[-1])
             if not target:
-                return response
+                return answers
             target = without_credentials(target.partition("#")[0])
-            if has_password and response.status in (307, 308):
+            if has_password and answers[-1].status in (307, 308):
                 self._check_destination(target)
                 request = request.replace(url=target)
             else:
@@ -128,4 +104,4 @@ class LoginSession:
 
 
 def _path(url: str) -> str:
-    return url.partition("#")[0].partition("?")[0]
+    return url.partition("?")[0]

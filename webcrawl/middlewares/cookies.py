@@ -1,9 +1,11 @@
 """Scrapy's cookie handling, loaded at the first cookie, with a login's cookies kept to their own origin."""
 
+import re
 from collections import defaultdict
 from http.cookiejar import DefaultCookiePolicy
 from typing import TYPE_CHECKING, Self
 
+import msgspec
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -13,30 +15,42 @@ from scrapy.http.cookies import CookieJar
 from webcrawl import engine
 from webcrawl.crawl import Crawl
 from webcrawl.frontier.tickets import PageRequest
-from webcrawl.plan import Plan
-from webcrawl.urls.hosts import origin_of, split_origin
+from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 if TYPE_CHECKING:
     from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
 _STRANGERS = "webcrawl: no login"
+_CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
+_PATH = re.compile(rb";\s*path=[^;]*", re.IGNORECASE)
+_MAX_NOTED = 50  # for each host
 
 
 class CookieMiddleware:
-    def __init__(self, crawler: Crawler, plan: Plan) -> None:
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        plan = crawl.plan
         self._crawler = crawler
         self._secrets = plan.secrets
         own = [*plan.start_urls, *filter(None, [plan.secrets.login_url])]
         self._ports = {split_origin(origin_of(url))[1] for url in own}
         self._plain_ports = {split_origin(origin_of(url))[1] for url in own if url.startswith("http:")}
         self._stock: CookiesMiddleware | None = None
+        # A site's own cookies are kept until the run ends, for a resume or another worker. A login's never are.
+        is_anonymous = plan.habits.is_plain and not (
+            plan.secrets.are_present or crawler.settings["HTTPAUTH_USER"]
+        )
+        self._ledger = crawl.frontier.ledger if is_anonymous else None
+        self._may_have_notes = crawl.frontier.has_past
+        self._noted: dict[
+            str, dict[bytes, tuple[str, bytes]]
+        ] = {}  # host: {name and path: (URL, Set-Cookie)}
         self.reset()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        return cls(crawler, Crawl.of(crawler).plan)
+        return cls(crawler, Crawl.of(crawler))
 
     def reset(self) -> None:
         """Forget all but the cookies that the user gave."""
@@ -45,6 +59,8 @@ class CookieMiddleware:
             self._load().jars[None].set_cookie(cookie)
 
     def process_request(self, request: Request) -> None:
+        if self._may_have_notes and isinstance(request, PageRequest):
+            self._restore(host_of(request.url))
         if self._stock or request.cookies:
             self._choose_jar(request)
             self._load().process_request(request)
@@ -52,8 +68,29 @@ class CookieMiddleware:
     def process_response(self, request: Request, response: Response) -> Response:
         if dict.__contains__(response.headers, b"Set-Cookie"):
             self._choose_jar(request)
-            self._load().process_response(request, response)
+            # Browsers ignore a cookie with a control character, which could not be sent back.
+            cookies = [c for c in response.headers.getlist(b"Set-Cookie") if not _CONTROL.search(c)]
+            self._load().process_response(request, Response(request.url, headers={b"Set-Cookie": cookies}))
+            self._note(request.url, cookies)
         return response
+
+    def _note(self, url: str, cookies: list[bytes]) -> None:
+        if self._ledger:
+            noted = self._restore(host_of(url))
+            for cookie in cookies:
+                noted[cookie.partition(b"=")[0] + b"".join(_PATH.findall(cookie))] = url, cookie
+            while len(noted) > _MAX_NOTED:
+                del noted[next(iter(noted))]
+            self._ledger.batch.notes["cookies", host_of(url)] = msgspec.msgpack.encode(noted)
+
+    def _restore(self, host: str) -> dict[bytes, tuple[str, bytes]]:
+        if host not in self._noted:
+            stored = self._ledger.noted("cookies", host) if self._ledger and self._may_have_notes else None
+            self._noted[host] = msgspec.msgpack.decode(stored[0]) if stored else {}
+            for url, cookie in self._noted[host].values():
+                request = Request(url, meta={"verbatim_url": True})
+                self._load().process_response(request, Response(url, headers={b"Set-Cookie": cookie}))
+        return self._noted[host]
 
     def _choose_jar(self, request: Request) -> None:
         """By their own rules, cookies would also go to other ports, down to http, and to off-site checks."""

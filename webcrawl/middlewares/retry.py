@@ -7,21 +7,22 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawl.crawl import Crawl
+from webcrawl.entries import POSTPONED
 from webcrawl.extract.failures import read_failure
 from webcrawl.frontier import Frontier
-from webcrawl.frontier.outage import UNAVAILABLE
+from webcrawl.frontier.outage import sign_of
 from webcrawl.frontier.tickets import PageRequest
 from webcrawl.options.limits import Limits
 from webcrawl.urls.hosts import host_of
 
 # A busy server has asked us to come back, so it gets more tries than RETRY_TIMES, unless the user set that.
-_EXTRA_TRIES = {429: 3, 503: 1}
+_EXTRA_TRIES = {429: 2, 503: 1}
 
 
 class RetryMiddleware:
     def __init__(self, limits: Limits, frontier: Frontier) -> None:
         self._limits = limits
-        self._rota = frontier.rota
+        self._frontier = frontier
         self._outage = frontier.outage
 
     @classmethod
@@ -33,28 +34,28 @@ class RetryMiddleware:
         if not isinstance(request, PageRequest) or request.ticket.answer is not None:
             return response
         status, limits = response.status, self._limits
-        if status in UNAVAILABLE:
-            self._outage.failed(request.url, has_server=True)
-        elif self._outage:
+        sign = sign_of(response)
+        if self._outage and not sign:
             self._outage.answered(request.url, request.ticket.sent)
-        if status not in limits.retry_statuses and status not in UNAVAILABLE:
+        if not sign and status not in limits.retry_statuses:
             return response
+        host = self._frontier.rota.host(host_of(request.url))
+        if host in self._outage.closed:
+            return self._postpone(request) or response
+        if sign:
+            self._outage.failed(request.url, sign)
         tries = limits.retries + (0 if limits.own_retries else _EXTRA_TRIES.get(status, 0))
-        is_welcome = status in limits.retry_statuses and not self._rota.host(host_of(request.url)).is_shunned
-        return (
-            self._again(request, tries * is_welcome, response if status in UNAVAILABLE else None) or response
-        )
+        is_welcome = status in limits.retry_statuses and not host.is_shunned
+        return self._again(request, tries * is_welcome, response if sign else None) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if not isinstance(request, PageRequest) or request.ticket.answer is not None:
             return None
-        cause = read_failure(exception)
-        if not cause.may_pass:
+        if not (sign := sign_of(exception)):
             return None
-        self._outage.failed(request.url, has_server=False)
-        return self._again(
-            request, self._limits.retries * cause.tries_left(request.ticket.failures), exception
-        )
+        self._outage.failed(request.url, sign)
+        retries = self._limits.retries * read_failure(exception).tries_left(request.ticket.failures)
+        return self._again(request, retries, exception)
 
     def _again(
         self, request: PageRequest, retries: int, doubt: Response | Exception | None
@@ -66,4 +67,11 @@ class RetryMiddleware:
             if doubt is None or not self._outage.watches(request.url):
                 return None
             ticket.answer = doubt
+        return request.copy()
+
+    def _postpone(self, request: PageRequest) -> Request | None:
+        """The resumed run asks for this page last, and then takes its answer, so it cannot block the rest."""
+        if request.ticket.entry.detail == POSTPONED:
+            return None
+        self._frontier.ledger.batch.postponed.append(request.ticket.entry)
         return request.copy()

@@ -20,7 +20,9 @@ def read_cookie_file(path: Path) -> list[Cookie]:
     for number, line in enumerate(map(str.strip, read_text("cookies", path).splitlines()), 1):
         if not line or (line.startswith("#") and not line.startswith("#HttpOnly_")):
             continue
-        if not (match := _LINE.fullmatch(line)) or "\ufffd" in line:
+        match = _LINE.fullmatch(line)
+        is_shifted = match and line.count("\t") == 6 and match[6] != line.split("\t")[5].strip()
+        if not match or is_shifted or "\ufffd" in line:
             raise UsageError(
                 f"cookies {path}: line {number} is not a cookie. Export them in the Netscape format (cookies.txt)."
             )

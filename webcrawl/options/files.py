@@ -24,5 +24,5 @@ def read_text(option: str, path: Path) -> str:
     """UTF-8, or what a byte order mark says. Bytes that fit neither become U+FFFD."""
     text = html_to_unicode("text/plain; charset=utf-8", read_bytes(option, path))[1]
     if "\0" in text:
-        raise UsageError(f"{option} {path} is not a text file. Save it as plain text or CSV in UTF-8.")
+        raise UsageError(f"{option} {path} is not a text file. Save it as plain text in UTF-8.")
     return text

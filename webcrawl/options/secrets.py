@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus
 from webcrawl.errors import UsageError
 from webcrawl.options import Options
 from webcrawl.options.starts import Starts, requested, typed_url
-from webcrawl.urls.hosts import host_of, origin_of
+from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
 _CREDENTIAL = re.compile("auth|token|secret|key|cookie|session|pass|credential", re.IGNORECASE)
@@ -68,6 +68,12 @@ def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str,
         from webcrawl.options.cookie_file import read_cookie_file
 
         secrets.cookies = read_cookie_file(options.cookies)
+        names = {"." + split_origin(origin)[0] for origin in origins}
+        domains = tuple("." + cookie.domain.strip(".") for cookie in secrets.cookies)
+        if not any(name.endswith(domains) or f"{name}.local" in domains for name in names):
+            raise UsageError(
+                f"cookies {options.cookies}: none is for {min(names)[1:]}. Export that site's cookies."
+            )
     bound = [(name, value) for name, value in default_headers.items() if value and is_credential(name)]
     for origin in origins:
         for name, value in (*bound, *options.request_headers):

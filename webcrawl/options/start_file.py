@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from ada_url import URL
@@ -12,11 +13,13 @@ from webcrawl.errors import UsageError
 from webcrawl.options.files import read_text
 from webcrawl.urls.resolve import from_address_bar
 
+_HAS_ADDRESS = re.compile(r"://|www\.")
 _FULL = re.compile(r"https?://", re.IGNORECASE)
 _BARE = re.compile(
     r"(?:localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\]|(?:[\w\ufffd-]+\.)+[^\W\d_][\w-]+\.?)(?::\d+)?(?:[/?#].*)?",
     re.IGNORECASE,
 )
+_COMMENT = re.compile(r'[ \t"]*#(?!(?:\d+|N/A|[A-Z/0]+[!?])"?[,;\t])')  # a cell such as #12 or #N/A is none
 _NOTE = re.compile(r"\s+#(?:\s.*|(?<=\s#)\w.*)?$")
 
 
@@ -31,13 +34,17 @@ def read_start_file(path: Path) -> list[URL]:
     lines = [
         (number, line.strip(" \ufeff\xa0\x1a"))
         for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1)
-        if line.strip() and not line.lstrip(' \t"').startswith("#")
+        if line.strip() and not _COMMENT.match(line)
     ]
     try:
         rows = _rows(lines)
         column = _url_column(rows)
         # Whatever stands above the first address is a title or a header.
         first = next(i for i, row in enumerate(rows) if _is_meant_as_address(_cell(row, column)))
+        is_list = all(len(row.cells) == 1 for row in rows)
+        for place, row in enumerate(rows[:first]):
+            if _HAS_ADDRESS.search(_cell(row, column)) or (is_list and place):
+                _address(row, column)  # which says what is wrong with it
         return [_address(row, column) for row in rows[first:] if any(row.cells)]
     except (ValueError, csv.Error) as error:
         raise UsageError(f"start_file {path}: {error}.") from None
@@ -47,7 +54,12 @@ def _rows(lines: list[tuple[int, str]]) -> list[_Row]:
     for delimiter in "\t;,|":
         if _is_table(lines, delimiter):
             reader = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
-            return [_Row(lines[reader.line_num - 1][0], [cell.strip() for cell in row]) for row in reader]
+            rows = [_Row(lines[reader.line_num - 1][0], [cell.strip() for cell in row]) for row in reader]
+            for before, row in pairwise([_Row(lines[0][0] - 1, []), *rows]):
+                spanned = [line for number, line in lines if before.number < number <= row.number]
+                if sum("://" in line for line in spanned) > 1:
+                    raise ValueError(f"a double quote after line {before.number} is not closed")
+            return rows
     return [_Row(number, [_unquoted(_NOTE.sub("", line).strip())]) for number, line in lines]
 
 
@@ -99,8 +111,11 @@ def _address(row: _Row, column: int) -> URL:
             raise ValueError("it is not UTF-8; save the file as UTF-8")
         if re.search(r"\shttps?://", cell):
             raise ValueError("put each address on a line of its own")
-        if not _is_meant_as_address(cell):
-            raise ValueError(f"{cell[:60]!r} is not a web address; mend it, or start the line with #")
+        if not cell:
+            raise ValueError("it has no address; add one, or start the line with #")
+        if not _is_meant_as_address(cell) or re.search("/ ", cell):
+            shown = re.sub(r"[^/]*@", "", cell)[:60]  # without any password
+            raise ValueError(f"{shown!r} is not a web address; mend it, or start the line with #")
         return from_address_bar(cell)
     except ValueError as error:
         raise ValueError(f"line {row.number}: {error}") from None

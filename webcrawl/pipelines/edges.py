@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 
 from webcrawl.crawl import Crawl
 from webcrawl.exporters.outlets import LinksFile, StandardOutput
@@ -55,6 +56,9 @@ class EdgePipeline:
         if isinstance(item, Page):
             # A user's pipeline may change the item, and links.jsonl must match the store.
             self._uncommitted.append(deepcopy(item) if self._crawl.plan.habits.has_pipelines else item)
+            habits = self._crawl.plan.habits
+            if habits.has_callbacks and habits.has_pipelines:  # which are written for the spider's own items
+                raise DropItem("stored", log_level="DEBUG")
         return item
 
     def close_spider(self) -> None:

@@ -82,6 +82,10 @@ class Pace:
         self._robots_delay = max(self._robots_delay, robots_delay)
         self._update()
 
+    def recover(self) -> None:
+        self._backoff = 0.0
+        self._update()
+
     def assume_asked(self, now: float) -> None:
         """Another process may have asked this host a moment ago."""
         self._counts_from = max(self._counts_from, now)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 from typing import Self
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from webcrawl.errors import UsageError
@@ -14,8 +15,10 @@ from webcrawl.options.sample import read_sample
 from webcrawl.policies.ranks import Candidate, URLRank
 from webcrawl.urls.hosts import origin_of
 
-# Scripts that are written without spaces count one character as a word.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[A-Z]{2,}(?![a-z])|[^\W\d_][^\W\d_A-Z]+")
+# Scripts that are written without spaces count one character as a word. Indic vowel signs are not \w.
+_WORD = re.compile(
+    r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[A-Z]{2,}(?![a-z])|[^\W\d_](?:[^\W\d_A-Z]|[\u0900-\u0dff])+"
+)
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|ions?|ers?|ors?|ies|ed|es|e|y|(?<!s)s)$")
 _COMMON = frozenset(
     """a about after all also an and any are as at be because been before being between both but by can could
@@ -35,7 +38,7 @@ def _stem(word: str) -> str:
 
 
 def terms(text: str) -> Counter[str]:
-    counts = Counter(map(_stem, _WORD.findall(text, 0, _MAX_CHARACTERS)))
+    counts = Counter(map(_stem, _WORD.findall(normalize("NFC", text[:_MAX_CHARACTERS]))))
     del counts[""]
     return counts
 

@@ -14,6 +14,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
 from webcrawl.crawl import Crawl
+from webcrawl.endings import Ending
 from webcrawl.errors import UsageError
 from webcrawl.extract.failures import LastingError
 from webcrawl.frontier.tickets import AbandonedError
@@ -32,6 +33,7 @@ class Browser:
         self._resources = Resources(crawler, crawl)
         self._tabs = asyncio.Semaphore(_TABS)
         self._numbers = count()
+        self._has_drawn = False
         # A page that fails is a result, not a warning with a traceback.
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
 
@@ -42,12 +44,15 @@ class Browser:
                 await self._draw(tab, response.url)
             except TimeoutError:
                 raise LastingError(f"not drawn after {tab.timeout:g} s (DOWNLOAD_TIMEOUT)") from None
-            except PlaywrightError as error:
-                if "BrowserType.launch" in error.message:
+            except Exception as error:
+                if "BrowserType.launch" in str(error) and not self._has_drawn:
                     self._crawl.fail(UsageError(f"Chromium does not start. {INSTALL_BROWSER}"))
-                raise (
-                    AbandonedError() if self._crawl.ending else LastingError("the browser crashed")
-                ) from None
+                elif not isinstance(error, PlaywrightError) or "Connection closed" in str(error):
+                    self._crawl.end(Ending.interrupted("Playwright's driver died"))  # no page's fault
+                if self._crawl.ending:
+                    raise AbandonedError from None
+                raise LastingError("the browser crashed") from None
+        self._has_drawn = True
         body, limit = tab.html.encode(errors="replace"), self._crawl.plan.limits.body_size
         if limit and len(body) > limit:
             raise DownloadCancelledError(f"over {limit:,} bytes when drawn (DOWNLOAD_MAXSIZE)")
@@ -59,7 +64,7 @@ class Browser:
             cls=HtmlResponse, body=body, headers=headers, encoding="utf-8", flags=["rendered"]
         )
 
-    async def _draw(self, tab: Tab, url: str) -> None:
+    async def _draw(self, tab: Tab, url: str, *, is_last: bool = False) -> None:
         meta = {
             "verbatim_url": True,
             "playwright": True,
@@ -75,10 +80,15 @@ class Browser:
             "playwright_page_methods": [PageMethod(tab.read)],
         }
         launch = self._handler.config.launch_options
+        browser = getattr(self._handler, "browser", None)
         is_sandboxed = launch.get("chromium_sandbox")
         try:
             async with tab.start_clock():
                 await self._handler.download_request(Request(url, meta=meta))
+        except TimeoutError:
+            if browser is getattr(self._handler, "browser", None) or browser is None or is_last:
+                raise
+            await self._draw(tab, url, is_last=True)  # it waited on a browser that another page had crashed
         except PlaywrightError as error:
             if not (is_sandboxed and "BrowserType.launch" in error.message):
                 raise

@@ -23,8 +23,10 @@ _ARGUMENTS = [
 
 
 def browser_settings() -> dict[str, Any]:
-    if not find_spec("scrapy_playwright"):
-        raise UsageError('render=yes needs the render extra. In the project, run: pip install ".[render]"')
+    if not (find_spec("scrapy_playwright") and find_spec("playwright")):
+        raise UsageError(
+            "render=yes needs the render extra, webcrawl[render]. Run: pip install scrapy-playwright"
+        )
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not path and not _has_playwrights_browser():
         raise UsageError(f"render=yes needs Chromium, and found none. {INSTALL_BROWSER}")

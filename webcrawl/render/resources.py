@@ -1,10 +1,13 @@
 """Fetches what a drawn page asks for, through the crawler, so that its rules hold for the browser too."""
 
 import asyncio
+from contextlib import suppress
 
+from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as BrowserRequest
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.http.request import CookiesT
 
 from webcrawl.crawl import Crawl
 from webcrawl.extract.pages import redirect_target
@@ -27,6 +30,12 @@ class Resources:
         self._slots = asyncio.Semaphore(_AT_A_TIME)
         self._kept: dict[str, asyncio.Task[Response | None]] = {}
         self._kept_bytes = 0
+        self._servers_cookies: set[str] = set()
+
+    def note_cookies(self, response: Response) -> None:
+        """The crawler's copy of these is the current one. Any other cookie in the browser is a script's."""
+        names = (cookie.partition(b"=")[0].strip() for cookie in response.headers.getlist("Set-Cookie"))
+        self._servers_cookies.update(name.decode("latin-1") for name in names)
 
     async def fetch(self, request: BrowserRequest) -> Response | None:
         """Scripts and styles are fetched once for all pages."""
@@ -46,20 +55,28 @@ class Resources:
     async def _fetch(self, asked: BrowserRequest) -> Response | None:
         url, method, body = without_credentials(asked.url), asked.method, asked.post_data_buffer
         headers = {name: value for name, value in asked.headers.items() if name not in _OURS}
+        sent = ""
+        with suppress(PlaywrightError):
+            sent = await asked.header_value("cookie") or ""
+        pairs = (cookie.partition("=") for cookie in sent.split("; ") if cookie)
+        cookies: CookiesT = {name: value for name, _, value in pairs if name not in self._servers_cookies}
         for _ in range(_MAX_REDIRECTS):
             if not self._may_fetch(url, asked.resource_type):
                 return None
             try:
                 async with self._slots:
-                    request = ResourceRequest(url, method=method, headers=headers, body=body, meta=own_meta())
+                    request = ResourceRequest(
+                        url, method=method, headers=headers, body=body, cookies=cookies, meta=own_meta()
+                    )
                     response = await self._crawler.engine.download_async(request)
             except Exception:  # the page sees a failed request, as it would in a browser
                 return None
+            self.note_cookies(response)
             target = redirect_target(response)
             if not target:
                 return response
             if origin_of(target) != origin_of(url):
-                headers = {}
+                headers, cookies = {}, {}
             if response.status < 307:
                 method, body = "GET", None
             url = without_credentials(target.partition("#")[0])

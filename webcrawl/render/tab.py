@@ -14,6 +14,7 @@ from webcrawl.render.resources import Resources
 
 _LOADED = frozenset({"script", "stylesheet", "xhr", "fetch"})
 _QUIET = 0.5  # without a request or a change, after which the page counts as drawn
+_LAUNCH = 20  # seconds more, in case the browser has to start
 _MAX_REQUESTS = 1000
 
 _WATCH = """
@@ -25,8 +26,12 @@ _CHANGES = "document.readyState === 'complete' ? window.webcrawlChanged : -perfo
 _SERIALIZE = """() => {
     const roots = [document];
     for (const root of roots) for (const e of root.querySelectorAll('*')) if (e.shadowRoot) roots.push(e.shadowRoot);
+    // The copy is UTF-8 and has the URL that was requested, so links must not depend on either.
+    const base = Object.assign(document.createElement('base'), {href: document.baseURI});
+    for (const a of document.links) if (/[^\\x00-\\x7f]/.test(a.getAttribute('href')) && a.search) a.href = a.href;
     const html = document.documentElement;
-    return '<!DOCTYPE html>' + (html.getHTML ? html.getHTML({shadowRoots: roots.slice(1)}) : html.outerHTML);
+    const drawn = html.getHTML ? html.getHTML({shadowRoots: roots.slice(1)}) : html.outerHTML;
+    return '<!DOCTYPE html>' + base.outerHTML + drawn;
 }"""
 
 
@@ -44,7 +49,7 @@ class Tab:
         self.leads_to = ""  # where a script tried to send the browser
 
     def start_clock(self) -> asyncio.Timeout:
-        self._deadline = asyncio.timeout(None)
+        self._deadline = asyncio.timeout(self.timeout + _LAUNCH)
         return self._deadline
 
     async def prepare(self, page: Page, request: Request) -> None:
@@ -73,7 +78,7 @@ class Tab:
         for task in self._loading:
             task.cancel()
         if self._page:
-            with suppress(PlaywrightError, TimeoutError):
+            with suppress(Exception):
                 await asyncio.wait_for(self._page.context.close(), 1)
 
     def _extend_deadline(self) -> None:
@@ -98,6 +103,7 @@ class Tab:
                 is_main = request.frame.parent_frame is None
                 if is_main and not self._has_document:
                     self._has_document = True
+                    self._resources.note_cookies(self._response)
                     return await _fulfill(route, self._response)
                 if is_main and request.method == "GET":
                     self.leads_to = self.leads_to or request.url

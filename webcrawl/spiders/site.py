@@ -22,6 +22,8 @@ from webcrawl.items import Page
 from webcrawl.logs import redact
 from webcrawl.options import DECLARED, read_options
 from webcrawl.plan import Habits, Plan
+from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.resolve import resolve
 from webcrawl.wiring import has_users_components, wire
 
 
@@ -54,6 +56,11 @@ class SiteSpider(CrawlSpider):
         spider._join(Crawl(crawler, plan))
         return spider
 
+    @classmethod
+    def handles_request(cls, request: Request) -> bool:
+        """Or `scrapy shell` and `scrapy fetch` would pick a subclass by its domains, and start a crawl."""
+        return False
+
     def _habits(self, settings: BaseSettings) -> Habits:
         cls = type(self)
         hooks = ("start", "parse", "parse_start_url", "parse_with_rules", "process_results")
@@ -63,6 +70,7 @@ class SiteSpider(CrawlSpider):
             has_rules=self.rules is not SiteSpider.rules,
             has_callbacks=any(rule.callback or rule.errback for rule in self._rules)
             or any(getattr(cls, hook) is not getattr(SiteSpider, hook) for hook in hooks),
+            has_start=cls.start is not SiteSpider.start,
             has_pipelines=has_users_components(settings, "ITEM_PIPELINES"),
             has_components=has_users_components(settings),
         )
@@ -97,7 +105,21 @@ class SiteSpider(CrawlSpider):
         if template:
             request.headers, request.cookies = template.headers, template.cookies
             request.cb_kwargs.update(template.cb_kwargs)
+            ticket.callback = template.callback
         return request
+
+    def adopt(self, request: Request) -> bool:
+        """Put a subclass's request in the frontier, if it is one for the rules, so that it is fetched once."""
+        is_by_rule = request.callback == self._callback
+        url = resolve(request.url, request.url)
+        if not url or request.method != "GET" or not (is_by_rule or request.callback is None):
+            return False
+        frontier = self._crawl.frontier
+        depth, rule = (max(request.meta.get("depth", 1), 1), request.meta["rule"]) if is_by_rule else (0, 0)
+        for offer in frontier.admission.adopted(url.partition("#")[0], depth, rule):
+            frontier.templates.setdefault(offer.url, request.replace(callback=None))
+            frontier.ledger.batch.offers.append(offer)
+        return True
 
     async def _on_response(self, response: Response, **cb_kwargs: Any) -> AsyncIterator[Any]:
         ticket = cast(PageRequest, response.request).ticket
@@ -111,10 +133,11 @@ class SiteSpider(CrawlSpider):
         if not (habits.has_callbacks and ticket.is_page):
             return
         rule = self._rules[ticket.entry.rule] if not is_start else Rule(callback=self.parse_start_url)
-        if page.outcome == "ok":
+        handled = getattr(self, "handle_httpstatus_list", ())
+        if page.outcome == "ok" or page.status in handled:
             arguments = {**rule.cb_kwargs, **cb_kwargs}
             async for output in self.parse_with_rules(
-                response, cast(Any, rule.callback), arguments, follow=False
+                response, cast(Any, ticket.callback or rule.callback), arguments, follow=False
             ):
                 yield output
         elif page.outcome == "http_error":
@@ -141,11 +164,6 @@ class SiteSpider(CrawlSpider):
             apply_rules(self._rules, page, response, self._crawl.plan.canonical) if follow else ()
         ):
             if not frontier.admission.has_seen(target) and frontier.admission.scope.covers(target):
+                if origin_of(target) == origin_of(page.url):
+                    request.headers.setdefault("Referer", response.url)
                 frontier.templates.setdefault(target, request)
-
-    def _requests_to_follow(self, response: Response) -> Iterator[Request | None]:
-        """Only a subclass's own requests come this way, and the scope holds for their links too."""
-        covers = self._crawl.frontier.admission.scope.covers
-        return (
-            request for request in super()._requests_to_follow(response) if request and covers(request.url)
-        )

@@ -15,6 +15,6 @@ def connect_shared(url: str) -> "PostgreSQL":
         from webcrawl.store.postgres import PostgreSQL
     except ImportError:
         raise UsageError(
-            'a shared store needs the postgresql extra: run pip install ".[postgresql]" in the project.'
+            'a shared store needs the postgresql extra, webcrawl[postgresql]. Run: pip install "psycopg[binary]"'
         ) from None
     return PostgreSQL(url)

@@ -32,6 +32,12 @@ class Fingerprints:
         for key in keys:
             self._unsaved.setdefault(key, value)
 
+    def taken(self) -> set[str]:
+        """The URLs whose only key, that of an exact text, has been saved since they were added."""
+        urls = {keys[0]: url for url, keys, _ in self._added if len(keys) == 1}
+        sql = "SELECT key FROM fingerprints WHERE run = ? AND key IN LIST"
+        return {urls[key] for (key,) in self._db.query(sql, self._run, list(urls))} if urls else set()
+
     def save(self, urls: Collection[str]) -> None:
         """`urls` are those of the pages being saved."""
         if not self._added:

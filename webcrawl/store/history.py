@@ -51,16 +51,13 @@ class ChangeHistory:
             *((interval, 0.0) if o.changed else (0.0, interval)),
         )
 
-    def candidates(self) -> list[History]:
-        """The pages that a revisit could be spent on: those of the last run that got anywhere."""
-        last = self._db.value(
-            "SELECT max(id) FROM runs WHERE id < ? AND state = 'finished'", self._run
-        ) or self._db.value("SELECT min(id) FROM runs")
+    def candidates(self, since: int) -> list[History]:
+        """The pages that a revisit could be spent on: those that run `since` or a later one had."""
         rows = self._db.query(
             "SELECT h.url, h.checked, h.run, h.intervals, h.changes, h.changed_time, h.steady_time, h.links,"
             " min(v.reach) FROM visits v JOIN history h ON h.url = v.url"
             " WHERE v.run >= ? AND v.version IS NOT NULL AND h.version IS NOT NULL GROUP BY h.url ORDER BY h.url",
-            last,
+            since,
         )
         return [
             History(

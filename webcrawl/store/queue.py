@@ -6,7 +6,7 @@ A row has a `host` exactly while it is pending, which keeps the frontier's index
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from webcrawl.entries import CHECK, TOO_DEEP, Entry, Previous, Waiting, Window
+from webcrawl.entries import CHECK, LAST, POSTPONED, TOO_DEEP, Entry, Previous, Waiting, Window
 from webcrawl.store.database import Database, Row
 from webcrawl.urls.hosts import host_of
 
@@ -102,6 +102,12 @@ class Queue:
             [(e.outcome, e.detail, e.reach, e.reach, self._run, e.id) for e in entries],
         )
 
+    def postpone(self, entries: Sequence[Entry]) -> None:
+        self._db.many(
+            "UPDATE visits SET detail = ?, score = ? WHERE run = ? AND url = ? AND host IS NOT NULL",
+            [(POSTPONED, LAST, self._run, e.id) for e in entries],
+        )
+
     def again(self, entry: Entry, change: Change) -> None:
         """Make a fetched URL pending once more. It keeps its version until it has another."""
         host = host_of(entry.url)
@@ -169,6 +175,15 @@ class Queue:
             limit,
         )
         return [(Entry(*row[:-1]), row[-1]) for row in rows]
+
+    def redirect(self, url: str) -> tuple[Entry, int] | None:
+        rows = self._db.query(
+            f"SELECT {_ENTRY}, v.version FROM urls u JOIN visits v ON v.run = ? AND v.url = u.id"
+            " WHERE u.url = ? AND v.outcome = 'redirect'",
+            self._run,
+            url,
+        )
+        return (Entry(*rows[0][:-1]), rows[0][-1]) if rows else None
 
     def suspects(self) -> list[Row]:
         """URL, trap rule and likeness of what was fetched under suspicion, in the order of fetching."""

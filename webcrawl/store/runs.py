@@ -7,7 +7,7 @@ import msgspec
 from webcrawl.store.database import Database, Row
 
 State = Literal["unfinished", "finished", "failed"]
-Topic = Literal["landing", "robots"]
+Topic = Literal["landing", "robots", "cookies", "pause"]
 
 
 class Tally(msgspec.Struct):
@@ -46,6 +46,9 @@ class Runs:
         self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0)", *row)
         return _run((*row, 0.0))
 
+    def set_options(self, run: int, options: dict[str, Any]) -> None:
+        self._db.query("UPDATE runs SET options = ? WHERE id = ?", msgspec.json.encode(options).decode(), run)
+
     def progress(self, run: int) -> tuple[State, str, Tally]:
         state, reason, *tally = self._db.query(
             "SELECT state, reason, settled, pages, links, documents, waiting FROM runs WHERE id = ?", run
@@ -65,8 +68,8 @@ class Runs:
 
     def mark(self, run: int, state: State, reason: str) -> None:
         self._db.query("UPDATE runs SET state = ?, reason = ? WHERE id = ?", state, reason, run)
-        if state != "unfinished":  # only a run that goes on needs it
-            self._db.query("DELETE FROM notes WHERE run = ? AND topic = 'robots'", run)
+        if state != "unfinished":  # only a run that goes on needs them
+            self._db.query("DELETE FROM notes WHERE run = ? AND topic <> 'landing'", run)
 
     def note(self, run: int, topic: Topic, name: str, value: bytes = b"") -> None:
         self._db.query(

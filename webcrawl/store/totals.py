@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from webcrawl.entries import SITEMAP
+from webcrawl.entries import CHECK, SITEMAP
 from webcrawl.items import Page
 from webcrawl.store.database import Database
 from webcrawl.store.results import ACCEPTED
@@ -13,6 +13,7 @@ from webcrawl.store.versions import unpack
 
 @dataclass
 class Totals:
+    pages: int  # that answered, assets and off-site checks aside
     outcomes: Counter[str]
     reasons: Counter[tuple[str, str]]  # outcome and detail of the URLs that were not fetched
     rejected: Counter[str]  # by filter
@@ -31,6 +32,12 @@ def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> T
     refusing = _pages(db, run, "v.outcome = 'http_error' AND v.reach <> ?", SITEMAP)
     uncheckable = sum(page.status in (401, 403, 429) and not is_internal(page.url) for page in refusing)
     return Totals(
+        pages=db.value(
+            "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND reach NOT IN (?, ?)",
+            run,
+            SITEMAP,
+            CHECK,
+        ),
         outcomes=outcomes,
         reasons=reasons,
         rejected=Counter(dict(db.query(sql, run, ACCEPTED))),

@@ -25,7 +25,7 @@ class Canonicalizer:
         self._drop = frozenset(drop)
         self._keep = frozenset(keep)
 
-    def __call__(self, url: str) -> str:
+    def __call__(self, url: str, *, sort: bool = True) -> str:
         """`url` is a WHATWG serialisation, as `resolve` gives."""
         if not ("?" in url or "%" in url or ";" in url or "@" in url or "#" in url):
             return url
@@ -34,7 +34,7 @@ class Canonicalizer:
         if _PATH_SESSION.search(path) and self._drops("jsessionid"):
             path = normalize_url(_PATH_SESSION.sub("", path))  # what is left may be a dot segment
         parameters = [part for part in query.split("&") if not self._drops(_name(part))]
-        query = "&".join(sorted(parameters, key=_name))
+        query = "&".join(sorted(parameters, key=_name) if sort else parameters)
         return f"{path}?{query}" if query else path
 
     def _drops(self, name: str) -> bool:

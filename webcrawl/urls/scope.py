@@ -17,7 +17,7 @@ class Scope:
 
     def __init__(self, name: ScopeName, roots: Iterable[str]) -> None:
         self._name = name
-        self._folders: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._folders: dict[tuple[str, str], set[str]] = {}
         self._site = lru_cache(maxsize=4096)(self._site_of)
         self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
         self.start_hosts: set[str] = set()
@@ -30,10 +30,10 @@ class Scope:
         origin = origin_of(root)
         folder = _folder(root[len(origin) :]) if self._name == "path" else "/"
         self._whole = self._whole or (origin + folder,)
-        known = self._folders.get(self._site(origin), ())
-        if self._name == "any" or folder.startswith(known):
+        known = self._folders.setdefault(self._site(origin), set())
+        if self._name == "any" or _lies_in(folder, known):
             return False
-        self._folders[self._site(origin)] = (*known, folder)
+        known.add(folder)
         return True
 
     def covers(self, url: str) -> bool:
@@ -41,11 +41,15 @@ class Scope:
             return True
         origin = origin_of(url)
         folders = self._folders.get(self._site(origin))
-        return folders is not None and f"{url[len(origin) :].partition('?')[0]}/".startswith(folders)
+        return folders is not None and _lies_in(f"{url[len(origin) :].partition('?')[0]}/", folders)
 
     def _site_of(self, origin: str) -> tuple[str, str]:
         name, port = split_origin(origin)
         return registered_domain(name) if self._name == "domain" else name.removeprefix("www."), port
+
+
+def _lies_in(path: str, folders: set[str]) -> bool:
+    return "/" in folders or any(path[: slash.end()] in folders for slash in re.finditer("/", path[:2000]))
 
 
 def _folder(target: str) -> str:

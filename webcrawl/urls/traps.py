@@ -21,7 +21,7 @@ SUSPECTS_ALLOWED = 600  # for each host and rule
 LOOKALIKES_ALLOWED = 250  # in a row, for each URL pattern
 MAX_REPEATS = 12
 MAX_GROWTH = 30
-_GROWTH_SUSPECTED = 3
+GROWTH_SUSPECTED = 3
 _MAX_REMEMBERED = 50_000
 
 _MONTHS = (
@@ -31,12 +31,16 @@ _MONTHS = (
 _DAYS = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _DATE = re.compile(
     rf"(?<!\d)(?:[12]\d{{3}}[-/._](?:w?\d\d?|{_MONTHS})(?![a-z\d])"  # 2024/05, 2024-w07, 2024/may
-    rf"|(?:\d\d?[-/._]\d\d?|{_MONTHS})[-/._][12]\d{{3}}(?!\d)"  # 31.05.2024, may-2024
+    rf"|(?:(?:\d\d?[-/._])?\d\d?|{_MONTHS})[-/._][12]\d{{3}}(?!\d)"  # 31.05.2024, may-2024
     r"|[12]\d{3}[01]\d[0-3]\d(?!\d))"  # 20240531
-    r"|(?:\b(?:y|yr|ym|m|ts|t|cal)|year|month|week|day|date|time|calendar|events?|agenda)[=/-]-?\d{4}",
+    r"|(?:\b(?:y|yr|ym|m|ts|t|cal)|year|jahr|ann[eo]e?|month|week|day|date|time|calendar|events?|agenda|archives?)[=/-]-?\d{4}",
     re.IGNORECASE,
 )
 _DATE_WORDS = re.compile(rf"(?<![a-z])(?:{_MONTHS}|{_DAYS}|st|nd|rd|th)(?![a-z])|\d+", re.IGNORECASE)
+# Whole dates, week numbers, the time of day and "generated in 0.48 seconds".
+_NOISE = re.compile(
+    r"\d+[-/.]\d+[-/.]\d+|week\s*\d+|\d+:\d\d(?::\d\d)?|[\d.]+ ?(?:ms|s|secs?|seconds)\b", re.I
+)
 _FOUR_DIGITS = re.compile(r"\d\d\d\d")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 
@@ -50,38 +54,34 @@ def path_repeats(url: str) -> int:
     return sum(max(n - (3 if name.isdigit() else 1), 0) for name, n in counts.items())
 
 
+def folder_of(url: str) -> str:
+    return url[: url.partition("?")[0].rfind("/") + 1]
+
+
 def copies_itself(source: str, targets: Iterable[str]) -> bool:
-    """Whether relative links lead into folders that the page already lies in: /a/b/ to a/ and b/."""
-    folder = source[: source.partition("?")[0].rfind("/") + 1]
-    repeats = path_repeats(folder)
-    return sum(url.startswith(folder) and path_repeats(url) > repeats for url in targets) > 1
+    """Whether relative links lead into two folders that the page already lies in: /a/b/ to a/ and b/."""
+    folder = folder_of(source)
+    own = {name for name in folder.split("/")[3:-1] if not name.isdigit()}
+    below = (url[len(folder) :].partition("/") for url in targets if url.startswith(folder))
+    return len(own) > 1 and len({name for name, slash, _ in below if slash and name in own}) > 1
 
 
 def query_streak(source: str, target: str, streak: int) -> int:
-    """One more than `streak` if the query grew along this link, as in ?a=1 to ?a=1&a=1."""
+    """One more than `streak` if the query grew along this link: ?a=1 to ?a=1&a=1, or /a?x to /b?next=/a?x."""
     source_path, _, before = source.partition("?")
     target_path, _, after = target.partition("?")
-    if not before or source_path != target_path:
+    if not before:
         return 0
     before, after = _query_shape(before), _query_shape(after)
-    if len(after) < len(before):
-        return 0
     grew = len(after) > len(before) and all(part in after for part in re.split("[&=]", before))
-    return streak + grew
+    if source_path != target_path:
+        return streak + 1 if grew and source_path.rstrip("/").rpartition("/")[2] in after else 0
+    return 0 if len(after) < len(before) else streak + grew
 
 
 def _query_shape(query: str) -> str:
     # A URL passed as a parameter gains a layer of escapes at each step, and a counter gains digits.
     return re.sub(r"\d{1,12}", "0", unquote(re.sub("%(?:25)+", "%", query)))
-
-
-def suspicion(source: str, target: str, *, grown: int, self_copying: bool) -> str:
-    """The rule that suspects a link by its shape. `grown` is its streak if the query grew, else 0."""
-    if grown >= _GROWTH_SUSPECTED:
-        return GROWING_QUERY
-    if self_copying or 0 < path_repeats(source) < path_repeats(target):
-        return REPEATING_PATH
-    return ""
 
 
 def is_dated(url: str) -> bool:
@@ -93,20 +93,27 @@ def date_pattern(url: str) -> str:
     return _DATE_WORDS.sub("0", unquote(url))
 
 
-def likeness(url: str, text: str, targets: Iterable[str]) -> str:
-    """Equal for pages whose words and links are the same apart from dates."""
+def likeness(url: str, text: str, targets: Iterable[str], pictures: Iterable[str]) -> str:
+    """Equal for pages whose words, links and pictures are the same apart from dates."""
+    numbers = [int(part[:12]) for part in re.findall(r"\d+", unquote(url[url.find("/", 8) :]))]
+    numbers += [part for n in numbers if n > 100_000 for part in (n % 100, n // 100 % 100)]
     years = [int(year) for year in _YEAR.findall(unquote(url))]
+    # Its own day and month, and those of the pages before and after it.
+    nearby = {n + step for n in numbers for step in (-1, 0, 1)} | {1, 12, 28, 29, 30, 31}
 
     def undate(match: re.Match[str]) -> str:
         word = match[0]
-        is_year = (
-            len(word) in (4, 6, 8) and word.isdigit() and any(abs(int(word[:4]) - y) < 30 for y in years)
-        )
-        is_timestamp = len(word) in (9, 10, 13) and word in url
-        return word if word.isdigit() and len(word) > 2 and not is_year and not is_timestamp else " "
+        if not word.isdecimal() or (len(word) <= 2 and int(word) in nearby):
+            return " "
+        is_year = len(word) in (4, 6, 8) and any(abs(int(word[:4]) - year) < 30 for year in years)
+        return " " if is_year or (len(word) in (9, 10, 13) and word in url) else f" {word} "
 
-    words = set(re.findall(r"\w+", _DATE_WORDS.sub(undate, text)))
+    words = set(re.findall(r"\w+", _DATE_WORDS.sub(undate, _NOISE.sub(" ", text))))
+    days = {word for word in words if len(word) <= 2 and word.isdecimal()}
+    if len(days) >= 15:  # a month's grid
+        words -= days
     words.update(date_pattern(target) if is_dated(target) else target for target in targets)
+    words.update(picture.partition("?")[0] for picture in pictures)
     return hashlib.sha1(" ".join(sorted(words)).encode()).hexdigest()[:16]
 
 

@@ -116,7 +116,7 @@ def _edits(old: Graph, new: Graph) -> Iterator[Change]:
             continue
         was, now = (_links(twin), _links(node)) if _was_read(twin) and _was_read(node) else ({}, {})
         parts = ["text"] * (before.text_hash != after.text_hash) + ["links"] * (was.keys() != now.keys())
-        detail = " and ".join(parts)
+        detail = " and ".join(["title"] * (before.title != after.title) + parts)
         if before.status != after.status:
             detail = f"status {before.status} -> {after.status}"
         yield Change("page_changed", node.url, None, after.title, detail)

@@ -7,13 +7,15 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from webcrawl.analysis.diff.changes import Change, Name
+from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.wording import columns, counted
 
 _MENU = 4  # pages; a link that came or went on so many is taken for part of a template
 _MOST_EDITS = 30
+_SUM_MODULUS = 65521  # of Page.text_sum
 
 
-def digest(changes: list[Change]) -> list[Change]:
+def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
     """Folds a menu's link and the pages that changed with it, and the links of a page that came or went."""
     whole = {c.url for c in changes if c.change in ("page_added", "page_removed")}
     links = [c for c in changes if c.change in ("link_added", "link_removed")]
@@ -23,6 +25,7 @@ def digest(changes: list[Change]) -> list[Change]:
             sources[link.change, link.url].append(link.source)
     in_menus = {source for pages in sources.values() if len(pages) >= _MENU for source in pages}
     in_menus -= {source for pages in sources.values() if len(pages) < _MENU for source in pages}
+    in_menus -= _also_edited(in_menus, old, new)
     carried = Counter(link.source for link in links)
 
     rows = []
@@ -45,8 +48,20 @@ def digest(changes: list[Change]) -> list[Change]:
     return rows
 
 
-def table(changes: list[Change]) -> Iterator[str]:
-    for name, group in groupby(digest(changes), key=lambda change: change.change):
+def _also_edited(urls: set[str | None], old: Graph, new: Graph) -> set[str | None]:
+    """A template's change moves each page's sum of text alike. A page that is out of step has one of its own."""
+    shifts = {}
+    for url in filter(None, urls):
+        before, after = (graph.by_url[url].page.text_sum for graph in (old, new))
+        if before is not None and after is not None:
+            shifts[url] = (after - before) % _SUM_MODULUS
+    counts = Counter(shifts.values())
+    usual = max(min(max(counts.values(), default=0), _MENU), 2)
+    return {url for url, shift in shifts.items() if counts[shift] < usual}
+
+
+def table(digested: list[Change]) -> Iterator[str]:
+    for name, group in groupby(digested, key=lambda change: change.change):
         rows = list(group)
         yield name
         if name in ("newly_broken", "fixed"):

@@ -70,7 +70,7 @@ def gather(graph: Graph, earlier: Graph | None) -> Report:
     changes = None
     if earlier:
         found = find_changes(earlier, graph)
-        changes = Changes(earlier.run.id, totals(found), digest(found))
+        changes = Changes(earlier.run.id, totals(found), digest(found, earlier, graph))
     return Report(
         run=run.id,
         state=run.state,
