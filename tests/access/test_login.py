@@ -21,19 +21,21 @@ FORMS = """
 class Members:
     """A member area whose sessions last for so many pages."""
 
+    says_no = page(text="Wrong password.")
+
     def __init__(self, routes, *, lasts=10**9, turns_away=lambda: redirect("/login?next=x")):
         self.routes, self.lasts, self.turns_away = routes, lasts, turns_away
         self.posts, self.session, self.left = [], "", 0
 
     def __call__(self, hit):
-        if hit.target == "/robots.txt":
+        if hit.target in ("/robots.txt", "/public"):
             return None
         if hit.target.startswith("/login"):
             return page(text=FORMS, title="Sign in")
         if hit.target == "/session":
             self.posts.append(parse_qs(hit.body.decode()))
             if self.posts[-1]["word"] != [PASSWORD]:
-                return page(text="Wrong password.")
+                return self.says_no
             self.session, self.left = f"sid=session-cookie-{len(self.posts)}", self.lasts
             return redirect("/welcome", Set_Cookie=self.session)
         self.left -= 1
@@ -97,8 +99,20 @@ def test_an_expired_login_is_renewed_and_never_recorded_as_a_page(cli, serve, tu
     assert len(pages) == 42
 
 
-def test_a_wrong_password_is_tried_once(cli, serve):
+def test_pages_that_this_user_may_not_see_share_their_second_login(cli, serve):
+    paths = [f"/staff/{n}" for n in range(30)]
+    members = Members({"/": page(*paths)} | dict.fromkeys(paths, redirect("/login")))
+    cli.crawl(serve(members).url, env=ENV, login_url="/login", login_user="ada")
+    assert cli.summary["outcomes"] == {"excluded": 30, "ok": 1}
+    assert len(members.posts) <= 3
+
+
+@pytest.mark.parametrize(
+    "says_no", [page(text="Wrong password."), redirect("/public")], ids=["in words", "silently"]
+)
+def test_a_wrong_password_is_tried_once(cli, serve, says_no):
     site = serve(members := Members({}))
+    members.says_no = says_no
     done = cli.crawl(
         site.url, env={"WEBCRAWL_PASSWORD": "guess"}, login_url="/login", login_user="ada", status=1
     )

@@ -1,5 +1,7 @@
 """Responses that are not quite HTTP, and that a browser shows all the same."""
 
+import gzip
+
 from tests.support.site import Reply, page
 
 BODY = b"<a href=/found>x</a>"
@@ -19,6 +21,9 @@ ODD = {
     "/length-and-chunks": OK + b"Content-Length: 3\r\nTransfer-Encoding: chunked\r\n\r\n" + CHUNKED,
     "/more-than-its-length": OK + LENGTH + b"\r\n" + BODY + b"\nstray output",
     "/early-hints": b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n" + OK + b"oops\r\n\r\n" + BODY,
+    "/x-gzip": OK + b"Content-Encoding: x-gzip\r\n\r\n" + gzip.compress(BODY),
+    "/type-with-space": OK + b"Content-Type: text/html charset=utf-8\r\n\r\n" + BODY,
+    "/xhtml": OK + b"Content-Type: application/xhtml+xml\r\n\r\n<script src='a'/>&nbsp;" + BODY,
     "/many-headers": OK + b"X-A: b\r\n" * 300 + b"\r\n" + BODY,
 }
 

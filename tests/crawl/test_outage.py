@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cli import crawl_args
 from tests.support.crawled import Crawled, assert_says
 from tests.support.gate import Gate, flat_site
@@ -51,3 +53,38 @@ def test_pages_that_always_fail_are_only_results(cli, serve):
     assert crawled.pages["/hangs-up"]["detail"]
     assert crawled.outcome("/last") == "ok"
     assert site.targets.count("/500") == 3  # RETRY_TIMES is 2
+
+
+@pytest.mark.parametrize(("status", "width"), [(502, 1), (522, 8), (500, 8)])
+def test_a_site_that_fails_behind_a_proxy_that_still_serves_robots_txt_stays_pending(
+    cli, serve, status, width
+):
+    def answer(hit):
+        if hit.target == "/robots.txt":
+            return None
+        return page(*(f"/p{n}" for n in range(width))) if len(site.targets) == 1 else Reply(status=status)
+
+    site = serve(answer)
+    cli.crawl(site.url, OUTAGE_TIMEOUT=0, status=3)
+    assert (cli.summary["broken"], cli.summary["waiting"]) == (0, width)
+
+
+def test_a_page_that_asks_for_an_hour_blocks_no_other_and_the_sites_cookie_survives_the_stop(cli, serve):
+    def behind_cookie(hit):
+        return page() if hit.headers["Cookie"] == "seen=1" else Reply(status=403)
+
+    front = page("/closed", "/a", "/b")
+    front.headers["Set-Cookie"] = ["seen=1", "odd=\x01"]
+    closed = Reply(status=503, headers={"Retry-After": "3600"})
+    site = serve({"/": front, "/closed": closed, "/a": behind_cookie, "/b": behind_cookie})
+    assert "Retry-After" in cli.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1, status=3).stderr
+    cli.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert site.targets == ["/", "/closed", "/a", "/b", "/closed"]
+    assert cli.summary["outcomes"] == {"http_error": 1, "ok": 3}
+
+
+def test_a_server_that_closes_each_connection_unannounced_loses_no_page(cli, serve):
+    paths = [f"/p{n}" for n in range(150)]
+    abrupt = Reply(raw=b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+    cli.crawl(serve({"/": page(*paths)} | dict.fromkeys(paths, abrupt)).url)
+    assert cli.summary["outcomes"] == {"ok": 151}

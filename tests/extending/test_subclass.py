@@ -127,3 +127,37 @@ def test_a_pipeline_shapes_the_feed_and_leaves_the_graph_whole(cli, serve):
         ("/product/old", "/product/2"),
     ]
     assert len(cli.edges()) == 8
+
+
+LOGGING_IN = """
+from scrapy import Request
+from scrapy.spiders import Rule
+from webcrawl.spiders.site import SiteSpider
+
+class Tag:
+    def process_item(self, item):
+        item["tag"] = 1
+        return item
+
+class Member(SiteSpider):
+    name = "member"
+    custom_settings = {"ITEM_PIPELINES": {Tag: 300}}
+    rules = [Rule(callback="member", follow=True)]
+
+    async def start(self):
+        yield Request(URL + "session", self.logged_in, method="POST")
+
+    def logged_in(self, response):
+        yield Request(URL)
+
+    def member(self, response):
+        yield {"url": response.url}
+"""
+
+
+def test_a_subclass_that_logs_in_by_itself_does_so_first_and_then_crawls_once(cli, serve):
+    site = serve({"/session": page(delay=0.3), "/": page("/a"), "/a": page("/")})
+    (cli.folder / "member.py").write_text(LOGGING_IN.replace("URL", repr(site.url)))
+    cli("runspider", "member.py", "-a", f"start_url={site.url}", "-O", "items.jsonl")
+    assert site.targets == ["/session", "/", "/a"]
+    assert cli.rows("items.jsonl") == [{"url": site.url + "a", "tag": 1}]

@@ -12,6 +12,8 @@ from webcrawl.urls.hazards import hazard
         ("/post?action=deleteItem&id=4", "", True),
         ("/bye", "Log out", True),
         ("/blog/outdoors", "", False),
+        ("/item/4/del", "", True),
+        ("/es/historia-del-arte", "", False),
         ("/models/delta", "", False),
         ("/news/4", "Council votes to remove the old bridge", False),
     ],

@@ -17,6 +17,7 @@ A, B = "https://example.com/a?x=1,2", "https://example.org/b"
         f'name,url\n"Shop, main","{A}"\nBlog,{B}\n,\n'.encode(),
         f"Adresse;Größe\n{A};1\n{B};2\n".encode("cp1252"),
         f"sep=;\nid;address\n1;{A}\n2;{B}\n".encode(),
+        f"id;url\n#1;{A}\n#N/A;{B}\n".encode(),
         f"1\t{A}\tyes\n2\t{B}\tno\n".encode(),
     ],
 )
@@ -32,6 +33,8 @@ def test_a_file_as_people_save_it_gives_the_same_urls(tmp_path, saved):
         (f"{B}\n\nftp://example.com/\n".encode(), "line 3"),
         (f"from,to\n{B},{B}\n".encode(), "more than one column"),
         (f"{B}\nhttps://example.com/größe\n".encode("cp1252"), "line 2: it is not UTF-8"),
+        (f"- {B}\n{B}\n".encode(), "line 1"),
+        (f'n,url\n"Bob,{B}\n"b",{B}\n'.encode(), "not closed"),
         (b"", "no web address"),
         (b"PK\x03\x04\x00\x00", "not a text file"),
     ],

@@ -23,6 +23,7 @@ from webcrawl.download.body import BodyReader
 from webcrawl.download.guard import Guard
 from webcrawl.extract.document import declared_type, sniffed_type
 from webcrawl.extract.failures import LastingError, SlowBodyError
+from webcrawl.frontier.tickets import PageRequest
 from webcrawl.options.secrets import is_credential
 from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
 
@@ -43,7 +44,7 @@ class HttpHandler(BaseDownloadHandler):
         named = filter(None, (plan.sitemap, plan.secrets.login_url))
         self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
         self._body = BodyReader(crawler, plan)
-        self._sessions: dict[tuple[bool, bool], aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, float], aiohttp.ClientSession] = {}
         self._tls: ssl.SSLContext | None = None
         defaults = {
             "User-Agent": crawler.settings["USER_AGENT"],
@@ -85,7 +86,10 @@ class HttpHandler(BaseDownloadHandler):
                 headers["Proxy-Authorization"] = proxy_login
         if url.scheme == "https":
             options["ssl"] = self._tls = self._tls or engine.tls_context(self.crawler.settings)
-        answer = await self._session(bool(proxy), _is_local(origin_of(request.url))).request(
+        # A kept connection that the server has closed must not cost a page all its tries.
+        is_retry = isinstance(request, PageRequest) and request.ticket.failures
+        keep_alive = 0 if is_retry else _KEEP_ALIVE[_is_local(origin_of(request.url))]
+        answer = await self._session(bool(proxy), keep_alive).request(
             request.method,
             url,
             data=request.body or None,
@@ -120,15 +124,16 @@ class HttpHandler(BaseDownloadHandler):
             raise stop
         return response
 
-    def _session(self, proxied: bool, local: bool) -> aiohttp.ClientSession:
-        if (proxied, local) not in self._sessions:
+    def _session(self, proxied: bool, keep_alive: float) -> aiohttp.ClientSession:
+        if (proxied, keep_alive) not in self._sessions:
             bind = self.crawler.settings["DOWNLOAD_BIND_ADDRESS"]
-            self._sessions[proxied, local] = client.client_session(
+            self._sessions[proxied, keep_alive] = client.client_session(
                 self._guard.resolve_proxy if proxied else self._guard.resolve,
-                keepalive_timeout=_KEEP_ALIVE[local],
+                keepalive_timeout=keep_alive or None,
+                force_close=not keep_alive,
                 local_addr=(bind, 0) if isinstance(bind, str) else bind,
             )
-        return self._sessions[proxied, local]
+        return self._sessions[proxied, keep_alive]
 
     async def close(self) -> None:
         for session in self._sessions.values():

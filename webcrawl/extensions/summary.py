@@ -49,7 +49,7 @@ class Summary:
         if crawl.ending and crawl.ending.is_error:
             lines.append(f"webcrawl: {crawl.ending.reason}")
         elif not self._crawler.settings.getbool("LOG_ENABLED"):
-            lines = []
+            lines = lines[:2] if crawl.ending and crawl.ending.status else []  # cron must hear of it
         crawl.close()
         if self._crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
             logging.getLogger(__name__).warning("\n".join(lines))

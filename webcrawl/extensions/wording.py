@@ -85,6 +85,8 @@ def no_start_page(crawl: Crawl) -> str:
         return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."
     if page.outcome == "robots" and page.detail.startswith("forbidden"):
         remedy = "On a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
+    elif page.detail.startswith("certificate"):
+        remedy = "If it is from an authority of your own, name that one's certificate in SSL_CERT_FILE."
     elif page.status in (401, 403):
         remedy = (
             "Check the user name and password." if crawl.plan.secrets.are_present else "It may need a login."

@@ -48,6 +48,9 @@ def main_text(tree: Document) -> MainText:
             link.extract()
         else:
             linked += len("".join(label.split()))
+    for table in content.select("table:has(td p)"):  # its cells would run together on one line
+        for part in (table, *table.select("thead,tbody,tr,th,td")):
+            part.tag = "div"
     text = _PADDING.sub("  ", without_controls(content.to_text(_LAYOUT)))
     text = _BLANK_LINES.sub("\n\n", "\n".join(map(str.rstrip, text.split("\n")))).strip()
     visible = len(text) - text.count(" ") - text.count("\n")

@@ -40,6 +40,12 @@ class AnswerReader:
             return listed  # a page linked to it before the sitemap index named it
         elif ticket.is_internal:
             document = self._reader.read(page, response)
+            if page.headers and (secrets := crawl.plan.secrets.words):  # which a server may echo
+                page.headers = {
+                    k: v
+                    for k, v in page.headers.items()
+                    if k == "content-type" or not any(word in v for word in secrets)
+                }
             if document and entry.reach == START and not crawl.plan.options.render:
                 crawl.found_script_shell |= is_script_shell(page, document)
         return page

@@ -138,7 +138,9 @@ class Dispatcher:
             is_internal=entry.reach < 0 or frontier.admission.scope.covers(entry.url),
             may_be_sitemap=bool(self._plan.options.sitemap) and "sitemap" in entry.url.lower(),
         )
-        frontier.recall.apply(ticket)
+        ticket.answer = frontier.known_answers.pop(entry.url, None)
+        if ticket.answer is None:
+            frontier.recall.apply(ticket)
         if entry.url.endswith("/robots.txt") and ticket.answer is None:  # linked, and fetched already
             stored = frontier.robots.answer(origin_of(entry.url))
             if stored and stored[0].url == entry.url:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from time import monotonic
 
 from scrapy import Request
+from scrapy.http import Response
 
 from webcrawl.entries import CHECK, FIRST, LAST, Entry, Window
 from webcrawl.frontier.admission import Admission
@@ -52,6 +53,7 @@ class Frontier:
 
         self.tickets: dict[str, Ticket] = {}  # of the URLs that are on their way
         self.templates: dict[str, Request] = {}  # what a spider's own rules made of waiting URLs
+        self.known_answers: dict[str, Response] = {}  # of a page that the login led to
         self.given_up: dict[str, str] = {}  # start host: why
         self.ended_elsewhere = ""  # why another worker ended the run
         self.may_send: Callable[[Host], bool] = lambda host: True  # a login holds pages back

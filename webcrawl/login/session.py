@@ -23,6 +23,7 @@ class LoginSession:
         self._crawler = crawler
         self._plan = crawl.plan
         self._url = crawl.plan.secrets.login_url
+        self._known_answers = crawl.frontier.known_answers
         self._signs: Signs | None = None
         self.number = 0  # how many logins there have been
 
@@ -49,6 +50,8 @@ class LoginSession:
             answers[-1], is_redirected=len(answers) > 1, has_new_cookie=has_new_cookie
         ):
             raise self.failure()
+        if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
+            self._known_answers[self._plan.canonical(answers[-1].url)] = answers[-1]
         self.number += 1
 
     def failure(self) -> CrawlError:

@@ -14,6 +14,7 @@ from webcrawl.options.starts import Starts, requested, typed_url
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
+_HARMLESS = re.compile("accept|user-agent|referer|from$|dnt$|cache-control", re.IGNORECASE)
 _CREDENTIAL = re.compile("auth|token|secret|key|cookie|session|pass|credential", re.IGNORECASE)
 
 
@@ -30,7 +31,7 @@ class Secrets:
         """The same site over https may have it too."""
         for allowed in (origin, "https://" + origin.partition("://")[2]):
             self.headers.setdefault(allowed, {})[name.title()] = value
-        if is_credential(name):
+        if not _HARMLESS.match(name):
             self.are_present = True
             self.hide(value.rpartition(" ")[2])
 

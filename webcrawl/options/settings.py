@@ -9,6 +9,7 @@ from typing import Any
 from scrapy.settings import BaseSettings, default_settings
 
 from webcrawl.errors import UsageError
+from webcrawl.options import DECLARED
 
 _Check = Callable[[BaseSettings, str], object]
 
@@ -31,6 +32,8 @@ _BY_NAME: dict[str, tuple[_Check, str]] = {
 
 def check_settings(settings: BaseSettings) -> None:
     for name in settings:
+        if name in DECLARED:
+            raise UsageError(f"{name} is an option, not a setting. Type -a {name}=...")
         default: Any = getattr(default_settings, name, None)
         check, wanted = _BY_NAME.get(name) or _BY_TYPE.get(type(default)) or (None, "")
         try:

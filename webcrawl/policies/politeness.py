@@ -23,6 +23,8 @@ _MARGIN = 0.03
 _ACCEPT_QUEUE = 5
 _TRICKLE = 0.01
 
+_RAMP = 4  # successes for each further request at a time, after a 429 or a 503
+
 
 @dataclass(frozen=True, kw_only=True)
 class Manners:
@@ -47,6 +49,7 @@ class Pace:
         self._concurrency = self._own_concurrency or (16 if local else 1)
         self._throttle = manners.throttle
         self._latency = 0.0
+        self._successes = _RAMP * self._concurrency  # since it was last busy
         self._robots_delay = 0.0
         self._backoff = 0.0
         self._backed_off_at = float("-inf")
@@ -61,7 +64,8 @@ class Pace:
     def is_full(self) -> bool:
         if self._backoff:
             return self.active > 0
-        return self.active >= ((self._own_concurrency or 1) if self._robots_delay else self._concurrency)
+        most = (self._own_concurrency or 1) if self._robots_delay else self._concurrency
+        return self.active >= min(most, 1 + self._successes // _RAMP)
 
     @property
     def is_strained(self) -> bool:
@@ -110,6 +114,7 @@ class Pace:
         self._keeps_alive = keeps_alive
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at
+        self._successes = 0 if status in BUSY_STATUSES else self._successes + 1
         if status in BUSY_STATUSES:
             if is_news:
                 self._backoff = max(min(max(1.0, 2 * self.delay), MAX_BACKOFF), self._backoff)

@@ -34,7 +34,7 @@ class Canonicalizer:
         if _PATH_SESSION.search(path) and self._drops("jsessionid"):
             path = normalize_url(_PATH_SESSION.sub("", path))  # what is left may be a dot segment
         parameters = [part for part in query.split("&") if not self._drops(_name(part))]
-        query = "&".join(sorted(parameters, key=_name) if sort else parameters)
+        query = "&".join(sorted(parameters, key=lambda part: (not part, _name(part))) if sort else parameters)
         return f"{path}?{query}" if query else path
 
     def _drops(self, name: str) -> bool:
