@@ -1,10 +1,14 @@
 import json
+import os
 import shutil
+import signal
+import subprocess
 from importlib.util import find_spec
 
 import pytest
 
 from tests.access.test_login import ENV, Members
+from tests.support.cli import crawl_args
 from tests.support.crawled import assert_plain_failure
 from tests.support.site import Reply, page, plain, redirect
 
@@ -94,3 +98,15 @@ def test_without_a_browser_the_message_has_the_command_that_installs_one(cli):
     assert_plain_failure(
         cli.crawl("http://localhost:1/", env=env, render="yes", status=2), "playwright install"
     )
+
+
+@needs_browser
+def test_when_playwright_itself_dies_the_pages_stay_pending(cli, serve):
+    def kill_the_driver(hit):
+        (driver,) = subprocess.check_output(["pgrep", "-P", str(crawl.pid)]).split()
+        os.kill(int(driver), signal.SIGKILL)
+        return page()
+
+    crawl = cli.start(*crawl_args(serve({"/": page("/a"), "/a": kill_the_driver}).url, render="yes"))
+    cli.finish(crawl, status=3)
+    assert cli.summary["outcomes"] == {"ok": 1, "pending": 1}

@@ -21,6 +21,7 @@ _SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
 _ASSET_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
 _BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
 _MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nested links multiply
+_LINK_COST = 50
 _CONTEXT = 120  # characters on each side of a link
 
 
@@ -91,7 +92,7 @@ class PageLinkExtractor(LinkExtractor):
                     written = written.strip(C0_OR_SPACE).partition("#")[0]
                     if written and (url := resolve(written)):
                         links.append(Link(url, _label(element), kind))
-                        room -= len(url)
+                        room -= len(url) + _LINK_COST
                 if room < 0:
                     raise MemoryError
                 continue
@@ -108,7 +109,7 @@ class PageLinkExtractor(LinkExtractor):
                 link = found[written] = None
                 if url:
                     text = element.text
-                    room -= len(text) + len(url)
+                    room -= len(text) + len(url) + _LINK_COST
                     if room < 0:
                         raise MemoryError
                     text = one_line(text) or _label(element)

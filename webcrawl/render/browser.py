@@ -47,8 +47,8 @@ class Browser:
             except Exception as error:
                 if "BrowserType.launch" in str(error) and not self._has_drawn:
                     self._crawl.fail(UsageError(f"Chromium does not start. {INSTALL_BROWSER}"))
-                elif not isinstance(error, PlaywrightError) or "Connection closed" in str(error):
-                    self._crawl.end(Ending.interrupted("Playwright's driver died"))  # no page's fault
+                elif not (self._crawl.ending or await self._is_alive(response)):
+                    self._crawl.end(Ending.interrupted("the browser has stopped working"))  # no page's fault
                 if self._crawl.ending:
                     raise AbandonedError from None
                 raise LastingError("the browser crashed") from None
@@ -63,6 +63,16 @@ class Browser:
         return response.replace(
             cls=HtmlResponse, body=body, headers=headers, encoding="utf-8", flags=["rendered"]
         )
+
+    async def _is_alive(self, response: Response) -> bool:
+        """Whether it can still draw an empty page."""
+        for _ in range(2):  # the first try may meet a crash that is still under way
+            with suppress(Exception):
+                await self._draw(
+                    Tab(response.replace(body=b""), self._resources, self._crawl.plan), response.url
+                )
+                return True
+        return False
 
     async def _draw(self, tab: Tab, url: str, *, is_last: bool = False) -> None:
         meta = {
