@@ -77,6 +77,7 @@ class SiteSpider(CrawlSpider):
 
     def _join(self, crawl: Crawl) -> None:
         self._crawl = crawl
+        self.start_url = crawl.plan.starts.urls[0]  # without any password
         self._reader = AnswerReader(crawl, cast(PageLinkExtractor, SiteSpider.rules[0].link_extractor))
         if crawl.plan.habits.is_plain:
             self.crawler.signals.connect(self._take_shortcut, signals.engine_started)
