@@ -19,6 +19,8 @@ def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse
     from webcrawl.options.settings import check_settings
 
     assert command.settings is not None
+    for feeds in filter(None, (opts.output, opts.overwrite_output)):
+        feeds[:] = ["-:jsonl" if feed == "-" else feed for feed in feeds]  # as Scrapy's help promises
     with plain_errors():
         try:
             BaseRunSpiderCommand.process_options(command, args, opts)
@@ -28,7 +30,7 @@ def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse
                     f".{name}" for name in sorted(command.settings.getwithbase("FEED_EXPORTERS"))
                 )
                 raise UsageError(
-                    f"a feed's name must end in one of {formats}. For standard output, type -O -:jsonl."
+                    f"a feed's name must end in one of {formats}. For standard output, type -o -"
                 ) from None
             raise UsageError(
                 str(error).replace("-s NAME=VALUE", "-s NAME=VALUE, with JSON for a dict")
