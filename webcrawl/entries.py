@@ -14,7 +14,9 @@ UNREACHED = CHECK + 2  # met, but by no link that is followed
 FIRST = 1e18  # the score of what goes before any ranked URL
 LAST = -1e18
 
-POSTPONED = "its host asked to be left alone"  # the detail of a pending entry
+# Details of a pending entry that goes last when its run is resumed.
+POSTPONED = "its host asked to be left alone"
+FAILURES = "failures so far: "
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -35,6 +37,10 @@ class Entry(msgspec.Struct, gc=False):
     @property
     def depth(self) -> int:
         return max(self.reach, 0)
+
+    @property
+    def failures(self) -> int:
+        return int(self.detail.removeprefix(FAILURES)) if self.detail.startswith(FAILURES) else 0
 
 
 class Previous(msgspec.Struct, gc=False):

@@ -88,3 +88,15 @@ def test_a_server_that_closes_each_connection_unannounced_loses_no_page(cli, ser
     abrupt = Reply(raw=b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
     cli.crawl(serve({"/": page(*paths)} | dict.fromkeys(paths, abrupt)).url)
     assert cli.summary["outcomes"] == {"ok": 151}
+
+
+def test_a_page_that_always_fails_keeps_its_tries_across_a_stop_and_goes_last(cli, serve):
+    gate = Gate({"/": page("/bad", "/fine"), "/bad": Reply(status=500), "/fine": page()}, allowed=3)
+    command = crawl_args(serve(gate).url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    gate.wait(process := cli.start(*command))
+    process.terminate()
+    cli.finish(process, status=3)
+    gate.reopen()
+    cli(*command)
+    assert gate.answered == ["/", "/bad", "/bad", "/fine", "/bad"]
+    assert cli.summary["outcomes"] == {"http_error": 1, "ok": 2}

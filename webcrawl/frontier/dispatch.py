@@ -134,6 +134,7 @@ class Dispatcher:
         ticket = frontier.tickets[entry.url] = Ticket(
             entry=entry,
             previous=waiting.previous,
+            failures=entry.failures,
             earlier=frontier.ledger.versions.page(entry.url, waiting.earlier) if waiting.earlier else None,
             is_internal=entry.reach < 0 or frontier.admission.scope.covers(entry.url),
             may_be_sitemap=bool(self._plan.options.sitemap) and "sitemap" in entry.url.lower(),

@@ -7,7 +7,7 @@ from time import monotonic
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.entries import CHECK, FIRST, LAST, Entry, Window
+from webcrawl.entries import CHECK, FAILURES, FIRST, LAST, Entry, Window
 from webcrawl.frontier.admission import Admission
 from webcrawl.frontier.chains import Chains
 from webcrawl.frontier.ledger import Ledger
@@ -125,6 +125,11 @@ class Frontier:
     def commit(self, *, is_last: bool = False) -> None:
         """After a failure nothing more is written: the store stays as the last good commit left it."""
         self.committed_at = monotonic()
+        # Or pages that always fail could fill every slice of a crawl that is stopped again and again.
+        for ticket in self.tickets.values() if is_last and not self.outage.is_waiting else ():
+            if ticket.failures:
+                ticket.entry.detail = f"{FAILURES}{ticket.failures}"
+                self.ledger.batch.postponed.append(ticket.entry)
         if self._is_closed or not (self.ledger.batch or self.team):
             self._is_closed |= is_last
             return

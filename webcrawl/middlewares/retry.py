@@ -10,7 +10,7 @@ from webcrawl.crawl import Crawl
 from webcrawl.entries import POSTPONED
 from webcrawl.extract.failures import read_failure
 from webcrawl.frontier import Frontier
-from webcrawl.frontier.outage import sign_of
+from webcrawl.frontier.outage import Sign, sign_of
 from webcrawl.frontier.tickets import PageRequest
 from webcrawl.options.limits import Limits
 from webcrawl.urls.hosts import host_of
@@ -64,7 +64,10 @@ class RetryMiddleware:
         ticket = request.ticket
         ticket.failures += 1
         if ticket.failures > retries:
-            if doubt is None or not self._outage.watches(request.url):
+            is_confirmed = (
+                ticket.entry.failures > retries and sign_of(doubt) is Sign.FAINT
+            )  # by an earlier process
+            if doubt is None or is_confirmed or not self._outage.watches(request.url):
                 return None
             ticket.answer = doubt
         return request.copy()
@@ -73,5 +76,6 @@ class RetryMiddleware:
         """The resumed run asks for this page last, and then takes its answer, so it cannot block the rest."""
         if request.ticket.entry.detail == POSTPONED:
             return None
+        request.ticket.entry.detail = POSTPONED
         self._frontier.ledger.batch.postponed.append(request.ticket.entry)
         return request.copy()

@@ -6,7 +6,7 @@ A row has a `host` exactly while it is pending, which keeps the frontier's index
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from webcrawl.entries import CHECK, LAST, POSTPONED, TOO_DEEP, Entry, Previous, Waiting, Window
+from webcrawl.entries import CHECK, LAST, TOO_DEEP, Entry, Previous, Waiting, Window
 from webcrawl.store.database import Database, Row
 from webcrawl.urls.hosts import host_of
 
@@ -105,7 +105,7 @@ class Queue:
     def postpone(self, entries: Sequence[Entry]) -> None:
         self._db.many(
             "UPDATE visits SET detail = ?, score = ? WHERE run = ? AND url = ? AND host IS NOT NULL",
-            [(POSTPONED, LAST, self._run, e.id) for e in entries],
+            [(e.detail, LAST, self._run, e.id) for e in entries],
         )
 
     def again(self, entry: Entry, change: Change) -> None:
