@@ -38,8 +38,7 @@ def assert_pace_kept(site):
     times = defaultdict(list)
     for hit in site.log:
         times[hit.host].append(hit.time)
-    # The test's own server may be late in noting a request, which shortens the gap after it.
-    assert min(b - a for hits in times.values() for a, b in pairwise(hits)) > DELAY * 0.75
+    assert min(b - a for hits in times.values() for a, b in pairwise(hits)) > DELAY * 0.8
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])

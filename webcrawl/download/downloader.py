@@ -91,7 +91,7 @@ class PacedDownloader(Downloader):
             return response
         finally:
             self._statuses[status] += 1
-            self._rota.end_turn(request, request.meta.pop("download_sent", None))
+            self._rota.end_turn(request)
             if self._is_watched:
                 self._tell(signals.request_left_downloader, request=request)
 

@@ -130,10 +130,11 @@ class Rota:
             host.visitors -= 1
             self.update(host)
 
-    def end_turn(self, request: Request, written: float | None = None) -> None:
+    def end_turn(self, request: Request) -> None:
         if turn := self.turns.pop(request, None):
-            now = monotonic()
-            turn.host.pace.ended(sent=turn.sent, written=written or now, now=now)
+            written = request.meta.pop("download_sent", None)  # which only our handler sets
+            answered = written + request.meta["download_latency"] if written else monotonic()
+            turn.host.pace.ended(sent=turn.sent, written=written or turn.sent, answered=answered)
             self.update(turn.host)
 
     def forget_idle_hosts(self) -> None:

@@ -17,6 +17,7 @@ PATIENCE_WITH_START_HOST = 600
 
 # A request reaches the server a little after it is sent, and that must not shorten the next gap.
 _MARGIN = 0.03
+_ANSWERS_TO_KNOW = 2  # before a host's usual time to answer is known
 
 # A server that closes each connection may also accept them one by one, from a queue of five (Python's
 # http.server). A connection that overflows it costs a second, so the sixth and later ones trickle in.
@@ -49,6 +50,8 @@ class Pace:
         self._concurrency = self._own_concurrency or (16 if local else 1)
         self._throttle = manners.throttle
         self._latency = 0.0
+        self._answers = 0
+        self._quickest = float("inf")
         self._successes = _RAMP * self._concurrency  # since it was last busy
         self._robots_delay = 0.0
         self._backoff = 0.0
@@ -102,10 +105,16 @@ class Pace:
         self._last_sent = now
         self._counts_from = now + _MARGIN
 
-    def ended(self, *, sent: float, written: float, now: float) -> None:
-        """`written` is when the request left for the server, after any connecting."""
+    def ended(self, *, sent: float, written: float, answered: float) -> None:
+        """`written` is when the request left for the server, after any connecting.
+
+        An answer that is later than usual may mean that the request arrived late, so the gap counts from then.
+        """
         self.active -= 1
-        arrived_by = min(now, written + _MARGIN)
+        usual = self._quickest if self._answers >= _ANSWERS_TO_KNOW else 0.0
+        arrived_by = min(answered, max(written + _MARGIN, answered - usual))
+        self._answers += 1
+        self._quickest = min(self._quickest, answered - written)
         self._counts_from = arrived_by if sent == self._last_sent else max(self._counts_from, arrived_by)
 
     def answered(
