@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable
 from time import monotonic
 
+from webcrawl.entries import FIRST
 from webcrawl.frontier.rota import Host, Rota
 from webcrawl.store.database import Database
 from webcrawl.store.leases import Leases
@@ -68,7 +69,8 @@ class Team:
         self._give_away(sorted(mine, key=lambda name: name not in self._leaving)[: max(len(mine) - quota, 0)])
         for name in waiting:
             if name in self.held and not (host := self._rota.host(name)).has_more:
-                host.has_more = True  # other workers add to it too
+                # Other workers add to it too, and only a look in the store tells how good that is.
+                host.has_more, host.best = True, FIRST
                 self._rota.update(host)
 
     def _take(self, names: list[str]) -> None:
