@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from ada_url import URL
@@ -54,11 +53,14 @@ def _rows(lines: list[tuple[int, str]]) -> list[_Row]:
     for delimiter in "\t;,|":
         if _is_table(lines, delimiter):
             reader = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
-            rows = [_Row(lines[reader.line_num - 1][0], [cell.strip() for cell in row]) for row in reader]
-            for before, row in pairwise([_Row(lines[0][0] - 1, []), *rows]):
-                spanned = [line for number, line in lines if before.number < number <= row.number]
-                if sum("://" in line for line in spanned) > 1:
-                    raise ValueError(f"a double quote after line {before.number} is not closed")
+            rows: list[_Row] = []
+            read = 0
+            for cells in reader:
+                if sum("://" in line for _, line in lines[read : reader.line_num]) > 1:
+                    before = rows[-1].number if rows else lines[0][0] - 1
+                    raise ValueError(f"a double quote after line {before} is not closed")
+                read = reader.line_num
+                rows.append(_Row(lines[read - 1][0], [cell.strip() for cell in cells]))
             return rows
     return [_Row(number, [_unquoted(_NOTE.sub("", line).strip())]) for number, line in lines]
 
