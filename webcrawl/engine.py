@@ -1,4 +1,4 @@
-"""Every use of Scrapy's private API. requirements.txt pins Scrapy for its sake.
+"""The uses of Scrapy's private API, apart from those in our subclasses of its classes. requirements.txt pins it.
 
 The two shortcuts run the same components in the same order as Scrapy does. They leave out the tasks, queues and
 checks that Scrapy needs for components that it does not know, so they are taken only when all are the project's.
