@@ -65,3 +65,18 @@ def test_wrong_usage_says_what_to_type(given, message, tmp_path, monkeypatch):
 )
 def test_a_corpus_has_end_conditions_that_0_lifts(given, ends):
     assert [end.describe() for end in plan(**given).ends] == ends
+
+
+@pytest.mark.parametrize(
+    ("start", "origins"),
+    [
+        ("https://example.com/", {"https://example.com"}),
+        ("http://example.com/", {"http://example.com", "https://example.com"}),
+    ],
+)
+def test_credentials_go_up_to_https_and_never_down_to_http(start, origins, monkeypatch):
+    monkeypatch.setenv("WEBCRAWL_PASSWORD", "s3cret")
+    headers = plan(start_url=start, login_user="ada", request_headers="X-Api-Key: token").secrets.headers
+    assert {origin: set(sent) for origin, sent in headers.items()} == {
+        origin: {"Authorization", "X-Api-Key"} for origin in origins
+    }
