@@ -38,9 +38,8 @@ class Crawl:
         self.folder, self.db = open_store(plan, feeds)
         self.ending: Ending | None = None
         self.outlets: list[Outlet] = []
-        self.outlets_are_whole = (
-            False  # whether they hold every committed edge, so that they may be published
-        )
+        # Whether they hold every committed edge, so that they may be published.
+        self.outlets_are_whole = False
         self.feed_names: list[str] = []
         self.feeds_are_written = False
         self.found_script_shell = False
@@ -81,7 +80,7 @@ class Crawl:
             error = CrawlError(f"internal error: {error!r}. Please report it with the traceback above.")
         self.end(Ending.from_error(error))
 
-    def record_ending(self) -> Ending:
+    def record_ending(self) -> None:
         ending = self.ending or Ending("stopped", Status.FAILED, "unfinished")
         with self.stopping_on_errors(), self.db.writing():
             if self.frontier.team:
@@ -89,7 +88,6 @@ class Crawl:
             runs = Runs(self.db)
             if runs.progress(self.run.id)[0] == "unfinished":  # another worker may have ended it
                 runs.mark(self.run.id, ending.state, ending.reason)
-        return self.ending or ending
 
     def close(self) -> None:
         self.db.close()

@@ -23,6 +23,9 @@ Outcome = Literal[
 Kind = Literal["link", "frame", "refresh", "redirect", "asset", "listed", "sitemap"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
+# From another site, these turn a crawler away and may well serve a person.
+UNCHECKABLE_STATUSES = (401, 403, 429)
+
 
 class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """One target of a page. `url` is canonical once CanonicalizeMiddleware has seen it."""
@@ -36,6 +39,22 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     rule: int | None = 0  # index of the spider's rule that follows it
     context: str = ""  # the words around it, for rankers
     modified: float | None = None  # a sitemap's lastmod
+
+
+def distinct(links: list[Link]) -> list[Link]:
+    """The first occurrence gives text and kind, a link beats an asset, and nofollow needs them all."""
+    first: dict[str, Link] = {}
+    for link in links:
+        kept = first.setdefault(link.url, link)
+        if kept is not link:
+            if kept.kind == "asset" and link.kind != "asset":
+                first[link.url] = link
+            elif link.kind != "asset":
+                kept.nofollow &= link.nofollow
+                kept.fragments += link.fragments
+        if link.fragments:
+            first[link.url].fragments = tuple(dict.fromkeys(first[link.url].fragments))
+    return list(first.values())
 
 
 @dataclass(slots=True)

@@ -16,9 +16,10 @@ from twisted.python.failure import Failure
 from webcrawl import engine
 from webcrawl.crawl import Crawl
 from webcrawl.extract.document import header
+from webcrawl.extract.pages import wait_asked
 from webcrawl.frontier.rota import Turn
 from webcrawl.frontier.tickets import AbandonedError, ResourceRequest, with_purpose_of
-from webcrawl.policies.politeness import BUSY_STATUSES, PATIENCE, PATIENCE_WITH_START_HOST, retry_after
+from webcrawl.policies.politeness import BUSY_STATUSES, PATIENCE, PATIENCE_WITH_START_HOST
 
 _SIGNALS = (signals.request_reached_downloader, signals.response_downloaded, signals.request_left_downloader)
 
@@ -97,7 +98,7 @@ class PacedDownloader(Downloader):
 
     def _adjust_pace(self, turn: Turn, response: Response) -> None:
         host, is_busy = turn.host, response.status in BUSY_STATUSES
-        wait = retry_after(header(response, b"Retry-After"), header(response, b"Date")) if is_busy else 0.0
+        wait = wait_asked(response) if is_busy else 0.0
         keeps_alive = response.protocol != "HTTP/1.0" and header(response, b"Connection").lower() != "close"
         host.pace.answered(
             response.status, sent=turn.sent, now=monotonic(), retry_after=wait, keeps_alive=keeps_alive

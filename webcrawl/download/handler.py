@@ -12,7 +12,7 @@ import aiohttp
 from scrapy import Request, exceptions
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, HtmlResponse, Response
+from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
@@ -109,8 +109,7 @@ class HttpHandler(BaseDownloadHandler):
             dict.pop(headers, b"Content-Length", None)
         content_type = declared_type(answer.headers.get("Content-Type", ""))
         body, flags, stop = await self._body.read(request, answer, headers, content_type)
-        is_html = (content_type or sniffed_type(body)) == "text/html"
-        response = (HtmlResponse if is_html else _response_class(content_type or sniffed_type(body)))(
+        response = _response_class(content_type or sniffed_type(body))(
             request.url,
             status=answer.status,
             body=body,

@@ -3,7 +3,6 @@
 from io import BytesIO
 from typing import Any
 
-from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
 from webcrawl.extract.text import one_line
@@ -16,6 +15,6 @@ class LinkLineExporter(BaseItemExporter):
 
     def export_item(self, item: Any) -> None:
         """A spider's own item has no such line, and is written as its values, tab-separated."""
-        line = ItemAdapter(item).get("link") if isinstance(item, dict) and "to" in item else None
+        line = item.get("link") if isinstance(item, dict) and "to" in item else None
         line = line or "\t".join(one_line(str(value)) for _, value in self.get_serialized_fields(item))
         self._file.write(f"{line}\n".encode(self.encoding or "utf-8"))

@@ -58,7 +58,7 @@ class EdgeFeedExporter(FeedExporter):
         try:
             super().open_spider(self.crawler.spider)
             for slot in self.slots:
-                self._crawl.feed_names.append(re.sub(r"//[^/]*@", "//", slot.uri))
+                self._crawl.feed_names.append(_shown(slot))
                 if slot.store_empty and isinstance(slot.storage, StagedFile | FileFeedStorage):
                     with self._writing(slot):
                         slot.start_exporting()
@@ -223,12 +223,17 @@ class EdgeFeedExporter(FeedExporter):
         except Exception as error:
             self._has_failed = True
             if isinstance(error, OSError):
-                raise OutputError(re.sub(r"//[^/]*@", "//", slot.uri), error) from None
+                raise OutputError(_shown(slot), error) from None
             raise
 
 
 def _key(uri: str) -> str:
     return uri.rpartition("@")[2] if "://" in uri else str(Path(uri).absolute())
+
+
+def _shown(slot: FeedSlot) -> str:
+    """Its name without any password."""
+    return re.sub(r"//[^/]*@", "//", slot.uri)
 
 
 def _has_lines(slot: FeedSlot) -> bool:

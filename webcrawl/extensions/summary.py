@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 
 from webcrawl.crawl import Crawl
 from webcrawl.endings import Ending
-from webcrawl.errors import CrawlError, Status
+from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page
 from webcrawl.store.totals import Totals, read_totals
 
@@ -65,10 +65,8 @@ class Summary:
             reason = no_start_page(crawl)
             crawl.end(Ending(reason, Status.FAILED, "failed", is_error=True))
         elif self._errors:
-            error = CrawlError(
-                f"the spider or a pipeline raised errors ({self._errors:,}). The log above shows where."
-            )
-            crawl.end(Ending(str(error), error.status, crawl.ending.state, is_error=True))
+            reason = f"the spider or a pipeline raised errors ({self._errors:,}). The log above shows where."
+            crawl.end(Ending(reason, Status.FAILED, crawl.ending.state, is_error=True))
 
     def _facts(self, totals: Totals) -> dict[str, Any]:
         crawl, ledger = self._crawl, self._crawl.frontier.ledger

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from webcrawl.analysis.wording import counted
 from webcrawl.crawl import Crawl
 from webcrawl.entries import START
 from webcrawl.errors import Status
@@ -23,20 +24,22 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     assert ending
     why = "an error" if ending.is_error else ending.reason
     lines = [
-        f"Run {crawl.run.id}: {_count(totals.pages, 'page')}, {_count(ledger.tally.links, 'link')}, "
+        f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(ledger.tally.links, 'link')}, "
         f"{totals.broken:,} broken, in {_duration(ledger.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:
         verb = "starts anew" if crawl.plan.habits.has_callbacks else "continues the run"
-        lines.append(f"{_count(totals.outcomes['pending'], 'URL')} still pending: the same command {verb}.")
+        lines.append(f"{counted(totals.outcomes['pending'], 'URL')} still pending: the same command {verb}.")
     elif totals.outcomes["pending"] and ending.status == Status.DONE:
         lines.append(
-            f"{_count(totals.outcomes['pending'], 'URL')} left pending: raise or lift that limit for more."
+            f"{counted(totals.outcomes['pending'], 'URL')} left pending: raise or lift that limit for more."
         )
     lines += _left_out(crawl, totals)
     if crawl.plan.options.corpus:
         rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
-        lines.append(f"Corpus: {_count(ledger.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
+        lines.append(
+            f"Corpus: {counted(ledger.tally.documents, 'document')}. Rejected: {rejected or 'none'}."
+        )
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
     if crawl.outlets_are_whole:
@@ -50,15 +53,15 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
     if n := outcomes["too_deep"]:
         verb = "lies" if n == 1 else "lie"
         yield (
-            f"{_count(n, 'URL')} {verb} beyond depth {depth}: "
+            f"{counted(n, 'URL')} {verb} beyond depth {depth}: "
             f"-s DEPTH_LIMIT={depth + 1} goes a click further, 0 has no limit."
         )
     if n := outcomes["off_site"]:
-        yield f"{_count(n, 'URL')} off the site: -a external=yes checks such links, a wider -a scope crawls them."
+        yield f"{counted(n, 'URL')} off the site: -a external=yes checks such links, a wider -a scope crawls them."
     if n := outcomes["robots"]:
-        yield f"{_count(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
+        yield f"{counted(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
     if n := outcomes["too_large"]:
-        yield f"{_count(n, 'URL')} too large: `export pages` names the limit to raise."
+        yield f"{counted(n, 'URL')} too large: `export pages` names the limit to raise."
     for (outcome, detail), n in sorted(totals.reasons.items()):
         if outcome == "trap":
             lift = (
@@ -66,11 +69,11 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
                 if detail == traps.REDIRECT_CHAIN
                 else "-a traps=no goes on"
             )
-            yield f"{_count(n, 'URL')} cut as a trap ({detail}): {lift}."
+            yield f"{counted(n, 'URL')} cut as a trap ({detail}): {lift}."
         elif outcome == "excluded":
-            yield f"{_count(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
+            yield f"{counted(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
     if totals.uncheckable:
-        yield f"{_count(totals.uncheckable, 'off-site URL')} could not be checked (401, 403 or 429)."
+        yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked (401, 403 or 429)."
     for page in totals.bad_sitemaps[:3]:
         yield f"The sitemap {page.url} was not read: {_cause(page)}."
 
@@ -103,10 +106,6 @@ def _cause(page: Page) -> str:
         return f"it redirects {page.detail or 'in a loop, or to a URL that is left out'}"
     is_error = page.status and page.status >= 300
     return f"{page.status} {page.detail}".strip() if is_error else page.detail
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _duration(seconds: float) -> str:

@@ -29,7 +29,6 @@ class PageLinkExtractor(LinkExtractor):
     """Takes LinkExtractor's arguments. Unlike it, it keeps links to files, and reads frames and refreshes."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.takes_everything = not args and not kwargs
         # With other tags or attributes, links are not what a browser follows: Scrapy's own code reads them.
         self._is_stock = len(args) > 5 or bool({"tags", "attrs", "deny_tags", "deny_attrs"} & kwargs.keys())
         self._process_value: Callable[[str], str | None] | None = kwargs.get("process_value")

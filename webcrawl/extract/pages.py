@@ -15,7 +15,7 @@ from webcrawl.extract.links import PageLinkExtractor
 from webcrawl.extract.reading import Reading
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import HTML_TYPES, Link, Page
-from webcrawl.policies.politeness import http_date
+from webcrawl.policies.politeness import http_date, retry_after
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
@@ -40,6 +40,10 @@ def redirect_target(response: Response) -> str | None:
 
 def sets_cookie(response: Response) -> bool:
     return dict.__contains__(response.headers, b"Set-Cookie")
+
+
+def wait_asked(response: Response) -> float:
+    return retry_after(header(response, b"Retry-After"), header(response, b"Date"))
 
 
 def read_status(url: str, response: Response) -> Page:

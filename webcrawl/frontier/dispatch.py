@@ -39,7 +39,7 @@ class Dispatcher:
         for _ in range(_MAX_STEPS):
             if request or (host := self._rota.pop()) is None:
                 break
-            if not (host.urgent or ((has_room or host.requests) and self._frontier.may_send(host))):
+            if not (host.urgent or ((has_room or host.requests) and self._frontier.may_send())):
                 passed.append(host)
                 continue
             request = self._from(host)
@@ -61,17 +61,14 @@ class Dispatcher:
             self._fill(host)
             return None  # with its true score, another host may go first
         entry = host.buffer[0].entry
-        rules = _SHUNNED if host.is_shunned else self._rules(host, entry.url)
-        # robots.txt may just have lengthened the delay.
-        if rules is None or (not rules.blanket and host.pace.ready_at > monotonic()):
+        if (rules := self._rules_if_ready(host, entry.url)) is None:
             return None
         waiting = host.buffer.popleft()
         host.open.add(entry.id)
         self._frontier.admission.taken(entry.url)
         url = entry.spelling or entry.url
-        if entry.spelling and rules.refusal(
-            url
-        ):  # it may forbid only a parameter that the canonical form drops
+        # robots.txt may forbid only a parameter that the canonical form drops.
+        if entry.spelling and rules.refusal(url):
             url = self._plan.canonical(url, sort=False)
         if refusal := rules.refusal(url) or self._trap(entry):
             self._refuse(entry, refusal)
@@ -80,8 +77,7 @@ class Dispatcher:
 
     def _from_memory(self, host: Host) -> Request | None:
         request = host.requests[0]
-        rules = _SHUNNED if host.is_shunned else self._rules(host, request.url)
-        if rules is None or (not rules.blanket and host.pace.ready_at > monotonic()):
+        if (rules := self._rules_if_ready(host, request.url)) is None:
             return None
         host.requests.popleft()
         refusal = None if request.meta.get("dont_obey_robotstxt") else rules.refusal(request.url)
@@ -97,14 +93,18 @@ class Dispatcher:
 
     def _fill(self, host: Host) -> None:
         if self._frontier.has_past and (noted := self._frontier.ledger.noted("pause", host.name)):
-            host.pace.pause(
-                monotonic() + float(noted[0]) - noted[1]
-            )  # a Retry-After that another process got
+            wait, age = noted  # a Retry-After that another process got
+            host.pace.pause(monotonic() + float(wait) - age)
         wanted = 8 if host.pace.delay or self._plan.rank.reads_links else 200
         found = self._frontier.ledger.queue.best(host.name, self._frontier.window, wanted + len(host.open))
         host.has_more = len(found) == wanted + len(host.open)
         host.best = found[-1].entry.score if found else LAST
         host.buffer.extend(waiting for waiting in found if waiting.entry.id not in host.open)
+
+    def _rules_if_ready(self, host: Host, url: str) -> Rules | None:
+        """None while robots.txt is on its way, or if it has just lengthened the delay."""
+        rules = _SHUNNED if host.is_shunned else self._rules(host, url)
+        return rules if rules and (rules.blanket or host.pace.ready_at <= monotonic()) else None
 
     def _rules(self, host: Host, url: str) -> Rules | None:
         if not self._reads_robots:

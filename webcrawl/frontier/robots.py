@@ -9,18 +9,16 @@ import msgspec
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from webcrawl.extract.document import header
 from webcrawl.extract.failures import PrivateAddressError, read_failure
-from webcrawl.extract.pages import redirect_target
+from webcrawl.extract.pages import redirect_target, wait_asked
 from webcrawl.frontier.ledger import Ledger
 from webcrawl.frontier.outage import OutageWatch
 from webcrawl.frontier.rota import Rota
 from webcrawl.frontier.tickets import AbandonedError, OwnRequest, own_meta
 from webcrawl.plan import Plan
-from webcrawl.policies.politeness import retry_after
 from webcrawl.policies.robots import LIFETIME, Refusal, Rules
 from webcrawl.urls.hosts import host_of, origin_of
-from webcrawl.urls.resolve import without_credentials
+from webcrawl.urls.resolve import as_requested
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +93,7 @@ class RobotsBook:
     def _answered(self, response: Response, errand: _Errand) -> None:
         status, url = response.status, response.url
         if status >= 500 or status == 429:
-            is_brief = retry_after(header(response, b"Retry-After"), header(response, b"Date")) <= _MAX_WAIT
+            is_brief = wait_asked(response) <= _MAX_WAIT
             if not (is_brief and self._tries_again(url, errand)):  # section 2.3.1.4
                 self._settle(
                     errand, Answer(status, refusal=Refusal("robots", f"robots.txt answers {status}"))
@@ -108,7 +106,7 @@ class RobotsBook:
             self.refused_password = origin_of(url)
         errand.visited.append(url)
         target = redirect_target(response)
-        target = target and without_credentials(target.partition("#")[0])
+        target = target and as_requested(target)
         if target and (target in self._start_urls or target == origin_of(target) + "/"):
             target = None  # where many sites send what they lack: a page, which must be fetched once only
         if not target or len(errand.visited) > _MAX_REDIRECTS or errand.visited.count(target) > 1:

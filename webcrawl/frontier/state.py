@@ -56,7 +56,7 @@ class Frontier:
         self.known_answers: dict[str, Response] = {}  # of a page that the login led to
         self.given_up: dict[str, str] = {}  # start host: why
         self.ended_elsewhere = ""  # why another worker ended the run
-        self.may_send: Callable[[Host], bool] = lambda host: True  # a login holds pages back
+        self.may_send: Callable[[], bool] = lambda: True  # a login holds pages back
         self.after_commit: list[Callable[[bool], None]] = []  # told whether the pages were kept
         self.committed_at = self._share_at = monotonic()
         self._is_closed = False
@@ -79,7 +79,7 @@ class Frontier:
     def _restore(self) -> None:
         queue, admission = self.ledger.queue, self.admission
         self.outage.start_pages.update((host_of(url), url) for url in admission.landings)
-        admission.scope_grew = not admission.landings <= set(self._plan.start_urls)
+        admission.scope_grew = not admission.landings <= self._plan.start_set
         for url, rule, likeness in queue.suspects():
             admission.watch.count_suspect(url, rule)
             if likeness:

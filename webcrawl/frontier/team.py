@@ -1,7 +1,7 @@
 """Shares a crawl's hosts among its workers. PostgreSQL arbitrates: there is no coordinator."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from time import monotonic
 
 from webcrawl.entries import FIRST
@@ -65,7 +65,7 @@ class Team:
             if holder in loads:
                 loads[holder] += 1
         quota = fewest + (sorted(workers, key=lambda name: -loads[name]).index(leases.name) < spare)
-        self._take(free[: max(quota - len(mine), 0)])
+        self._take(free[: max(quota - len(mine), 0)], holders)
         self._give_away(sorted(mine, key=lambda name: name not in self._leaving)[: max(len(mine) - quota, 0)])
         for name in waiting:
             if name in self.held and not (host := self._rota.host(name)).has_more:
@@ -73,12 +73,11 @@ class Team:
                 host.has_more, host.best = True, FIRST
                 self._rota.update(host)
 
-    def _take(self, names: list[str]) -> None:
-        taken_over = self._leases.were_held(names) if names else set()
+    def _take(self, names: list[str], held_before: Container[str]) -> None:
         self._leases.take(names)
         self.held.update(names)
         for name in names:
-            if name in taken_over:
+            if name in held_before:
                 self._rota.host(name).pace.assume_asked(monotonic())
             self._rota.unblock(self._rota.host(name), _BLOCK)
 

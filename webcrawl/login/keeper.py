@@ -11,7 +11,6 @@ from scrapy.http import Response
 from webcrawl.crawl import Crawl
 from webcrawl.entries import START
 from webcrawl.errors import CrawlError
-from webcrawl.frontier.rota import Host
 from webcrawl.frontier.tickets import AbandonedError, PageRequest
 from webcrawl.login.session import LoginSession
 from webcrawl.login.signs import Refusal
@@ -35,7 +34,7 @@ class LoginKeeper:
         self._was_needed = True  # whether the last login opened a page that had been refused
         self._gathered = 0
 
-    def may_send(self, host: Host) -> bool:
+    def may_send(self) -> bool:
         """A worker logs in only once it has something to fetch."""
         self._first = self._first or asyncio.ensure_future(self._log_in_first())
         return self._session.number > 0 and not self._lock.locked()

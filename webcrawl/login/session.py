@@ -13,7 +13,7 @@ from webcrawl.login.form import find_form
 from webcrawl.login.signs import Refusal, Signs
 from webcrawl.middlewares.cookies import CookieMiddleware
 from webcrawl.urls.hosts import origin_of
-from webcrawl.urls.resolve import without_credentials
+from webcrawl.urls.resolve import as_requested
 
 _TRIES = 3  # for a request that carries no password
 
@@ -84,7 +84,7 @@ class LoginSession:
             target = redirect_target(answers[-1])
             if not target:
                 return answers
-            target = without_credentials(target.partition("#")[0])
+            target = as_requested(target)
             if has_password and answers[-1].status in (307, 308):
                 self._check_destination(target)
                 request = request.replace(url=target)

@@ -14,6 +14,7 @@ from scrapy.http.cookies import CookieJar
 
 from webcrawl import engine
 from webcrawl.crawl import Crawl
+from webcrawl.extract.pages import sets_cookie
 from webcrawl.frontier.tickets import PageRequest
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
@@ -41,9 +42,8 @@ class CookieMiddleware:
         )
         self._ledger = crawl.frontier.ledger if is_anonymous else None
         self._may_have_notes = crawl.frontier.has_past
-        self._noted: dict[
-            str, dict[bytes, tuple[str, bytes]]
-        ] = {}  # host: {name and path: (URL, Set-Cookie)}
+        # host: {name and path: (URL, Set-Cookie)}
+        self._noted: dict[str, dict[bytes, tuple[str, bytes]]] = {}
         self.reset()
 
     @classmethod
@@ -66,7 +66,7 @@ class CookieMiddleware:
             self._load().process_request(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if dict.__contains__(response.headers, b"Set-Cookie"):
+        if sets_cookie(response):
             self._choose_jar(request)
             # Browsers ignore a cookie with a control character, which could not be sent back.
             cookies = [c for c in response.headers.getlist(b"Set-Cookie") if not _CONTROL.search(c)]

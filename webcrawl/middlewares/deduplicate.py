@@ -5,7 +5,7 @@ from typing import Self
 from scrapy.crawler import Crawler
 
 from webcrawl.crawl import Crawl
-from webcrawl.items import Link, Page
+from webcrawl.items import Page, distinct
 from webcrawl.middlewares.pages import PageMiddleware
 
 
@@ -33,19 +33,3 @@ class DeduplicateMiddleware(PageMiddleware):
         except Exception as error:
             self._frontier.withdraw(page.url)
             self._crawl.fail(error)
-
-
-def distinct(links: list[Link]) -> list[Link]:
-    """The first occurrence gives text and kind, a link beats an asset, and nofollow needs them all."""
-    first: dict[str, Link] = {}
-    for link in links:
-        kept = first.setdefault(link.url, link)
-        if kept is not link:
-            if kept.kind == "asset" and link.kind != "asset":
-                first[link.url] = link
-            elif link.kind != "asset":
-                kept.nofollow &= link.nofollow
-                kept.fragments += link.fragments
-        if link.fragments:
-            first[link.url].fragments = tuple(dict.fromkeys(first[link.url].fragments))
-    return list(first.values())

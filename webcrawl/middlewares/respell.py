@@ -10,7 +10,7 @@ from scrapy.http import Response
 from webcrawl.crawl import Crawl
 from webcrawl.extract.pages import REDIRECTS, redirect_target, sets_cookie
 from webcrawl.frontier.tickets import PageRequest
-from webcrawl.urls.resolve import without_credentials
+from webcrawl.urls.resolve import as_requested
 
 
 class RespellMiddleware:
@@ -29,7 +29,7 @@ class RespellMiddleware:
         ticket, target = request.ticket, redirect_target(response)
         if not target or ticket.answer is not None or self._canonical(target) != ticket.entry.url:
             return response
-        target = without_credentials(target.partition("#")[0])
+        target = as_requested(target)
         ticket.asked.append(request.url)
         ticket.has_cookie |= sets_cookie(response)
         # With a new cookie, a spelling may be asked for once more.

@@ -13,7 +13,7 @@ from webcrawl.options import Options
 from webcrawl.options.start_file import read_start_file
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.hosts import origin_of
-from webcrawl.urls.resolve import from_address_bar, without_credentials
+from webcrawl.urls.resolve import as_requested, from_address_bar
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def typed_url(option: str, typed: str) -> URL:
 
 
 def requested(address: URL) -> str:
-    return without_credentials(address.href.partition("#")[0])
+    return as_requested(address.href)
 
 
 def crawl_name(url: str) -> str:

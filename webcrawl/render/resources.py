@@ -14,7 +14,7 @@ from webcrawl.extract.pages import redirect_target
 from webcrawl.frontier.tickets import ResourceRequest, own_meta
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import origin_of
-from webcrawl.urls.resolve import without_credentials
+from webcrawl.urls.resolve import as_requested, without_credentials
 
 _AT_A_TIME = 6  # as a browser
 _MAX_KEPT_BYTES = 30 << 20
@@ -79,7 +79,7 @@ class Resources:
                 headers, cookies = {}, {}
             if response.status < 307:
                 method, body = "GET", None
-            url = without_credentials(target.partition("#")[0])
+            url = as_requested(target)
         return None
 
     def _may_fetch(self, url: str, kind: str) -> bool:

@@ -35,9 +35,6 @@ class Leases:
         sql = "SELECT host, worker FROM hosts WHERE run = ? AND host IN LIST"
         return dict(self._db.query(sql, self._run, hosts))
 
-    def were_held(self, hosts: list[str]) -> set[str]:
-        return set(self.holders(hosts))
-
     def down(self) -> set[str]:
         return {
             host for (host,) in self._db.query("SELECT host FROM hosts WHERE run = ? AND down = 1", self._run)

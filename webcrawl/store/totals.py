@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from webcrawl.entries import CHECK, SITEMAP
-from webcrawl.items import Page
+from webcrawl.items import UNCHECKABLE_STATUSES, Page
 from webcrawl.store.database import Database
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.versions import unpack
@@ -30,7 +30,7 @@ def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> T
         outcomes[outcome] += count
     sql = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
     refusing = _pages(db, run, "v.outcome = 'http_error' AND v.reach <> ?", SITEMAP)
-    uncheckable = sum(page.status in (401, 403, 429) and not is_internal(page.url) for page in refusing)
+    uncheckable = sum(page.status in UNCHECKABLE_STATUSES and not is_internal(page.url) for page in refusing)
     return Totals(
         pages=db.value(
             "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND reach NOT IN (?, ?)",

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from ada_url import normalize_url
 
-from webcrawl.urls.resolve import without_credentials
+from webcrawl.urls.resolve import as_requested
 
 # Only names that never select content: `sid`, `ref` and `session` often do.
 _NOISE = re.compile(
@@ -29,7 +29,7 @@ class Canonicalizer:
         """`url` is a WHATWG serialisation, as `resolve` gives."""
         if not ("?" in url or "%" in url or ";" in url or "@" in url or "#" in url):
             return url
-        url = _ESCAPE.sub(_normalize_escape, without_credentials(url.partition("#")[0]))
+        url = _ESCAPE.sub(_normalize_escape, as_requested(url))
         path, _, query = url.partition("?")
         if _PATH_SESSION.search(path) and self._drops("jsessionid"):
             path = normalize_url(_PATH_SESSION.sub("", path))  # what is left may be a dot segment

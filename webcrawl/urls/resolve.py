@@ -107,3 +107,8 @@ def without_credentials(url: str) -> str:
         return url
     scheme, _, authority, rest = url.split("/", 3)
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+
+
+def as_requested(url: str) -> str:
+    """Without the parts that a request leaves out."""
+    return without_credentials(url.partition("#")[0])

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import msgspec
 
 from webcrawl.analysis.graph import Graph, Node
-from webcrawl.items import Link
+from webcrawl.items import UNCHECKABLE_STATUSES, Link
 
 Name = Literal["broken_link", "broken_fragment", "redirect_loop", "redirect_chain", "orphan", "duplicate"]
 
@@ -22,8 +22,6 @@ HEADINGS: dict[Name, str] = {
     "duplicate": "Duplicates",
 }
 FAILURES: frozenset[Name] = frozenset({"broken_link", "broken_fragment", "redirect_loop"})
-
-_REFUSALS = (401, 403, 429)
 
 
 class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
@@ -40,8 +38,7 @@ class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
 
 
 def refuses_crawlers(node: Node) -> bool:
-    """Another site that turns a crawler away may well serve a person."""
-    return not node.internal and node.page.status in _REFUSALS
+    return not node.internal and node.page.status in UNCHECKABLE_STATUSES
 
 
 def is_broken(node: Node) -> bool:

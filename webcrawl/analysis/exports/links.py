@@ -6,7 +6,7 @@ from operator import attrgetter
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.output import Output
 from webcrawl.analysis.tables import write_lines, write_table
-from webcrawl.items import Link
+from webcrawl.items import Link, distinct
 from webcrawl.rows import Edge, link_line
 
 
@@ -48,12 +48,6 @@ def _last_targets(graph: Graph) -> dict[str, str]:
 
 def _resolved(links: list[Link], last_targets: dict[str, str]) -> list[Link]:
     """Links that now share a target merge as a page's repeated links do."""
-    merged: dict[str, Link] = {}
     for link in links:
         link.url = last_targets.get(link.url, link.url)
-        first = merged.setdefault(link.url, link)
-        if first.kind == "asset" and link.kind != "asset":
-            merged[link.url] = link
-        elif link.kind != "asset":
-            first.nofollow &= link.nofollow
-    return list(merged.values())
+    return distinct(links)
