@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import time
 import zlib
 from contextlib import suppress
 from http.client import responses
@@ -13,7 +12,7 @@ from scrapy.http import Response, TextResponse
 from webcrawl.extract.document import Document, declared_type, header, media_type
 from webcrawl.extract.links import PageLinkExtractor
 from webcrawl.extract.reading import Reading
-from webcrawl.extract.text import one_line, without_controls
+from webcrawl.extract.text import one_line
 from webcrawl.items import HTML_TYPES, Link, Page
 from webcrawl.policies.politeness import http_date, retry_after
 from webcrawl.urls import traps
@@ -89,7 +88,9 @@ class PageReader:
         if page.content_type == "text/plain" and isinstance(response, TextResponse):
             _hash_text(page, "" if "cut" in response.flags else response.text)
             if self._reading.text:
-                _set_text(page, without_controls(response.text.replace("\r\n", "\n")).strip())
+                from webcrawl.extract.content import read_plain
+
+                read_plain(page, response.text)
         return None
 
     def _read_html(self, page: Page, response: Response) -> Document:
@@ -111,10 +112,6 @@ class PageReader:
                 e.attr("name") for e in tree.select("a[name]")
             ]
             page.anchors = sorted({one_line(name) for name in named if name})
-        if reading.text:
-            from webcrawl.extract.dates import page_date
-
-            page.modified = page_date(tree, response.body, time.time()) or page.modified
         tree.remove("[hidden]")
         _hash_text(page, document.body_text)
         if traps.is_dated(page.url):
@@ -122,11 +119,9 @@ class PageReader:
             targets = (link.url for link in page.links if link.kind != "asset")
             page.likeness = traps.likeness(page.url, " ".join(tree.strings), targets, pictures)
         if reading.text:
-            from webcrawl.extract.main_text import main_text
+            from webcrawl.extract.content import read_html
 
-            main = main_text(tree)
-            page.link_text_share = round(main.link_share, 3)
-            _set_text(page, main.text)
+            read_html(page, tree, response)
         return document
 
     def _apply_robots_tag(self, page: Page, value: str) -> None:
@@ -160,15 +155,6 @@ def _hash_text(page: Page, text: str) -> None:
     if visible:
         page.text_hash = hashlib.sha1(visible).hexdigest()[:20]
         page.text_sum = zlib.adler32(visible) & 0xFFFF
-
-
-def _set_text(page: Page, text: str) -> None:
-    from turbohtml.detect import detect_language
-
-    from webcrawl.policies.languages import CODES
-
-    page.text = text
-    page.language = CODES.get(detect_language(text[:1000]).language or "", "")
 
 
 def _public_headers(response: Response) -> dict[str, str]:
