@@ -1,7 +1,7 @@
 """The records that pass from the spider through the pipelines to the store."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -25,6 +25,7 @@ SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
 # From another site, these turn a crawler away and may well serve a person.
 UNCHECKABLE_STATUSES = (401, 403, 429)
+PRIVATE_ADDRESS = "private address"  # the detail of what the address guard keeps out
 
 
 class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -34,7 +35,7 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     text: str = ""
     kind: Kind = "link"
     nofollow: bool = False
-    spelling: str = ""  # how the page wrote it, where that is not the canonical form
+    original: str = ""  # how the page wrote it, where that is not the canonical form
     fragments: tuple[str, ...] = ()
     rule: int | None = 0  # index of the spider's rule that follows it
     context: str = ""  # the words around it, for rankers
@@ -72,9 +73,11 @@ class Page:
     sets_cookie: bool = False  # a redirect that set a new cookie
     noindex: bool = False
     nofollow: bool = False
+    is_script_shell: bool = False  # empty until a script draws it
     text_hash: str = ""  # of the visible text
     text_sum: int | None = None  # of its bytes, mod 65521: an edit to a template moves it alike on every page
     likeness: str = ""  # of a page at a date-shaped URL: equal for pages that differ only in dates
+    gist: str = ""  # equal for pages that say the same, request ids aside; empty for a bare list of links
     reading: str = ""  # what was read from it, as Reading.key; empty if the body was not read
 
     # With fragments=yes: the ids that it has, and its href="#part" links.
@@ -87,6 +90,13 @@ class Page:
     link_text_share: float = 0.0
     headers: dict[str, str] = field(default_factory=dict)
     modified: float | None = None
+    verdict: str | None = None  # "accepted" into the corpus, or the filter that rejected it
+    # The requests that a spider's own rules made of its links, by canonical URL.
+    requests: dict[str, Any] = field(default_factory=dict, repr=False)
+    is_confirmed: bool = False  # it is an earlier run's, and stands unchanged
+    # The validators, for the next run's conditional request.
+    etag: str = ""
+    last_modified: str = ""
 
     @property
     def edges(self) -> list[Link]:
@@ -102,12 +112,10 @@ class Page:
             return True
         if not (self.reading and other.reading):
             return False
-        return (self.text_hash, self.title) != (
-            other.text_hash,
-            other.title,
-        ) or self._targets() != other._targets()
+        return (self.text_hash, self.title, self.targets) != (other.text_hash, other.title, other.targets)
 
-    def _targets(self) -> set[str]:
+    @property
+    def targets(self) -> set[str]:
         return {link.url for link in self.links if link.kind not in ("asset", "redirect")}
 
 

@@ -19,6 +19,7 @@ from webcrawl.options.sample import read_sample
 from webcrawl.options.secrets import read_secrets
 from webcrawl.options.starts import read_starts, requested, typed_url
 from webcrawl.policies.choice import choose_ends, choose_filters, choose_rank
+from webcrawl.store.entries import LAST, NO_LIMIT, Window
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.resolve import resolve
 
@@ -28,7 +29,7 @@ _DECISIVE_SETTINGS = ("URLLENGTH_LIMIT", "REDIRECT_MAX_TIMES", "DOWNLOAD_MAXSIZE
 
 
 @dataclass(frozen=True, kw_only=True)
-class Habits:
+class Overrides:
     """What the user's own code adds to the spider."""
 
     name: str
@@ -37,19 +38,20 @@ class Habits:
     has_callbacks: bool = False
     has_start: bool = False
     has_pipelines: bool = False
-    has_components: bool = False  # of any kind: middlewares, pipelines, extensions
+    has_middlewares: bool = False
 
     @property
-    def is_plain(self) -> bool:
-        return not (self.has_rules or self.has_callbacks or self.has_components)
+    def has_code(self) -> bool:
+        """Whether any of it can change a request."""
+        return self.has_rules or self.has_callbacks or self.has_middlewares
 
 
 class Plan:
-    def __init__(self, options: Options, settings: BaseSettings, habits: Habits) -> None:
+    def __init__(self, options: Options, settings: BaseSettings, overrides: Overrides) -> None:
         self.options = options
-        self.habits = habits
+        self.overrides = overrides
         self.limits = read_limits(settings)
-        self.starts = read_starts(options, habits.start_urls)
+        self.starts = read_starts(options, overrides.start_urls)
         self.secrets = read_secrets(options, self.starts, settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self.canonical = Canonicalizer(drop=options.drop_params, keep=options.keep_params)
         self.start_urls = list(dict.fromkeys(map(self.canonical, self.starts.urls)))
@@ -61,12 +63,17 @@ class Plan:
         self.jobdir = Path(settings["JOBDIR"]) if settings["JOBDIR"] else None
         self._settings = {name: settings.getint(name) for name in _DECISIVE_SETTINGS}
         # These may change when a run is resumed, but the workers of one must agree on them.
-        self.manners = {
-            "DOWNLOAD_DELAY": self.limits.manners.delay,
-            "CONCURRENT_REQUESTS_PER_DOMAIN": self.limits.manners.concurrency,
+        self.politeness = {
+            "DOWNLOAD_DELAY": self.limits.politeness.delay,
+            "CONCURRENT_REQUESTS_PER_DOMAIN": self.limits.politeness.concurrency,
             "USER_AGENT": settings["USER_AGENT"],
         }
-        if self.secrets.are_present and settings.getbool("HTTPCACHE_ENABLED"):
+        self.window = Window(
+            NO_LIMIT if options.max_depth is None else options.max_depth,
+            2 * LAST if options.min_score is None else options.min_score,
+        )
+        self.is_cached = settings.getbool("HTTPCACHE_ENABLED")
+        if self.secrets.are_present and self.is_cached:
             raise UsageError("the HTTP cache would write the login to disk. Leave HTTPCACHE_ENABLED off.")
         self._sample = read_sample(options.sample) if options.sample else ""
         self.reading = Reading(
@@ -74,17 +81,19 @@ class Plan:
             fragments=options.fragments,
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
+            robots_token=self.limits.robots_token,
+            secrets=frozenset(self.secrets.words),
             variant=self._variant(),
         )
-        if options.store and habits.has_callbacks:
+        if options.store and overrides.has_callbacks:
             raise UsageError(
                 "a shared store cannot hold the items of a spider's own callbacks. Leave out store."
             )
 
-    @property
-    def fetches_in_full(self) -> bool:
+    def fetches_in_full(self, *, is_internal: bool) -> bool:
         """Whether a stored page cannot stand in for its response."""
-        return self.options.render or self.habits.has_rules or self.habits.has_callbacks
+        needs_response = self.options.render or self.overrides.has_rules or self.overrides.has_callbacks
+        return self.is_cached or (is_internal and needs_response)
 
     @cached_property
     def signature(self) -> dict[str, Any]:
@@ -97,7 +106,7 @@ class Plan:
             "sample_text": self._sample,
             "login_user": bool(self.options.login_user) and _digest(self.options.login_user),
             "logged_in": self.secrets.are_present,
-            "spider": self.habits.name,
+            "spider": self.overrides.name,
             "DEPTH_LIMIT": self.limits.depth,
             "ROBOTSTXT_OBEY": self.limits.obey_robots,
         }
@@ -114,7 +123,7 @@ class Plan:
 
     def _variant(self) -> str:
         o = self.options
-        rules = self.habits.has_rules and self.habits.name
+        rules = self.overrides.has_rules and self.overrides.name
         parts = (o.drop_params, o.keep_params, o.render, rules, o.login_user, self.secrets.are_present)
         return _digest(repr(parts)) if any(parts) else ""
 

@@ -1,4 +1,3 @@
-import hashlib
 import sqlite3
 from collections import Counter
 
@@ -6,20 +5,7 @@ import pytest
 
 from tests.support.manuals import MANUALS, serve_manual
 from tests.support.prose import article, prose
-from tests.support.site import Reply, page, redirect
-
-
-def with_etags(routes):
-    def answer(hit):
-        reply = routes.get(hit.target)
-        if reply is None or reply.status != 200:
-            return reply
-        etag = f'"{hashlib.md5(reply.body.encode()).hexdigest()}"'
-        if hit.headers["If-None-Match"] == etag:
-            return Reply(status=304, headers={"ETag": etag})
-        return Reply(reply.body, headers=reply.headers | {"ETag": etag})
-
-    return answer
+from tests.support.site import page, redirect, with_etags
 
 
 def answers(site):

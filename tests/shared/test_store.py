@@ -2,13 +2,13 @@
 
 import pytest
 
-from webcrawl.entries import START, TOO_DEEP, Entry, Window
 from webcrawl.items import Link, Page
 from webcrawl.store import connect_shared
+from webcrawl.store.entries import START, TOO_DEEP, Entry, Route, Via, Window
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.history import ChangeHistory
 from webcrawl.store.leases import Leases
-from webcrawl.store.queue import Change, Queue
+from webcrawl.store.queue import Queue, QueueUpdate
 from webcrawl.store.results import Result, Results
 from webcrawl.store.runs import Runs
 from webcrawl.store.sqlite import SQLite
@@ -28,33 +28,42 @@ def db(request, tmp_path):
     db.close()
 
 
-def offer(queue, *entries):
-    queue.offer(entries, change := Change())
+def at(depth):
+    return Route(Via.LINK, depth)
+
+
+def add(queue, *entries):
+    queue.add(entries, change := QueueUpdate())
     return change
 
 
 def waiting(queue, host="a.test"):
-    return [(found.entry.url, found.entry.reach) for found in queue.best(host, Window(), 10)]
+    return [(found.entry.url, found.entry.route.depth) for found in queue.best(host, Window(), 10)]
 
 
-def fetch(db, page, *, at):
+def fetch(db, page, *, when):
     """A run that fetches one page."""
     run = Runs(db).start({}).id
-    offer(Queue(db, run), Entry(A, START))
+    add(Queue(db, run), Entry(A, START))
     (found,) = Queue(db, run).best("a.test", Window(), 1)
     result = Result(
-        entry=found.entry, page=page, version=pack(page), previous=found.previous, checked=at, position=1
+        entry=found.entry, page=page, version=pack(page), previous=found.previous, checked=when, position=1
     )
     Results(db, run).settle([result])
     Runs(db).mark(run, "finished", "")
     return run
 
 
-def test_a_url_waits_once_with_its_lowest_reach_and_best_score(db):
+def test_a_url_waits_once_with_its_best_route_and_best_score(db):
     queue = Queue(db, Runs(db).start({}).id)
-    assert offer(queue, Entry(A, 2, score=1), Entry(B, 3, score=2), Entry(C, 1), Entry(A, 3)).waiting == 3
+    assert (
+        add(
+            queue, Entry(A, at(2), score=1), Entry(B, at(3), score=2), Entry(C, at(1)), Entry(A, at(3))
+        ).waiting
+        == 3
+    )
     assert waiting(queue) == [(B, 3), (A, 2)]
-    assert offer(queue, Entry(A, 3, score=5), Entry(B, 1)).waiting == 0
+    assert add(queue, Entry(A, at(3), score=5), Entry(B, at(1))).waiting == 0
     assert waiting(queue) == [(A, 2), (B, 1)]
     assert waiting(queue, "c.test") == [(C, 1)]
     assert queue.hosts(Window()) == ["a.test", "c.test"]
@@ -64,20 +73,20 @@ def test_a_url_waits_once_with_its_lowest_reach_and_best_score(db):
 def test_a_shorter_route_releases_a_deep_url_but_does_not_refetch_a_page(db):
     run = Runs(db).start({}).id
     queue = Queue(db, run)
-    offer(queue, Entry(A, 3), Entry(B, TOO_DEEP, "too_deep"))
+    add(queue, Entry(A, at(3)), Entry(B, TOO_DEEP, "too_deep"))
     (found,) = queue.best("a.test", Window(), 10)
     Results(db, run).settle(
         [Result(entry=found.entry, page=Page(A), version=pack(Page(A)), previous=None, checked=1)]
     )
-    change = offer(queue, Entry(A, 1), Entry(B, 2))
+    change = add(queue, Entry(A, at(1)), Entry(B, at(2)))
     assert waiting(queue) == [(B, 2)]
-    assert [(entry.url, entry.reach) for entry, *_ in change.nearer] == [(A, 1)]
+    assert [(entry.url, entry.route.depth) for entry, *_ in change.nearer] == [(A, 1)]
 
 
 def test_a_failed_transaction_leaves_nothing(db):
     queue = Queue(db, Runs(db).start({}).id)
     with pytest.raises(ZeroDivisionError), db.writing():
-        offer(queue, Entry(A, 1))
+        add(queue, Entry(A, at(1)))
         raise ZeroDivisionError
     assert waiting(queue) == []
 
@@ -85,7 +94,7 @@ def test_a_failed_transaction_leaves_nothing(db):
 def test_runs_share_an_unchanged_page_and_dropping_them_keeps_its_history(db):
     old = Page(A, status=200, title="Ünï", links=[Link(B, "b")], reading=":", text_hash="1")
     new = Page(A, status=200, reading=":", text_hash="2")
-    runs = [fetch(db, old, at=10), fetch(db, old, at=20), fetch(db, new, at=50)]
+    runs = [fetch(db, old, when=10), fetch(db, old, when=20), fetch(db, new, when=50)]
     assert db.value("SELECT count(*) FROM versions") == 2
     assert list(Results(db, runs[1]).replay()) == [(old, 1)]
     Runs(db).drop(runs[:2])

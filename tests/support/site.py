@@ -1,5 +1,6 @@
 """A web site on loopback, described by a dict or a function, that logs what it is asked."""
 
+import hashlib
 import ssl
 import threading
 import time
@@ -49,6 +50,19 @@ def redirect(location, status=302, **headers):
 
 def plain(text, status=200):
     return Reply(text, status, {"Content-Type": "text/plain"})
+
+
+def with_etags(routes):
+    def answer(hit):
+        reply = routes.get(hit.target)
+        if reply is None or reply.status != 200:
+            return reply
+        etag = f'"{hashlib.md5(repr(reply.body).encode()).hexdigest()}"'
+        if hit.headers["If-None-Match"] == etag:
+            return Reply(status=304, headers={"ETag": etag})
+        return Reply(reply.body, headers=reply.headers | {"ETag": etag})
+
+    return answer
 
 
 class Site(ThreadingHTTPServer):

@@ -6,13 +6,13 @@ from scrapy.settings import Settings
 from tests.support.cli import ROOT
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED, read_options
-from webcrawl.plan import Habits, Plan
+from webcrawl.plan import Overrides, Plan
 
 
 def plan(**given):
     settings = Settings()
     settings.setmodule("webcrawl.settings")
-    return Plan(read_options({"start_url": "example.com"} | given), settings, Habits(name="site"))
+    return Plan(read_options({"start_url": "example.com"} | given), settings, Overrides(name="site"))
 
 
 def test_the_reference_lists_every_option_with_its_help_and_default():

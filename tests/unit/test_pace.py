@@ -1,11 +1,11 @@
 import pytest
 
-from webcrawl.policies.politeness import Manners, Pace
+from webcrawl.policies.politeness import Pace, Politeness
 
 
 def next_request_after(latencies):
     """How long after the last request left the next one may leave."""
-    pace, now = Pace("example.com", Manners()), 0.0
+    pace, now = Pace("example.com", Politeness()), 0.0
     for latency in latencies:
         now = max(now, pace.ready_at)
         pace.sent(now)

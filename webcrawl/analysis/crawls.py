@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from webcrawl.errors import CrawlError, UsageError
-from webcrawl.folder import CRAWLS
 from webcrawl.options.starts import crawl_name, requested
 from webcrawl.store import connect_shared
 from webcrawl.store.database import Database
+from webcrawl.store.folder import CRAWLS
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite
@@ -19,7 +19,7 @@ _HOW_TO_CRAWL = "Make one with `scrapy crawl site -a start_url=URL`"
 
 
 @dataclass(frozen=True)
-class Crawl:
+class StoredCrawl:
     """A store as it was when it was opened, whatever a running crawl adds."""
 
     name: str
@@ -57,10 +57,10 @@ class Crawl:
         return next((r for r in reversed(self.runs) if r.id < run.id and r.state == "finished"), None)
 
 
-def open_crawl(typed: str | None, store: str | None) -> Crawl:
+def open_crawl(typed: str | None, store: str | None) -> StoredCrawl:
     name, db = connect(typed, store) if store else _open_folder(find_folder(typed))
     db.snapshot()
-    return Crawl(name, db, Runs(db).all())
+    return StoredCrawl(name, db, Runs(db).all())
 
 
 def find_folder(typed: str | None) -> Path:

@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
-from webcrawl.entries import CHECK, SITEMAP
 from webcrawl.items import Link
 from webcrawl.store.database import Database
+from webcrawl.store.entries import CHECK, SITEMAP
 from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.runs import Run, Runs
 from webcrawl.urls.scope import Scope
@@ -35,7 +35,7 @@ class Node:
     @property
     def is_sitemap(self) -> bool:
         """A page stays a page, though a sitemap's URL redirects to it."""
-        return self.page.reading == "sitemap" or (self.visit.reach == SITEMAP and not self.page.has_html)
+        return self.page.reading == "sitemap" or (self.visit.route == SITEMAP and not self.page.has_html)
 
     @property
     def is_page(self) -> bool:
@@ -43,7 +43,7 @@ class Node:
         return (
             self.internal
             and self.visit.version is not None
-            and self.visit.reach < CHECK
+            and self.visit.route < CHECK
             and not self.is_sitemap
         )
 
@@ -75,7 +75,7 @@ class Graph:
         """`fetched_only` leaves out the URLs with no answer, which may be most of a large crawl."""
         self.run = run
         start_urls = run.options["start_urls"]
-        self.covers = covers = Scope(run.options["scope"], start_urls + Runs(db).landings(run.id)).covers
+        self.covers = covers = Scope(run.options["scope"], start_urls + Runs(db).start_pages(run.id)).covers
         visits = RunReader(db, run.id).visits(fetched_only=fetched_only)
         self.nodes = sorted((Node(v, covers(v.page.url)) for v in visits), key=attrgetter("url"))
         self.by_url = {node.url: node for node in self.nodes}
@@ -143,7 +143,7 @@ def _add_redirect_targets(level: list[Node], depth: int) -> None:
             ancestor: Node | None = node
             while ancestor and ancestor is not target and ancestor.depth == depth:
                 ancestor = ancestor.parent
-            if ancestor is not target:  # or a loop would become its own ancestor
+            if ancestor is not target:  # skip a redirect loop: it would make the page its own ancestor
                 target.parent = node
 
 

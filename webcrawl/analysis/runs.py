@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from webcrawl.analysis.crawls import connect, find_folder
 from webcrawl.analysis.wording import columns, timestamp
-from webcrawl.folder import Folder
+from webcrawl.store.folder import Folder
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite
 

@@ -14,7 +14,7 @@ from webcrawl.errors import UsageError
 if TYPE_CHECKING:
     from scrapy.settings import Settings
 
-    from webcrawl.analysis.crawls import Crawl
+    from webcrawl.analysis.crawls import StoredCrawl
 
 
 class ReadsCrawl(ABC):
@@ -49,7 +49,7 @@ class ReadsCrawl(ABC):
             self.read(args, opts)
         gc.freeze()  # or the interpreter would walk them all as it exits
 
-    def open(self, opts: Namespace) -> "Crawl":
+    def open(self, opts: Namespace) -> "StoredCrawl":
         from webcrawl.analysis.crawls import open_crawl
 
         return open_crawl(opts.crawl, opts.store)

@@ -3,6 +3,8 @@
 import argparse
 import asyncio
 import gc
+import sys
+from pathlib import Path
 
 from scrapy import Spider
 from scrapy.commands import BaseRunSpiderCommand
@@ -19,6 +21,7 @@ def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse
     from webcrawl.options.settings import check_settings
 
     assert command.settings is not None
+    sys.path.append(str(Path.cwd()))  # for components of the user's own
     for feeds in filter(None, (opts.output, opts.overwrite_output)):
         feeds[:] = ["-:jsonl" if feed == "-" else feed for feed in feeds]  # as Scrapy's help promises
     with plain_errors():
@@ -43,8 +46,8 @@ def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], argume
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)
 
-    from webcrawl.crawl import Crawl
-    from webcrawl.endings import Ending
+    from webcrawl.run.crawl import Crawl
+    from webcrawl.run.endings import Ending
     from webcrawl.spiders.site import SiteSpider
 
     process = command.crawler_process
@@ -67,7 +70,7 @@ def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], argume
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
     process.start(install_signal_handlers=False)
     stop_watching()
-    gc.freeze()  # and once more at exit
+    gc.freeze()  # skips the last full collection, which slows the exit
     crawl = Crawl.find(crawler)
     if error := task.exception():
         if crawl:

@@ -11,7 +11,7 @@ from time import monotonic
 from aiohttp.abc import ResolveResult
 from scrapy.exceptions import CannotResolveHostError
 
-from webcrawl.extract.failures import PrivateAddressError
+from webcrawl.download.failures import PrivateAddressError
 from webcrawl.urls.hosts import is_public, is_this_machine, literal_address
 
 _LIFETIME = 300

@@ -16,15 +16,14 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
-from webcrawl import engine
-from webcrawl.crawl import Crawl
 from webcrawl.download import client
 from webcrawl.download.body import BodyReader
+from webcrawl.download.failures import LastingError, SlowBodyError
 from webcrawl.download.guard import Guard
+from webcrawl.download.requests import fetch_of
+from webcrawl.download.tls import tls_context
 from webcrawl.extract.document import declared_type, sniffed_type
-from webcrawl.extract.failures import LastingError, SlowBodyError
-from webcrawl.frontier.tickets import PageRequest
-from webcrawl.options.secrets import is_credential
+from webcrawl.run.crawl import Crawl
 from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
 
 # Idle connections hold up a server on this machine that serves one at a time.
@@ -46,11 +45,6 @@ class HttpHandler(BaseDownloadHandler):
         self._body = BodyReader(crawler, plan)
         self._sessions: dict[tuple[bool, float], aiohttp.ClientSession] = {}
         self._tls: ssl.SSLContext | None = None
-        defaults = {
-            "User-Agent": crawler.settings["USER_AGENT"],
-            **crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"),
-        }
-        self._default_headers = {k.title(): v for k, v in defaults.items() if v and not is_credential(k)}
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -72,9 +66,8 @@ class HttpHandler(BaseDownloadHandler):
     async def _send(self, request: Request) -> client.TimedResponse:
         url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
         # Secrets are added here, last, so that no redirect or retry can carry them elsewhere.
-        headers = self._default_headers | self._secrets.headers.get(origin_of(request.url), {})
-        for name, values in dict.items(request.headers):
-            headers[name.decode()] = b", ".join(values).decode(errors="replace")
+        headers = {k.decode(): b", ".join(v).decode(errors="replace") for k, v in dict.items(request.headers)}
+        headers |= self._secrets.headers.get(origin_of(request.url), {})
         options: dict[str, Any] = {}
         proxy_login = headers.pop("Proxy-Authorization", None)
         if proxy:
@@ -85,9 +78,9 @@ class HttpHandler(BaseDownloadHandler):
             elif proxy_login:
                 headers["Proxy-Authorization"] = proxy_login
         if url.scheme == "https":
-            options["ssl"] = self._tls = self._tls or engine.tls_context(self.crawler.settings)
+            options["ssl"] = self._tls = self._tls or tls_context(self.crawler.settings)
         # A kept connection that the server has closed must not cost a page all its tries.
-        is_retry = isinstance(request, PageRequest) and request.ticket.failures
+        is_retry = (fetch := fetch_of(request)) and fetch.failures
         keep_alive = 0 if is_retry else _KEEP_ALIVE[_is_local(origin_of(request.url))]
         answer = await self._session(bool(proxy), keep_alive).request(
             request.method,
@@ -118,6 +111,8 @@ class HttpHandler(BaseDownloadHandler):
             protocol=f"HTTP/1.{answer.version.minor if answer.version else 1}",
         )
         response.headers = headers
+        if "cut" in flags:  # a part of a body must not stand for the whole
+            request.meta["dont_cache"] = True
         if stop and stop.fail:
             stop.response = response
             raise stop

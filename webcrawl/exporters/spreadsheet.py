@@ -4,7 +4,7 @@ from typing import Any
 
 from scrapy.exporters import CsvItemExporter
 
-from webcrawl.rows import spreadsheet_safe
+from webcrawl.analysis.rows import spreadsheet_safe
 
 
 class SpreadsheetExporter(CsvItemExporter):

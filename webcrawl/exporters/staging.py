@@ -12,7 +12,7 @@ import msgspec
 from scrapy import Spider
 
 from webcrawl.errors import CrawlError, OutputError
-from webcrawl.folder import Folder
+from webcrawl.store.folder import Folder
 
 _JOURNAL = "feeds.json"
 _CHUNK = 1 << 20

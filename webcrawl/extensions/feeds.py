@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.exporters import CsvItemExporter, JsonLinesItemExporter
@@ -21,12 +21,12 @@ from scrapy.extensions.feedexport import (
 )
 from scrapy.utils.misc import load_object
 
-from webcrawl.crawl import Crawl
+from webcrawl.analysis.rows import Rows
 from webcrawl.errors import CrawlError, OutputError, UsageError
-from webcrawl.exporters.outlets import LINKS_FILE, writing_stdout
+from webcrawl.exporters.sinks import LINKS_FILE, writing_stdout
 from webcrawl.exporters.staging import Journal, StagedFile
 from webcrawl.items import Page
-from webcrawl.rows import Rows
+from webcrawl.run.crawl import Crawl
 
 _DOCUMENTS = ("json", "xml")  # one value to a file, so nothing can be appended
 _STREAMS = ("/dev/std", "/dev/fd/", "/proc/")  # which may stand for a regular file
@@ -47,10 +47,14 @@ class EdgeFeedExporter(FeedExporter):
             ) from None
         self._files: list[tuple[FeedSlot, StagedFile]] = []
         self._marks: dict[str, int] = {}  # feed: the last page that an earlier process appended to it
+        self._shaped: dict[str, Rows] = {}
+        self._committed: set[str] = set()
         self._has_failed = False
         self._open_feeds()
-        if not crawl.plan.habits.has_callbacks:
-            crawl.outlets.append(self)
+        if not crawl.plan.overrides.has_callbacks:
+            crawl.sinks.append(self)
+            crawler.signals.connect(self.item_lost, signals.item_dropped)
+            crawler.signals.connect(self.item_lost, signals.item_error)
 
     def _open_feeds(self) -> None:
         """Now, so that a feed that cannot be written stops the crawl before its first request."""
@@ -75,24 +79,37 @@ class EdgeFeedExporter(FeedExporter):
         """`_open_feeds` has done it."""
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
-        crawl, habits = self._crawl, self._crawl.plan.habits
+        crawl, overrides = self._crawl, self._crawl.plan.overrides
         if not isinstance(item, Page):
             with crawl.stopping_on_errors():
                 self._export(item, self.slots)
-        elif (
-            habits.has_pipelines and not habits.has_callbacks
-        ):  # they may have changed the page, or dropped it
+        elif overrides.has_pipelines and not overrides.has_callbacks:
             with crawl.stopping_on_errors():
-                crawl.frontier.commit()
-                self._write(Rows(item, crawl.frontier.admission.scope.covers))
+                self._pair(Rows(item, crawl.frontier.covers), is_shaped=True)
+
+    def item_lost(self, item: Any) -> None:
+        if isinstance(item, Page):
+            self._pair(Rows(Page(item.url), bool), is_shaped=True)
 
     def write(self, rows: Rows) -> None:
-        if rows.position is not None or not self._crawl.plan.habits.has_pipelines:
+        if rows.position is None and self._crawl.plan.overrides.has_pipelines:
+            self._pair(rows, is_shaped=False)
+        else:
             self._write(rows)
+
+    def _pair(self, rows: Rows, *, is_shaped: bool) -> None:
+        """A page is written as the user's pipelines shaped it, once it has left them and is committed."""
+        if is_shaped:
+            self._shaped[rows.url] = rows
+        else:
+            self._committed.add(rows.url)
+        if rows.url in self._shaped and rows.url in self._committed:
+            self._committed.remove(rows.url)
+            self._write(self._shaped.pop(rows.url))
 
     def _write(self, rows: Rows) -> None:
         slow = []
-        for slot in self.slots:
+        for slot in self.slots if rows.edges else ():
             if rows.position is not None and rows.position <= self._marks.get(slot.uri_template, 0):
                 continue
             if _takes_json_lines(slot):
@@ -132,7 +149,7 @@ class EdgeFeedExporter(FeedExporter):
 
     async def close_spider(self, spider: Spider) -> None:
         crawl = self._crawl
-        if self._has_failed or not crawl.outlets_are_whole:
+        if self._has_failed or not crawl.sinks_are_whole:
             self.slots = []
         await super().close_spider(spider)
         with crawl.stopping_on_errors():
@@ -163,7 +180,7 @@ class EdgeFeedExporter(FeedExporter):
         ]  # the journal's now
         if added_to:
             self._journal.commit(
-                dict.fromkeys(map(_key, added_to), self._crawl.frontier.ledger.tally.settled), appended
+                dict.fromkeys(map(_key, added_to), self._crawl.frontier.snapshot.tally.settled), appended
             )
         self._replace_targets()
 

@@ -10,8 +10,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.crawl import Crawl
-from webcrawl.rows import Rows
+from webcrawl.analysis.rows import Rows
+from webcrawl.run.crawl import Crawl
 
 _ERASE = "\r\x1b[K"
 
@@ -24,7 +24,7 @@ class ProgressDisplay:
         self._timer: asyncio.TimerHandle | None = None
         self._is_shown = False
         if self._is_live and sys.stdout.isatty():
-            crawl.outlets.insert(0, self)
+            crawl.sinks.insert(0, self)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -63,14 +63,14 @@ class ProgressDisplay:
 
     def _show(self) -> None:
         self._timer = asyncio.get_event_loop().call_later(self._interval, self._show)
-        ledger = self._crawl.frontier.ledger
-        tally = ledger.tally
+        snapshot = self._crawl.frontier.snapshot
+        tally = snapshot.tally
         documents = f", {tally.documents:,} documents" if self._crawl.plan.options.corpus else ""
         line = (
-            f"{timedelta(seconds=int(ledger.elapsed))}  {tally.settled:,} fetched, {tally.waiting:,} waiting, "
-            f"{tally.links:,} links{documents}, {tally.settled / max(ledger.elapsed, 1):,.1f} a second"
+            f"{timedelta(seconds=int(snapshot.elapsed))}  {tally.settled:,} fetched, {tally.waiting:,} waiting, "
+            f"{tally.links:,} links{documents}, {tally.settled / max(snapshot.elapsed, 1):,.1f} a second"
         )
-        if self._crawl.frontier.outage.is_waiting:
+        if snapshot.is_waiting_out_outage:
             line += "; waiting for the site to answer again"
         if self._is_live:
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80

@@ -10,10 +10,11 @@ import msgspec
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webcrawl.crawl import Crawl
-from webcrawl.endings import Ending
+from webcrawl.engine import private
 from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page
+from webcrawl.run.crawl import Crawl
+from webcrawl.run.endings import Ending
 from webcrawl.store.totals import Totals, read_totals
 
 
@@ -22,6 +23,7 @@ class Summary:
         self._crawler = crawler
         self._crawl = Crawl.of(crawler)
         self._errors = 0
+        self._command = private.stock_command()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -40,7 +42,7 @@ class Summary:
             self._check_success()
         crawl.record_ending()
         with crawl.stopping_on_errors():
-            totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.admission.scope.covers)
+            totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.covers)
             if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
                 lines = describe(crawl, totals)
             crawl.folder.write(
@@ -51,6 +53,8 @@ class Summary:
         elif not self._crawler.settings.getbool("LOG_ENABLED"):
             lines = lines[:2] if crawl.ending and crawl.ending.status else []  # cron must hear of it
         crawl.close()
+        if self._command and crawl.ending:
+            self._command.exitcode = crawl.ending.status
         if self._crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
             logging.getLogger(__name__).warning("\n".join(lines))
         sys.stderr.write("".join(f"{line}\n" for line in lines))
@@ -60,16 +64,16 @@ class Summary:
         if not crawl.ending or crawl.ending.status != Status.DONE:
             return
         if not crawl.frontier.has_start_page and (
-            crawl.ending.state == "finished" or not crawl.frontier.ledger.tally.waiting
+            crawl.ending.state == "finished" or not crawl.frontier.snapshot.tally.waiting
         ):
             reason = no_start_page(crawl)
             crawl.end(Ending(reason, Status.FAILED, "failed", is_error=True))
         elif self._errors:
-            reason = f"the spider or a pipeline raised errors ({self._errors:,}). The log above shows where."
+            reason = f"reading pages, the spider or a component raised errors ({self._errors:,}). The log shows where."
             crawl.end(Ending(reason, Status.FAILED, crawl.ending.state, is_error=True))
 
     def _facts(self, totals: Totals) -> dict[str, Any]:
-        crawl, ledger = self._crawl, self._crawl.frontier.ledger
+        crawl, snapshot = self._crawl, self._crawl.frontier.snapshot
         assert crawl.ending
         return {
             "run": crawl.run.id,
@@ -80,14 +84,14 @@ class Summary:
             "resumed": crawl.resumed,
             "started": _timestamp(crawl.run.started),
             "ended": _timestamp(time.time()),
-            "seconds": round(ledger.elapsed, 2),
+            "seconds": round(snapshot.elapsed, 2),
             "pages": totals.pages,
-            "fetched": ledger.tally.settled,
-            "links": ledger.tally.links,
+            "fetched": snapshot.tally.settled,
+            "links": snapshot.tally.links,
             "broken": totals.broken,
             "waiting": totals.outcomes["pending"],
             "outcomes": dict(sorted(totals.outcomes.items())),
-            "documents": ledger.tally.documents,
+            "documents": snapshot.tally.documents,
             "rejected": dict(totals.rejected.most_common()),
         }
 

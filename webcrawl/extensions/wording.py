@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from webcrawl.analysis.wording import counted
-from webcrawl.crawl import Crawl
-from webcrawl.entries import START
 from webcrawl.errors import Status
-from webcrawl.exporters.outlets import LINKS_FILE
+from webcrawl.exporters.sinks import LINKS_FILE
 from webcrawl.items import Page
+from webcrawl.run.crawl import Crawl
+from webcrawl.store.entries import Via
 from webcrawl.store.totals import Totals, failures
 from webcrawl.urls import traps
 
@@ -20,15 +20,15 @@ _REMEDIES = {
 
 
 def describe(crawl: Crawl, totals: Totals) -> list[str]:
-    ledger, ending = crawl.frontier.ledger, crawl.ending
+    snapshot, ending = crawl.frontier.snapshot, crawl.ending
     assert ending
     why = "an error" if ending.is_error else ending.reason
     lines = [
-        f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(ledger.tally.links, 'link')}, "
-        f"{totals.broken:,} broken, in {_duration(ledger.elapsed)}. Stopped: {why}."
+        f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(snapshot.tally.links, 'link')}, "
+        f"{totals.broken:,} broken, in {_duration(snapshot.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:
-        verb = "starts anew" if crawl.plan.habits.has_callbacks else "continues the run"
+        verb = "starts anew" if crawl.plan.overrides.has_callbacks else "continues the run"
         lines.append(f"{counted(totals.outcomes['pending'], 'URL')} still pending: the same command {verb}.")
     elif totals.outcomes["pending"] and ending.status == Status.DONE:
         lines.append(
@@ -38,11 +38,11 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     if crawl.plan.options.corpus:
         rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
         lines.append(
-            f"Corpus: {counted(ledger.tally.documents, 'document')}. Rejected: {rejected or 'none'}."
+            f"Corpus: {counted(snapshot.tally.documents, 'document')}. Rejected: {rejected or 'none'}."
         )
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
-    if crawl.outlets_are_whole:
+    if crawl.sinks_are_whole:
         feeds = [name for name in crawl.feed_names if crawl.feeds_are_written and name != "stdout:"]
         lines.append(f"Files: {', '.join([*feeds, str(crawl.folder.path / LINKS_FILE)])}")
     return lines
@@ -82,7 +82,7 @@ _SEE_PAGES = "`export pages` says why"
 
 
 def no_start_page(crawl: Crawl) -> str:
-    pages = failures(crawl.db, crawl.run.id, START)
+    pages = failures(crawl.db, crawl.run.id, Via.START)
     page = next((page for page in pages if page.outcome != "redirect"), pages[-1])
     if page.outcome == "pending":
         return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."

@@ -7,10 +7,10 @@ from turbohtml import Document
 from turbohtml.detect import detect_language
 
 from webcrawl.extract.dates import page_date
+from webcrawl.extract.languages import CODES
 from webcrawl.extract.main_text import main_text
 from webcrawl.extract.text import without_controls
 from webcrawl.items import Page
-from webcrawl.policies.languages import CODES
 
 
 def read_html(page: Page, tree: Document, response: Response) -> None:

@@ -9,6 +9,7 @@ from scrapy.http import Response
 from turbohtml import Element, Namespace
 from w3lib.encoding import html_body_declared_encoding
 
+from webcrawl.extract.headers import header
 from webcrawl.extract.text import one_line
 from webcrawl.urls.resolve import Base, resolve
 
@@ -23,12 +24,6 @@ _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 _SELF_CLOSED = re.compile(rb"<(?!br)([a-zA-Z0-9]+)(\s[^<>]*)?/>")
 _UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
-
-
-def header(response: Response, name: bytes) -> str:
-    """`name` is in Title-Case, as Scrapy keeps it."""
-    values: list[bytes] | None = dict.get(response.headers, name)
-    return values[-1].decode("latin-1") if values else ""
 
 
 @lru_cache(maxsize=64)
@@ -123,3 +118,8 @@ class Document:
                     element.extract()
             else:
                 keep(element)
+
+
+def check_selector(css: str) -> None:
+    """Raises ValueError if it is not one."""
+    turbohtml.parse("").select(css)

@@ -1,8 +1,8 @@
-"""The LinkExtractor: reads a page's links as a browser does."""
+"""The LinkExtractor of the spider's rules."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import scrapy.link
 from scrapy.http import Response
@@ -10,28 +10,23 @@ from scrapy.linkextractors import LinkExtractor
 from turbohtml import Element
 from w3lib.url import canonicalize_url
 
-from webcrawl.extract.document import Document, header
-from webcrawl.extract.text import one_line
-from webcrawl.items import Kind, Link
-from webcrawl.urls.resolve import C0_OR_SPACE
-
-# WHATWG HTML, "shared declarative refresh steps"
-_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
-_SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
-_ASSET_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
-_BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
-_MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nested links multiply
-_LINK_COST = 50
-_CONTEXT = 120  # characters on each side of a link
+from webcrawl.extract.document import Document
+from webcrawl.extract.targets import read_links
+from webcrawl.items import Link
+from webcrawl.urls.resolve import resolve
 
 
 class PageLinkExtractor(LinkExtractor):
     """Takes LinkExtractor's arguments. Unlike it, it keeps links to files, and reads frames and refreshes."""
 
+    #: The links of responses that have been read already, so that no rule parses a page again.
+    known: "WeakKeyDictionary[Response, list[Link]]" = WeakKeyDictionary()
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # With other tags or attributes, links are not what a browser follows: Scrapy's own code reads them.
         self._is_stock = len(args) > 5 or bool({"tags", "attrs", "deny_tags", "deny_attrs"} & kwargs.keys())
-        self._process_value: Callable[[str], str | None] | None = kwargs.get("process_value")
+        self._takes_all = not (args or kwargs)
+        self._process_value: Callable[[str], str | None] = kwargs.get("process_value") or str
         if len(args) < 11:
             kwargs.setdefault("deny_extensions", ())
         super().__init__(*args, **kwargs)
@@ -39,150 +34,30 @@ class PageLinkExtractor(LinkExtractor):
     def extract_links(self, response: Response) -> list[scrapy.link.Link]:
         if self._is_stock:
             return super().extract_links(response)  # type: ignore[arg-type]
-        document = Document(response)
-        if self.restrict_xpaths:
-            document.linking = self._within_regions(document)
-        links = []
-        for link in self.read(document, response):
-            url = self._process_value(link.url) if self._process_value else link.url
-            if url and (url := document.base.resolve(url)) and self._allows(url, link.text):
-                url = canonicalize_url(url) if self.canonicalize else url
-                links.append(scrapy.link.Link(url, link.text, nofollow=link.nofollow))
-        return links
-
-    def _within_regions(self, document: Document) -> list[Element]:
-        # The stock constructor has turned restrict_css into XPath too.
-        found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
-        regions = [
-            node for nodes in found if isinstance(nodes, list) for node in nodes if isinstance(node, Element)
+        found = None if self.restrict_xpaths else self.known.get(response)
+        links = [
+            scrapy.link.Link(link.url, link.text, "", link.nofollow)
+            for link in (self._read(response) if found is None else found)
+            if link.kind != "asset"
         ]
-        inside = {element for region in regions for element in region.iter_elements(include_self=True)}
-        return [element for element in document.linking if element in inside]
+        return links if self._takes_all else [link for link in links if self._takes(link, response.url)]
 
-    def _allows(self, url: str, text: str) -> bool:
-        if url.partition("?")[0].lower().endswith(tuple(self.deny_extensions)):
+    def _read(self, response: Response) -> list[Link]:
+        document = Document(response)
+        if self.restrict_xpaths:  # the stock constructor has turned restrict_css into XPath too
+            found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
+            regions = (
+                n for nodes in found if isinstance(nodes, list) for n in nodes if isinstance(n, Element)
+            )
+            inside = {element for region in regions for element in region.iter_elements(include_self=True)}
+            document.linking = [element for element in document.linking if element in inside]
+        return read_links(document, response)
+
+    def _takes(self, link: scrapy.link.Link, base: str) -> bool:
+        url = (url := self._process_value(link.url)) and resolve(url, base)
+        if not url or url.partition("?")[0].lower().endswith(tuple(self.deny_extensions)):
             return False
+        link.url = canonicalize_url(url) if self.canonicalize else url
         return self.matches(url) and (
-            not self.restrict_text or any(r.search(text) for r in self.restrict_text)
+            not self.restrict_text or any(pattern.search(link.text) for pattern in self.restrict_text)
         )
-
-    def read(
-        self,
-        document: Document,
-        response: Response,
-        *,
-        own_fragments: dict[str, str] | None = None,
-        context: bool = False,
-    ) -> list[Link]:
-        """A link for each distinct way of writing a target. Fragments are kept if `own_fragments` is given."""
-        found: dict[str, Link | None] = {}
-        links: list[Link] = []
-        room = _MAX_CHARACTERS
-        resolve, resolved = document.base.resolve, document.base.resolved
-        has_rel = document.tree.select_one("a[rel*=nofollow i],area[rel*=nofollow i]") is not None
-        surroundings = _Surroundings() if context else None
-        refresh = _refresh_target(header(response, b"Refresh").encode("latin-1").decode(errors="replace"))
-        if refresh and (url := resolve(refresh)):
-            links.append(Link(url.partition("#")[0], kind="refresh"))
-        for element in document.linking:
-            href = element.attr("href") if element.tag in ("a", "area") else None
-            if href is None:
-                for kind, written in _other_targets(element):
-                    written = written.strip(C0_OR_SPACE).partition("#")[0]
-                    if written and (url := resolve(written)):
-                        links.append(Link(url, _label(element), kind))
-                        room -= len(url) + _LINK_COST
-                if room < 0:
-                    raise MemoryError
-                continue
-            written, _, fragment = href.partition("#")
-            if written in found:
-                link = found[written]
-                if link is not None and link.nofollow:
-                    link.nofollow = _is_nofollow(element)
-            else:
-                # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
-                url = resolved.get(written)
-                if url is None and written.strip(C0_OR_SPACE):
-                    url = resolve(href if written[-1] <= " " else written)
-                link = found[written] = None
-                if url:
-                    text = element.text
-                    room -= len(text) + len(url) + _LINK_COST
-                    if room < 0:
-                        raise MemoryError
-                    text = one_line(text) or _label(element)
-                    link = found[written] = Link(
-                        url.partition("#")[0], text, "link", has_rel and _is_nofollow(element)
-                    )
-                    links.append(link)
-                    if surroundings:
-                        link.context = surroundings.of(element, text)
-            if own_fragments is not None and (fragment := fragment.rstrip(C0_OR_SPACE)):
-                if link is not None:
-                    link.fragments += (one_line(fragment),)
-                elif not written.strip(C0_OR_SPACE):
-                    own_fragments.setdefault(one_line(fragment), one_line(element.text))
-        return links
-
-
-def _is_nofollow(element: Element) -> bool:
-    rel = element.attr("rel")
-    return rel is not None and "nofollow" in rel.lower().replace(",", " ").split()
-
-
-def _label(element: Element) -> str:
-    """What stands for the text of a link that has none."""
-    image = element.select_one("img[alt]") or element
-    return one_line(image.attr("alt") or element.attr("aria-label") or "")
-
-
-def _other_targets(element: Element) -> Iterator[tuple[Kind, str]]:
-    tag = element.tag
-    if tag == "a":
-        yield "link", element.attr("xlink:href") or ""
-    elif tag in ("frame", "iframe"):
-        yield "frame", (element.attr("src") or "") if element.attr("srcdoc") is None else ""
-    elif tag == "meta":
-        if (element.attr("http-equiv") or "").lower() == "refresh":
-            yield "refresh", _refresh_target(element.attr("content") or "")
-    else:
-        yield from (("asset", written) for written in _assets(element))
-
-
-def _assets(element: Element) -> Iterable[str]:
-    if element.tag == "link":
-        written = [element.attr("href") or "", *_SRCSET.findall(element.attr("imagesrcset") or "")]
-        return written if _ASSET_RELS.search(element.attr("rel") or "") else []
-    if element.tag in ("image", "use"):  # in SVG
-        return [element.attr("href") or element.attr("xlink:href") or ""]
-    if element.tag == "input" and (element.attr("type") or "").lower() != "image":
-        return []
-    single = (element.attr(name) or "" for name in ("src", "poster", "data"))
-    return [*single, *_SRCSET.findall(element.attr("srcset") or "")]
-
-
-def _refresh_target(content: str) -> str:
-    match = _REFRESH.match(content)
-    target = match[1] if match else ""
-    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
-
-
-class _Surroundings:
-    """The words around a link, within its block. Neighbouring links share the block's text."""
-
-    def __init__(self) -> None:
-        self._block: Element | None = None
-        self._text = ""
-        self._position = 0
-
-    def of(self, element: Element, text: str) -> str:
-        block = element.closest(_BLOCKS)
-        if block != self._block:
-            self._block, self._position = block, 0
-            self._text = " ".join(block.text.split()) if block else ""
-        start = self._text.find(text, self._position, self._position + 20_000)
-        if start < 0:
-            return ""
-        self._position = end = start + len(text)
-        return one_line(f"{self._text[max(start - _CONTEXT, 0) : start]} {self._text[end : end + _CONTEXT]}")

@@ -1,8 +1,23 @@
 """How much a run reads from each page."""
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
 
 from webcrawl.items import Page
+
+# Raise this when pages are read for more facts, or differently. What an older version read is then fetched in
+# full, because a 304 would leave those facts missing.
+READER = 2
+
+
+class Role(Enum):
+    """What a response is read as."""
+
+    STATUS = auto()  # its body is of no use
+    PAGE = auto()
+    SITEMAP = auto()
+    PAGE_OR_SITEMAP = auto()  # a page may link to a sitemap before its index names it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,9 +26,11 @@ class Reading:
     fragments: bool = False
     text: bool = False
     context: bool = False
+    robots_token: str = "webcrawl"
+    secrets: frozenset[str] = frozenset()  # which a server may echo in a header
     variant: str = ""  # whatever else changes the links: the canonical form, rendering, rules, the login
 
-    @property
+    @cached_property
     def key(self) -> str:
         wanted = (self.assets, self.fragments, self.text, self.context)
         return "".join(letter for letter, on in zip("aftc", wanted, strict=True) if on) + ":" + self.variant

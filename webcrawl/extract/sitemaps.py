@@ -12,8 +12,8 @@ from typing import Any
 from lxml import etree  # type: ignore[import-untyped]
 
 from webcrawl.extract.dates import iso_date
+from webcrawl.extract.headers import http_date
 from webcrawl.items import Link, Page
-from webcrawl.policies.politeness import http_date
 from webcrawl.urls.resolve import resolve
 
 MAX_BYTES = 50 << 20

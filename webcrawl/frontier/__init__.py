@@ -1,5 +1,7 @@
-"""The scheduler, and the state behind it."""
+"""Decides what is fetched, and when. It knows nothing of Scrapy, and only these names are for use outside."""
 
-from webcrawl.frontier.state import Frontier
+from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
+from webcrawl.frontier.frontier import Frontier
+from webcrawl.frontier.revalidation import plan_revisits
 
-__all__ = ["Frontier"]
+__all__ = ["Exchange", "Fault", "Fetch", "Frontier", "Purpose", "plan_revisits"]

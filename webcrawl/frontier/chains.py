@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from time import monotonic
 
-from webcrawl.entries import Entry
 from webcrawl.items import Page
+from webcrawl.store.entries import Entry
 
 _MAX_REMEMBERED = 20_000
 _LONG_AGO = float("-inf")

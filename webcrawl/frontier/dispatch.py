@@ -1,58 +1,66 @@
-"""Picks the next request: the best URL of a ready host."""
+"""Picks the next fetch: the best URL of a ready host."""
 
 from collections.abc import Callable
 from time import monotonic
 
-from scrapy import Request
-from scrapy.http import Response
-
-from webcrawl.entries import LAST, Entry, Waiting
-from webcrawl.frontier.rota import Host
-from webcrawl.frontier.state import Frontier
-from webcrawl.frontier.tickets import PageRequest, Ticket
+from webcrawl.extract.reading import Role
+from webcrawl.frontier.discovery import Discovery
+from webcrawl.frontier.fetch import Fetch, Purpose
+from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.revalidation import revalidate
+from webcrawl.frontier.robots import RobotsCache
+from webcrawl.frontier.writer import BatchWriter
 from webcrawl.plan import Plan
 from webcrawl.policies.politeness import PATIENCE
 from webcrawl.policies.robots import Refusal, Rules
+from webcrawl.store.entries import LAST, SITEMAP, Entry, Waiting
 from webcrawl.urls.hosts import origin_of
 
+TOO_BUSY = "its host is too busy"
 _NO_RULES = Rules()
-_SHUNNED = Rules(refusal=Refusal("excluded", "its host is too busy"))
 _MAX_STEPS = 500  # refusing a long queue must not hold up the event loop
+_MAX_RETRIES_WAITING = 200  # for a host, before they go ahead of its new URLs
 
 
 class Dispatcher:
-    def __init__(self, plan: Plan, frontier: Frontier, build: Callable[[str, Ticket], PageRequest]) -> None:
+    def __init__(
+        self, plan: Plan, hosts: HostQueues, robots: RobotsCache, discovery: Discovery, writer: BatchWriter
+    ) -> None:
         self._plan = plan
-        self._frontier = frontier
-        self._rota = frontier.rota
-        self._build = build
+        self._hosts = hosts
+        self._robots = robots
+        self._discovery = discovery
+        self._writer = writer
         self._reads_robots = plan.limits.obey_robots or plan.options.sitemap.lower() == "auto"
+        self.open: dict[str, Fetch] = {}  # by URL, from being handed out until the page is accepted
         self.is_behind = False  # it stopped looking with hosts still ready
 
-    def next_request(self, *, has_room: bool) -> Request | None:
+    def next(self, *, has_room: bool, may_send: Callable[[], bool]) -> Fetch | None:
         """Without room, only what is already on its way goes on."""
-        if self._rota.answered:
-            return self._rota.answered.popleft()
         passed: list[Host] = []
-        request = None
-        self.is_behind = False
+        fetch, self.is_behind = None, False
         for _ in range(_MAX_STEPS):
-            if request or (host := self._rota.pop()) is None:
+            if fetch or (host := self._hosts.pop()) is None:
                 break
-            if not (host.urgent or ((has_room or host.requests) and self._frontier.may_send())):
+            is_due = bool(host.retries) and host.retries[0].not_before <= monotonic()
+            if not (host.urgent or ((has_room or host.requests or is_due) and may_send())):
                 passed.append(host)
                 continue
-            request = self._from(host)
-            if request and not (isinstance(request, PageRequest) and request.ticket.answer is not None):
-                self._rota.begin_turn(host, request)
-            self._rota.update(host)
+            if is_due and not (has_room and host.has_new_work and len(host.retries) < _MAX_RETRIES_WAITING):
+                host.requests.append(host.retries.pop(0))
+            if fetch := self._from(host):
+                host.in_flight.add(fetch)
+                fetch.sent, fetch.fault = monotonic(), None
+                if not fetch.known:
+                    host.pace.sent(fetch.sent)
+            self._hosts.update(host)
         else:
             self.is_behind = not passed
         for host in passed:
-            self._rota.update(host)
-        return request
+            self._hosts.update(host)
+        return fetch
 
-    def _from(self, host: Host) -> Request | None:
+    def _from(self, host: Host) -> Fetch | None:
         if host.urgent:
             return host.urgent.popleft()
         if host.requests:
@@ -64,89 +72,70 @@ class Dispatcher:
         if (rules := self._rules_if_ready(host, entry.url)) is None:
             return None
         waiting = host.buffer.popleft()
-        host.open.add(entry.id)
-        self._frontier.admission.taken(entry.url)
-        url = entry.spelling or entry.url
+        host.uncommitted.add(entry.id)
+        template = self._discovery.take(entry.url)
+        url = entry.original or entry.url
         # robots.txt may forbid only a parameter that the canonical form drops.
-        if entry.spelling and rules.refusal(url):
+        if entry.original and rules.refusal(url):
             url = self._plan.canonical(url, sort=False)
-        if refusal := rules.refusal(url) or self._trap(entry):
+        if refusal := rules.refusal(url) or self._discovery.last_check(entry):
             self._refuse(entry, refusal)
             return None
-        return self._build(url, self._ticket(waiting))
+        return self._open(url, waiting, template)
 
-    def _from_memory(self, host: Host) -> Request | None:
-        request = host.requests[0]
-        if (rules := self._rules_if_ready(host, request.url)) is None:
+    def _from_memory(self, host: Host) -> Fetch | None:
+        fetch = host.requests[0]
+        if (rules := self._rules_if_ready(host, fetch.url)) is None:
             return None
         host.requests.popleft()
-        refusal = None if request.meta.get("dont_obey_robotstxt") else rules.refusal(request.url)
-        if not isinstance(request, PageRequest):
-            return None if refusal else request
-        if refusal and self._frontier.tickets.pop(request.ticket.entry.url, None):
-            self._refuse(request.ticket.entry, refusal)
-        return None if refusal or request.ticket.is_void else request
+        refusal = rules.refusal(fetch.url) if fetch.obeys_robots else None
+        if refusal and fetch.purpose is Purpose.ENTRY and self.open.pop(fetch.entry.url, None):
+            self._refuse(fetch.entry, refusal)
+        return None if refusal or fetch.is_void else fetch
 
     def _refuse(self, entry: Entry, refusal: Refusal) -> None:
         entry.outcome, entry.detail = refusal.outcome, refusal.detail
-        self._frontier.ledger.batch.refused.append(entry)
+        self._writer.batch.refused.append(entry)
 
     def _fill(self, host: Host) -> None:
-        if self._frontier.has_past and (noted := self._frontier.ledger.noted("pause", host.name)):
+        if self._writer.has_past and (noted := self._writer.notes.get("pause", host.name)):
             wait, age = noted  # a Retry-After that another process got
             host.pace.pause(monotonic() + float(wait) - age)
-        wanted = 8 if host.pace.delay or self._plan.rank.reads_links else 200
-        found = self._frontier.ledger.queue.best(host.name, self._frontier.window, wanted + len(host.open))
-        host.has_more = len(found) == wanted + len(host.open)
+        wanted = (8 if host.pace.delay or self._plan.rank.reads_links else 200) + len(host.uncommitted)
+        found = self._writer.queue.best(host.name, self._plan.window, wanted)
+        host.has_more = len(found) == wanted
         host.best = found[-1].entry.score if found else LAST
-        host.buffer.extend(waiting for waiting in found if waiting.entry.id not in host.open)
+        host.buffer.extend(waiting for waiting in found if waiting.entry.id not in host.uncommitted)
 
     def _rules_if_ready(self, host: Host, url: str) -> Rules | None:
         """None while robots.txt is on its way, or if it has just lengthened the delay."""
-        rules = _SHUNNED if host.is_shunned else self._rules(host, url)
-        return rules if rules and (rules.blanket or host.pace.ready_at <= monotonic()) else None
-
-    def _rules(self, host: Host, url: str) -> Rules | None:
-        if not self._reads_robots:
-            return _NO_RULES
-        rules = self._frontier.robots.rules(origin_of(url))
+        rules = self._robots.rules(origin_of(url)) if self._reads_robots else _NO_RULES
+        if rules and self._plan.limits.obey_robots and rules.delay:
+            host.pace.obey(rules.delay)
+            if rules.delay > PATIENCE and host.name not in self._discovery.scope.start_hosts:
+                host.exclusion = TOO_BUSY
+        if host.exclusion:
+            return Rules(refusal=Refusal("excluded", host.exclusion))
         if rules is None:
-            self._frontier.robots.fetch(origin_of(url))
+            self._robots.fetch(origin_of(url))
             return None
-        if not self._plan.limits.obey_robots:
-            return _NO_RULES
-        if rules.delay > PATIENCE and host.name not in self._frontier.admission.scope.start_hosts:
-            host.is_shunned = True
-            return _SHUNNED
-        host.pace.obey(rules.delay)
-        return rules
+        rules = rules if self._plan.limits.obey_robots else _NO_RULES
+        return rules if rules.blanket or host.pace.ready_at <= monotonic() else None
 
-    def _trap(self, entry: Entry) -> Refusal | None:
-        if entry.suspicion:
-            watch = self._frontier.admission.watch
-            if watch.is_spent(entry.url, entry.suspicion):
-                return Refusal("trap", entry.suspicion)
-            watch.count_suspect(entry.url, entry.suspicion)
-        return None
-
-    def _ticket(self, waiting: Waiting) -> Ticket:
-        frontier, entry = self._frontier, waiting.entry
-        ticket = frontier.tickets[entry.url] = Ticket(
-            entry=entry,
-            previous=waiting.previous,
-            failures=entry.failures,
-            earlier=frontier.ledger.versions.page(entry.url, waiting.earlier) if waiting.earlier else None,
-            is_internal=entry.reach < 0 or frontier.admission.scope.covers(entry.url),
-            may_be_sitemap=bool(self._plan.options.sitemap) and "sitemap" in entry.url.lower(),
-        )
-        ticket.answer = frontier.known_answers.pop(entry.url, None)
-        if ticket.answer is None:
-            frontier.recall.apply(ticket)
-        if entry.url.endswith("/robots.txt") and ticket.answer is None:  # linked, and fetched already
-            stored = frontier.robots.answer(origin_of(entry.url))
+    def _open(self, url: str, waiting: Waiting, template: object) -> Fetch:
+        entry, versions = waiting.entry, self._writer.versions
+        fetch = self.open[entry.url] = Fetch(url, entry, previous=waiting.previous, template=template)
+        fetch.failures = entry.failures
+        fetch.earlier = versions.page(entry.url, waiting.earlier) if waiting.earlier else None
+        fetch.is_internal = entry.route <= SITEMAP or self._discovery.scope.covers(entry.url)
+        if entry.route == SITEMAP:
+            fetch.role = Role.SITEMAP
+        elif fetch.is_internal:
+            may_be_sitemap = self._plan.options.sitemap and "sitemap" in entry.url.lower()
+            fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE
+        revalidate(fetch, self._plan, versions, self._writer.run)
+        if entry.url.endswith("/robots.txt") and not fetch.known:  # linked, and fetched already
+            stored = self._robots.answer(origin_of(entry.url))
             if stored and stored[0].url == entry.url:
-                headers = {"Content-Type": "text/plain"}
-                ticket.answer = Response(
-                    entry.url, status=stored[0].status, headers=headers, body=stored[0].body
-                )
-        return ticket
+                fetch.known = stored[0].status, stored[0].body
+        return fetch

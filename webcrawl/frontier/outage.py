@@ -1,182 +1,235 @@
-"""Tells a broken page from a start host that has stopped answering.
+"""Tells a broken page from a site that is not itself at the moment.
 
-A failure there is believed only once the host has answered something sent after it.
+An answer that an outage could give, such as an error, a redirect or a page that leads nowhere, is held back until
+the host has given an unlike answer to a later request. If like answers pile up, a canary is asked for again: a
+page that was good in this run. If that has turned bad too, the host is down and the held answers are thrown away.
 """
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from time import monotonic
 
-from scrapy.http import Response
-
-from webcrawl.extract.failures import SlowBodyError, read_failure
-from webcrawl.frontier.rota import Host, Rota
-from webcrawl.frontier.tickets import OwnRequest, PageRequest, own_meta
+from webcrawl.extract.reading import Role
+from webcrawl.frontier.fetch import Fault, Fetch, Purpose
+from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.items import Page
+from webcrawl.store.entries import START
+from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 
 _BLOCK = "outage"
-_MANY = 5  # URLs that fail in a row before nothing more is asked
-_MAX_PARDONS = 3
+_FAILURE = "failure"  # the one signature of all that has a Fault
+_SUSPICIOUS = 8  # the weight of like answers in a row that calls for the canary
+_MOST_HELD = 512  # after each false alarm it takes eight times the weight, up to this
+_MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _PROBE_GAP = 2.0
 
 
-class Sign(Enum):
-    """What a failure says about the whole host."""
-
-    FAINT = auto()  # a 500, or a body that stalls: mostly the page's own fault
-    BUSY = auto()
-    SILENT = auto()
-    GATEWAY = auto()  # a proxy cannot reach the site
-
-
-_SIGNS = {500: Sign.FAINT, 429: Sign.BUSY, 503: Sign.BUSY} | dict.fromkeys(
-    (502, 504, 520, 521, 522, 523, 524, 525, 526, 530), Sign.GATEWAY
-)
+@dataclass(slots=True, eq=False)
+class _Held:
+    fetch: Fetch
+    signature: str
+    answered: float
+    accept: Callable[[], None]
 
 
-def sign_of(answer: Response | Exception | None) -> Sign | None:
-    if isinstance(answer, Response):
-        return _SIGNS.get(answer.status)
-    return (
-        Sign.FAINT
-        if isinstance(answer, SlowBodyError)
-        else Sign.SILENT
-        if read_failure(answer).may_pass
-        else None
-    )
+@dataclass(slots=True, eq=False)
+class _Health:
+    name: str
+    start_page: str
+    start_gist: str
+    canaries: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=3))  # URL and gist
+    held: list[_Held] = field(default_factory=list)
+    signature: str = ""  # of the latest answers
+    weight: int = 0  # of those
+    since: float = 0.0  # when the first of them came
+    limits: dict[str, int] = field(default_factory=dict)  # by signature, after false alarms
+    probe: Fetch | None = None
+    is_down: bool = False
 
 
-@dataclass
-class _Spell:
-    """An unbroken series of failures."""
-
-    began: float
-    last: float = 0.0
-    urls: set[str] = field(default_factory=set)
-    signs: set[Sign] = field(default_factory=set)
-    doubts: list[PageRequest] = field(default_factory=list)
-    waiters: list[Callable[[bool], None]] = field(default_factory=list)
-    is_probing: bool = False
-    has_tried_robots: bool = False
-    is_proven: bool = False  # the start page fails too
-
-    @property
-    def is_faint(self) -> bool:
-        return self.signs <= {Sign.FAINT}
+def signature_of(fetch: Fetch, page: Page) -> str:
+    """Equal for the answers that one outage gives."""
+    if fetch.fault:
+        return _FAILURE
+    return page.gist if page.outcome == "ok" else page.location.partition("?")[0] or str(page.status or "")
 
 
-class OutageWatch:
-    def __init__(self, rota: Rota, timeout: float, give_up: Callable[[Host, str], None]) -> None:
-        self._rota = rota
+class OutageDetector:
+    def __init__(
+        self, hosts: HostQueues, notes: Notes, timeout: float, discard: Callable[[Fetch], None]
+    ) -> None:
+        self._hosts = hosts
+        self._notes = notes
         self._timeout = timeout
-        self._give_up = give_up
-        self._spells: dict[str, _Spell] = {}
-        self.start_pages: dict[str, str] = {}  # by host
-        self.closed: set[Host] = set()  # those that ask for a longer wait than the crawl will make
+        self._discard = discard
+        self._watched: dict[str, _Health] = {}
+        self._unsettled: set[_Health] = set()
 
     def __bool__(self) -> bool:
-        return bool(self._spells)
+        return bool(self._unsettled)
 
     @property
     def is_waiting(self) -> bool:
-        return any(spell.is_proven for spell in self._spells.values())
+        return any(health.is_down for health in self._unsettled)
 
-    def watches(self, url: str) -> bool:
-        return host_of(url) in self.start_pages
+    def watch(self, start_page: str, gist: str = "") -> None:
+        self._watched.setdefault(host_of(start_page), _Health(host_of(start_page), start_page, gist))
 
-    def failed(self, url: str, sign: Sign) -> None:
-        if self.watches(url):
-            spell = self._spells.setdefault(host_of(url), _Spell(monotonic()))
-            spell.last = monotonic()
-            spell.urls.add(url)
-            spell.signs.add(sign)
+    def watches(self, host: Host) -> bool:
+        return host.name in self._watched
 
-    def doubt(self, request: PageRequest) -> None:
-        """Hold back a request whose ticket has its last failure for an answer."""
-        now = monotonic()
-        self._spells.setdefault(host_of(request.url), _Spell(now, now)).doubts.append(request)
+    def failed(self, host: Host, fetch: Fetch) -> None:
+        """A page counts at its first failure, though it has tries left."""
+        if (health := self._watched.get(host.name)) and fetch.failures <= fetch.entry.failures + 1:
+            self._count(health, _FAILURE, 2)
 
-    def when_alive(self, url: str, then: Callable[[bool], None]) -> None:
-        """`then` is told whether the host had really been down."""
-        self.failed(url, Sign.SILENT)
-        self._spells[host_of(url)].waiters.append(then)
+    def judge(
+        self, host: Host, fetch: Fetch, page: Page, accept: Callable[[], None], *, leads_on: bool
+    ) -> None:
+        """Calls `accept` now, or later, or has the page fetched again."""
+        health = self._watched.get(host.name)
+        if health is None or fetch.known:
+            return accept()
+        signature = signature_of(fetch, page)
+        is_doubtful = bool(signature) and fetch.discards < _MAX_DISCARDS
+        if page.outcome == "ok":  # pages that are only the site's template say what the start page says
+            is_doubtful &= signature != health.start_gist and (not leads_on or signature == health.signature)
+        # A page that was good in the last run is less likely to be really gone.
+        weight = 3 if page.outcome == "http_error" and fetch.previous and not fetch.previous.failed else 1
+        if not (fetch.fault or health.probe):
+            self._believe(
+                health, [h for h in health.held if h.answered <= fetch.sent and h.signature != signature]
+            )
+        if is_doubtful:
+            health.held.append(_Held(fetch, signature, monotonic(), accept))
+            self._unsettled.add(health)
+        if not fetch.fault:
+            self._count(health, signature, weight * is_doubtful)
+        if page.has_html and fetch.is_page and fetch.entry.route != START and health.weight <= 1:
+            if not health.canaries:
+                self._notes.put("canary", host.name, f"{fetch.url} {page.gist}".encode())
+            health.canaries.append((fetch.url, page.gist))
+        return None if is_doubtful else accept()
 
-    def answered(self, url: str, sent: float) -> None:
-        spell = self._spells.get(host_of(url))
-        if spell and sent >= spell.last:
-            self._end(host_of(url))
+    def _count(self, health: _Health, signature: str, weight: int) -> None:
+        if health.probe:
+            return
+        if signature != health.signature or not health.weight:
+            health.signature, health.weight, health.since = signature, 0, monotonic()
+        health.weight += weight
+        if health.weight >= health.limits.get(signature, _SUSPICIOUS):
+            self._ask(health, self._canary(health))
+        elif signature == _FAILURE:
+            self._unsettled.add(health)
 
-    def _end(self, name: str) -> None:
-        spell = self._spells.pop(name)
-        for request in spell.doubts:
-            is_faint = sign_of(request.ticket.answer) is Sign.FAINT
-            pardons = _MAX_PARDONS if spell.is_proven else len(spell.urls) > 1 and not is_faint
-            if request.ticket.pardons < pardons:
-                request.ticket.pardons += 1
-                request.ticket.answer = None  # one more try, on a host that is known to be alive
-                self._rota.add(request)
-            else:
-                self._rota.answered.append(request)
-        for then in spell.waiters:
-            then(spell.is_proven)
-        self._rota.unblock(self._rota.host(name), _BLOCK)
+    def _canary(self, health: _Health) -> str:
+        """Not the start page, if there is another: a cache may serve that for a site that is gone."""
+        if not health.canaries and (noted := self._notes.get("canary", health.name)):
+            url, _, gist = noted[0].decode().rpartition(" ")
+            health.canaries.append((url, gist))
+        health.canaries.rotate()  # one of them may really have been deleted
+        return next((url for url, gist in health.canaries if gist != health.signature), health.start_page)
 
-    def forget(self) -> None:
-        self._spells.clear()
+    def _ask(self, health: _Health, url: str) -> None:
+        health.probe = Fetch.outside_graph(url, Purpose.PROBE, role=Role.PAGE, is_internal=True)
+        self._unsettled.add(health)
+        self._hosts.block(self._hosts[health.name], _BLOCK)
+        self._hosts.add(health.probe)
 
-    def tick(self, *, is_held_up: bool) -> None:
-        """`is_held_up` says that no other page will be sent, whatever waits."""
-        for host in self.closed:
-            if not host.pace.active and (host.has_work or host.name in self._spells):
-                self._spells.pop(host.name, None)
-                self._give_up(host, "asks to be left alone for over 10 minutes (Retry-After)")
-        now = monotonic()
-        for name, spell in list(self._spells.items()):
-            host = self._rota.host(name)
-            is_idle = not host.pace.active and not host.requests and (is_held_up or not host.has_work)
-            if spell.is_probing:
+    def probed(self, host: Host, probe: Fetch, page: Page) -> bool:
+        """Returns False when the host has been down for too long."""
+        health = self._watched[host.name]
+        if probe is not health.probe:
+            return True
+        signature, alike = (
+            signature_of(probe, page),
+            [h for h in health.held if h.signature == health.signature],
+        )
+        if health.signature != _FAILURE and alike and probe.url == alike[-1].fetch.url:
+            self._settle(health, was_down=signature != health.signature)
+        elif probe.url.endswith("/robots.txt") and probe.fault and page.status:
+            self._ask(health, self._canary(health))  # robots.txt may always answer with an error
+        elif signature in (_FAILURE, health.signature) or (
+            health.is_down and page.outcome == "http_error" and not probe.url.endswith("/robots.txt")
+        ):
+            if health.is_down and monotonic() - health.since >= self._timeout:
+                return False
+            host.pace.pause(monotonic() + _PROBE_GAP * health.is_down)
+            health.is_down = True
+            self._ask(health, probe.url if probe.url.endswith("/robots.txt") else self._canary(health))
+        elif health.signature != _FAILURE and alike and not health.is_down:
+            self._ask(health, alike[-1].fetch.url)  # the outage may have ended just before the canary
+        else:
+            self._settle(health, was_down=health.is_down)
+        return True
+
+    def _settle(self, health: _Health, *, was_down: bool) -> None:
+        host = self._hosts[health.name]
+        if was_down:
+            for fetch in (*host.requests, *host.retries, *(held.fetch for held in health.held)):
+                fetch.failures = fetch.entry.failures
+            self._retry(health, list(health.held))
+        else:
+            if not host.pace.is_strained:  # each busy answer costs a longer pause, so those may not pile up
+                limit = health.limits.get(health.signature, _SUSPICIOUS)
+                health.limits[health.signature] = min(8 * limit, _MOST_HELD)
+            host.pace.recover()
+            self._believe(health, list(health.held))
+        health.probe, health.is_down, health.weight = None, False, 0
+        self._hosts.unblock(host, _BLOCK)
+
+    def _believe(self, health: _Health, believed: list[_Held]) -> None:
+        # Several pages that failed together may have met a short outage, so each gets one more try.
+        failed = [held for held in believed if held.fetch.fault not in (None, Fault.PAGE)]
+        retried = [held for held in failed if not held.fetch.discards] if len(failed) > 1 else []
+        self._retry(health, retried)
+        for held in believed:
+            if held not in retried:
+                health.held.remove(held)
+                held.accept()
+
+    def _retry(self, health: _Health, doubted: list[_Held]) -> None:
+        for held in doubted:
+            health.held.remove(held)
+            held.fetch.discards += 1
+            self._discard(held.fetch)
+
+    def review(self, *, has_room: bool) -> None:
+        """Decide for the hosts from which no further answer is to be expected soon."""
+        for health in [health for health in self._unsettled if not health.probe]:
+            host, faults = self._hosts[health.name], {held.fetch.fault for held in health.held}
+            has_work = (host.requests or (has_room and host.has_new_work)) and not host.blocks
+            is_slow = health.signature == _FAILURE and monotonic() - health.since > self._timeout / 2
+            if (is_slow and health.weight > 4) or (
+                health.weight >= _SUSPICIOUS and not (host.in_flight or has_work)
+            ):
+                self._ask(health, self._canary(health))
+            elif host.in_flight or has_work:
                 continue
-            if spell.is_proven and spell.last - spell.began >= self._timeout:
-                del self._spells[name]
-                self._give_up(host, "stopped answering")
-            elif self._is_suspect(spell, now) or (is_idle and spell.doubts and not spell.is_faint):
-                self._probe(host, spell, now)
-            elif is_idle:
-                self._end(name)
-
-    def _is_suspect(self, spell: _Spell, now: float) -> bool:
-        is_long = len(spell.urls) > 1 + spell.is_faint and now - spell.began > self._timeout / 2
-        return (
-            bool(spell.waiters)
-            or spell.has_tried_robots
-            or spell.is_proven
-            or is_long
-            or len(spell.urls) >= _MANY
-        )
-
-    def _probe(self, host: Host, spell: _Spell, now: float) -> None:
-        def ended(result: object) -> None:
-            spell.is_probing = False
-            if isinstance(result, Response) and not sign_of(result):
-                if url == start_page and not spell.is_proven:  # so the fault is the pages' own
-                    spell.urls.clear()
-                    host.pace.recover()
-                self.answered(url, monotonic())
+            elif faults - {None, Fault.PAGE}:
+                health.signature = _FAILURE
+                # robots.txt shows life at no page's expense, but a proxy may serve it for a site that is gone.
+                is_proxied = Fault.GATEWAY in faults
+                self._ask(
+                    health,
+                    self._canary(health) if is_proxied else origin_of(health.start_page) + "/robots.txt",
+                )
             else:
-                # robots.txt may always answer with an error, so only silence there is proof.
-                spell.is_proven |= url == start_page or not isinstance(result, Response)
-                spell.has_tried_robots |= isinstance(result, Response)
-                spell.last = monotonic()
+                self._believe(health, list(health.held))
+                self._unsettled.discard(health)
 
-        # The start page is asked for again only if a proxy might serve robots.txt for a site that is gone.
-        is_mild = spell.signs == {Sign.SILENT} or (
-            Sign.GATEWAY not in spell.signs and len(spell.urls) < _MANY
-        )
-        start_page = self.start_pages[host.name]
-        asks_robots = is_mild and not spell.is_faint and not spell.has_tried_robots
-        url = origin_of(start_page) + "/robots.txt" if asks_robots else start_page
-        spell.is_probing = True
-        host.pace.pause(now + _PROBE_GAP * spell.is_proven)
-        self._rota.block(host, _BLOCK)
-        self._rota.add(OwnRequest(url, ended, errback=ended, meta=own_meta(), dont_filter=True), urgent=True)
+    def close(self) -> None:
+        """The crawl stops. Like answers that no canary has vouched for stay pending."""
+        for health in self._unsettled:
+            signatures = [held.signature for held in health.held]
+            sure = {s for s in signatures if signatures.count(s) == 1 or s in health.limits} - {_FAILURE}
+            self._believe(health, [h for h in health.held if h.signature in sure and not health.is_down])
+
+    def forget(self, host: Host) -> None:
+        if health := self._watched.get(host.name):
+            self._unsettled.discard(health)
+            self._watched[host.name] = _Health(
+                host.name, health.start_page, health.start_gist, health.canaries
+            )

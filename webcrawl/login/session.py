@@ -1,110 +1,114 @@
-"""Logs in as a browser would."""
+"""Holds pages back until the crawl is logged in, and fetches again those that met an expired login."""
 
-from scrapy import Request
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+
 from scrapy.crawler import Crawler
-from scrapy.http import HtmlResponse, Response
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 
-from webcrawl.crawl import Crawl
+from webcrawl.download.requests import AbandonedError, FrontierRequest, fetch_of
 from webcrawl.errors import CrawlError
-from webcrawl.extract.failures import read_failure
-from webcrawl.extract.pages import redirect_target, sets_cookie
-from webcrawl.frontier.tickets import AbandonedError, own_meta
-from webcrawl.login.form import find_form
-from webcrawl.login.signs import Refusal, Signs
-from webcrawl.middlewares.cookies import CookieMiddleware
-from webcrawl.urls.hosts import origin_of
-from webcrawl.urls.resolve import as_requested
+from webcrawl.login.detection import Denial
+from webcrawl.login.submit import FormLogin
+from webcrawl.run.crawl import Crawl
+from webcrawl.store.entries import START
 
-_TRIES = 3  # for a request that carries no password
+_LOGIN = "login_number"  # in meta: the login under which a request was sent
+_CHECKING = -1  # in its place, while the page is fetched again
+_POLL = 0.02
+# After a login that was not needed, refused pages gather, so that one more login serves them all.
+_MAX_GATHERED = 50
+_MAX_GATHERING = 60.0
 
 
 class LoginSession:
-    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+    def __init__(self, crawler: Crawler, crawl: Crawl, forget_cookies: Callable[[], None]) -> None:
         self._crawler = crawler
-        self._plan = crawl.plan
-        self._url = crawl.plan.secrets.login_url
-        self._known_answers = crawl.frontier.known_answers
-        self._signs: Signs | None = None
-        self.number = 0  # how many logins there have been
+        self._crawl = crawl
+        self._form = FormLogin(crawler, crawl.plan, forget_cookies)
+        self._lock = asyncio.Lock()
+        self._first: asyncio.Task[None] | None = None
+        self._has_had_page = False
+        self._was_needed = True  # whether the last login opened a page that had been refused
+        self._gathered = 0
 
-    async def log_in(self) -> None:
-        if self.number and (cookies := self._crawler.get_downloader_middleware(CookieMiddleware)):
-            cookies.reset()
-        page = (await self._browse(Request(self._url)))[
-            -1
-        ]  # login_url may be any page that leads to the form
-        form = find_form(page, self._plan.options) if page.status in (200, 401, 403) else None
-        if form is None or not isinstance(page, HtmlResponse):
-            problem = "has no form with a password field" if page.status == 200 else f"answers {page.status}"
-            raise CrawlError(
-                f"cannot log in: {_path(page.url)} {problem}. Check login_url, or describe the form "
-                "with login_form, login_user_field and login_password_field."
-            )
-        request = form.request(self._plan.options, self._plan.secrets.password, page)
-        self._check_destination(request.url)
-        request.headers.update({"Referer": page.url, "Origin": origin_of(page.url)})
-        answers = await self._browse(request, has_password=True)
-        self._signs = Signs(self._plan, page.url, form)
-        has_new_cookie = any(map(sets_cookie, answers))
-        if not self._signs.has_worked(
-            answers[-1], is_redirected=len(answers) > 1, has_new_cookie=has_new_cookie
-        ):
-            raise self.failure()
-        if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
-            self._known_answers[self._plan.canonical(answers[-1].url)] = answers[-1]
-        self.number += 1
+    def may_send(self) -> bool:
+        """A worker logs in only once it has something to fetch."""
+        self._first = self._first or asyncio.ensure_future(self._log_in_first())
+        return self._form.number > 0 and not self._lock.locked()
 
-    def failure(self) -> CrawlError:
-        advice = (
-            "login_proof too" if self._plan.options.login_proof else "if they are right, give login_proof"
-        )
-        return CrawlError(
-            f"the login at {_path(self._url)} failed. Check login_user and WEBCRAWL_PASSWORD; {advice}."
-        )
+    async def _log_in_first(self) -> None:
+        with self._crawl.stopping_on_errors(), suppress(AbandonedError):
+            await self._form.log_in()
 
-    def refusal(self, response: Response) -> Refusal:
-        return self._signs.refusal(response) if self._signs else Refusal.NONE
+    def sending(self, request: FrontierRequest) -> Response | None:
+        """The page that the login led to has been fetched already."""
+        if request.meta.get(_LOGIN) != _CHECKING:
+            request.meta[_LOGIN] = self._form.number
+        response = self._form.led_to.pop(request.fetch.entry.url, None)
+        return response.replace(request=request) if response else None
 
-    async def opens_start_page(self) -> bool:
-        return Refusal.SURE not in map(self.refusal, await self._browse(Request(self._plan.starts.urls[0])))
-
-    def _check_destination(self, url: str) -> None:
-        own = {origin_of(known) for known in (self._url, *self._plan.start_urls)}
-        if origin_of(url) not in own | {"https://" + origin.partition("://")[2] for origin in own}:
-            raise CrawlError(
-                f"the login would send the password to {origin_of(url)}. If you trust it, give its page as login_url."
-            )
-
-    async def _browse(self, request: Request, *, has_password: bool = False) -> list[Response]:
-        """The answers along its redirects."""
-        answers: list[Response] = []
-        while len(answers) <= self._plan.limits.redirects:
-            request.meta.update(own_meta())
-            answers.append(await self._download(request, 1 if has_password else _TRIES))
-            target = redirect_target(answers[-1])
-            if not target:
-                return answers
-            target = as_requested(target)
-            if has_password and answers[-1].status in (307, 308):
-                self._check_destination(target)
-                request = request.replace(url=target)
-            else:
-                request, has_password = Request(target, meta=own_meta()), False
-        raise CrawlError(f"cannot log in: {_path(self._url)} redirects without end. Check login_url.")
-
-    async def _download(self, request: Request, tries: int) -> Response:
+    async def answered(self, request: FrontierRequest, response: Response) -> Response:
+        if request.meta.get(_LOGIN) == _CHECKING:
+            return response
+        denial = self._form.denial(response)
+        if not denial:
+            self._has_had_page |= response.status == 200
+            return response
         try:
-            response = await self._crawler.engine.download_async(request)
-        except AbandonedError:
-            raise
-        except Exception as error:
-            if tries > 1:
-                return await self._download(request.copy(), tries - 1)
-            detail = read_failure(error).detail
-            raise CrawlError(f"cannot log in: {_path(request.url)}: {detail}. Check login_url.") from None
-        is_busy = response.status in (429, 502, 503, 504)
-        return await self._download(request.copy(), tries - 1) if is_busy and tries > 1 else response
+            if (
+                not self._has_had_page
+                and request.fetch.entry.route == START
+                and len(self._crawl.plan.start_urls) == 1
+            ):
+                if denial == Denial.SURE:
+                    raise self._form.failure()
+                return response
+            return await self._recover(request)
+        except CrawlError as error:
+            self._crawl.fail(error)
+            raise AbandonedError from None
 
+    async def _recover(self, request: FrontierRequest) -> Response:
+        sent_under, request.meta[_LOGIN] = request.meta.get(_LOGIN, 0), _CHECKING
+        await self._gather(sent_under)
+        async with self._lock:
+            response = await self._fetch(request) if sent_under != self._form.number else None
+            # If the last login did help other pages, it may have expired in its turn.
+            if response is None or (self._form.denial(response) and self._was_needed):
+                await self._log_in_again()
+                response = await self._fetch(request)
+        if self._form.denial(response) == Denial.SURE:
+            raise IgnoreRequest("asks for a login that this user lacks")
+        return response
 
-def _path(url: str) -> str:
-    return url.partition("?")[0]
+    async def _fetch(self, request: FrontierRequest) -> Response:
+        response = await self._crawler.engine.download_async(request.copy())
+        self._was_needed |= not self._form.denial(response)
+        return response
+
+    async def _gather(self, sent_under: int) -> None:
+        self._gathered += 1
+        deadline = monotonic() + _MAX_GATHERING
+        while not (self._was_needed or self._lock.locked()) and sent_under == self._form.number:
+            is_full = self._gathered >= _MAX_GATHERED or self._crawler.engine.downloader.needs_backout()
+            is_idle = not (self._crawl.turns or self._crawl.frontier.snapshot.has_new_work)
+            if is_full or is_idle or monotonic() > deadline:
+                break
+            await asyncio.sleep(_POLL)
+        self._gathered -= 1
+
+    async def _log_in_again(self) -> None:
+        # An answer to the old login might delete the new one's cookie.
+        while any(fetch and fetch.is_internal for fetch in map(fetch_of, self._crawl.turns)):
+            await asyncio.sleep(_POLL)
+        if self._crawl.ending:
+            raise AbandonedError
+        # A password that only seemed to work must not be sent twice.
+        if not (self._has_had_page or await self._form.opens_start_page()):
+            raise self._form.failure()
+        await self._form.log_in()
+        self._was_needed = False

@@ -1,13 +1,13 @@
-"""Puts a page's links in canonical form, and keeps the spelling that a browser would request."""
+"""Puts a page's links in canonical form, and keeps the original that a browser would request."""
 
 from collections.abc import Callable
 from typing import Self
 
 from scrapy.crawler import Crawler
 
-from webcrawl.crawl import Crawl
 from webcrawl.items import Page
 from webcrawl.middlewares.pages import PageMiddleware
+from webcrawl.run.crawl import Crawl
 from webcrawl.urls.resolve import without_credentials
 
 
@@ -24,8 +24,8 @@ class CanonicalizeMiddleware(PageMiddleware):
         for link in page.links:
             url = canonical(link.url)
             if url != link.url:
-                spelling = without_credentials(link.url)
-                link.url, link.spelling = url, "" if spelling == url else spelling
+                original = without_credentials(link.url)
+                link.url, link.original = url, "" if original == url else original
         if page.location:
             page.location = canonical(page.location)
             if page.location == page.url:  # a loop of one is no edge

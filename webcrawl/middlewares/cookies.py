@@ -12,10 +12,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from webcrawl import engine
-from webcrawl.crawl import Crawl
-from webcrawl.extract.pages import sets_cookie
-from webcrawl.frontier.tickets import PageRequest
+from webcrawl.download.requests import fetch_of, is_robots
+from webcrawl.engine import private
+from webcrawl.extract.headers import sets_cookie
+from webcrawl.run.crawl import Crawl
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 if TYPE_CHECKING:
@@ -37,11 +37,11 @@ class CookieMiddleware:
         self._plain_ports = {split_origin(origin_of(url))[1] for url in own if url.startswith("http:")}
         self._stock: CookiesMiddleware | None = None
         # A site's own cookies are kept until the run ends, for a resume or another worker. A login's never are.
-        is_anonymous = plan.habits.is_plain and not (
-            plan.secrets.are_present or crawler.settings["HTTPAUTH_USER"]
+        is_anonymous = not (
+            plan.overrides.has_code or plan.secrets.are_present or crawler.settings["HTTPAUTH_USER"]
         )
-        self._ledger = crawl.frontier.ledger if is_anonymous else None
-        self._may_have_notes = crawl.frontier.has_past
+        self._notes = crawl.store.notes if is_anonymous else None
+        self._may_have_notes = crawl.store.has_past
         # host: {name and path: (URL, Set-Cookie)}
         self._noted: dict[str, dict[bytes, tuple[str, bytes]]] = {}
         self.reset()
@@ -59,7 +59,7 @@ class CookieMiddleware:
             self._load().jars[None].set_cookie(cookie)
 
     def process_request(self, request: Request) -> None:
-        if self._may_have_notes and isinstance(request, PageRequest):
+        if self._may_have_notes and fetch_of(request):
             self._restore(host_of(request.url))
         if self._stock or request.cookies:
             self._choose_jar(request)
@@ -75,17 +75,17 @@ class CookieMiddleware:
         return response
 
     def _note(self, url: str, cookies: list[bytes]) -> None:
-        if self._ledger:
+        if self._notes:
             noted = self._restore(host_of(url))
             for cookie in cookies:
                 noted[cookie.partition(b"=")[0] + b"".join(_PATH.findall(cookie))] = url, cookie
             while len(noted) > _MAX_NOTED:
                 del noted[next(iter(noted))]
-            self._ledger.batch.notes["cookies", host_of(url)] = msgspec.msgpack.encode(noted)
+            self._notes.put("cookies", host_of(url), msgspec.msgpack.encode(noted))
 
     def _restore(self, host: str) -> dict[bytes, tuple[str, bytes]]:
         if host not in self._noted:
-            stored = self._ledger.noted("cookies", host) if self._ledger and self._may_have_notes else None
+            stored = self._notes.get("cookies", host) if self._notes and self._may_have_notes else None
             self._noted[host] = msgspec.msgpack.decode(stored[0]) if stored else {}
             for url, cookie in self._noted[host].values():
                 request = Request(url, meta={"verbatim_url": True})
@@ -98,7 +98,7 @@ class CookieMiddleware:
             return
         port = split_origin(origin_of(request.url))[1]
         is_own = port in (self._ports if request.url.startswith("https:") else self._plain_ports)
-        if is_own and (not isinstance(request, PageRequest) or request.ticket.is_internal):
+        if is_own and (not (fetch := fetch_of(request)) or fetch.is_internal or is_robots(request)):
             request.meta.pop("cookiejar", None)
         else:
             request.meta["cookiejar"] = _STRANGERS
@@ -107,7 +107,7 @@ class CookieMiddleware:
         if self._stock is None:
             from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
-            engine.stay_offline_for_suffixes()
+            private.stay_offline_for_suffixes()
             # Never with COOKIES_DEBUG when it would log a login.
             debug = self._crawler.settings.getbool("COOKIES_DEBUG") and not self._secrets.are_present
             self._stock = CookiesMiddleware(debug)

@@ -1,4 +1,4 @@
-"""Shows the login's keeper each request for a page of the site, and its answer."""
+"""Shows the login session each request for a page of the site, and its answer."""
 
 from typing import Self
 
@@ -7,17 +7,19 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webcrawl.crawl import Crawl
+from webcrawl.download.requests import FrontierRequest
 from webcrawl.errors import UsageError
-from webcrawl.frontier.tickets import PageRequest
+from webcrawl.middlewares.cookies import CookieMiddleware
+from webcrawl.run.crawl import Crawl
 
 
 class LoginMiddleware:
     def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
-        from webcrawl.login.keeper import LoginKeeper
+        from webcrawl.login.session import LoginSession
 
-        self._keeper = LoginKeeper(crawler, crawl)
-        crawl.frontier.may_send = self._keeper.may_send
+        self._crawler = crawler
+        self._session = LoginSession(crawler, crawl, self._forget_cookies)
+        crawl.may_send = self._session.may_send
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -28,11 +30,14 @@ class LoginMiddleware:
             raise UsageError("a login needs cookies. Leave COOKIES_ENABLED on.")
         return cls(crawler, crawl)
 
-    def process_request(self, request: Request) -> None:
-        if isinstance(request, PageRequest):
-            self._keeper.sending(request)
+    def process_request(self, request: Request) -> Response | None:
+        return self._session.sending(request) if isinstance(request, FrontierRequest) else None
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        if isinstance(request, PageRequest) and request.ticket.is_internal:
-            return await self._keeper.answered(request, response)
+        if isinstance(request, FrontierRequest) and request.fetch.is_internal and not request.fetch.known:
+            return await self._session.answered(request, response)
         return response
+
+    def _forget_cookies(self) -> None:
+        if cookies := self._crawler.get_downloader_middleware(CookieMiddleware):
+            cookies.reset()

@@ -7,11 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webcrawl.crawl import Crawl
-from webcrawl.entries import SITEMAP
+from webcrawl.download.requests import fetch_of
 from webcrawl.extract.document import media_type
-from webcrawl.frontier.tickets import PageRequest
+from webcrawl.extract.reading import Role
 from webcrawl.items import HTML_TYPES
+from webcrawl.run.crawl import Crawl
 
 
 class RenderMiddleware:
@@ -28,16 +28,8 @@ class RenderMiddleware:
         return cls(crawler, Crawl.of(crawler))
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        is_page = (
-            isinstance(request, PageRequest)
-            and request.ticket.is_internal
-            and request.ticket.entry.reach != SITEMAP
-        )
-        if (
-            is_page
-            and response.status == 200
-            and media_type(response) in HTML_TYPES
-            and "rendered" not in response.flags
-        ):
+        fetch = fetch_of(request)
+        is_page = fetch and fetch.is_internal and fetch.role is not Role.SITEMAP and response.status == 200
+        if is_page and media_type(response) in HTML_TYPES and "rendered" not in response.flags:
             return await self._browser.render(response)
         return response

@@ -1,14 +1,13 @@
 """The Scrapy settings that the frontier applies itself, checked and typed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from webcrawl.errors import UsageError
 from webcrawl.options import values
-from webcrawl.policies.politeness import Manners
 
 _Value = TypeVar("_Value")
 
@@ -25,6 +24,16 @@ _OTHER_COUNTS = (
 
 
 @dataclass(frozen=True, kw_only=True)
+class Politeness:
+    """The user's own settings. None leaves a value to us."""
+
+    delay: float | None = None
+    concurrency: int | None = None
+    slots: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    throttle: float = 0  # AutoThrottle's target concurrency; 0 is off
+
+
+@dataclass(frozen=True, kw_only=True)
 class Limits:
     depth: int
     url_length: int
@@ -38,7 +47,8 @@ class Limits:
     retry_statuses: frozenset[int]
     obey_robots: bool
     robots_token: str
-    manners: Manners
+    sends_referer: bool
+    politeness: Politeness
 
 
 def read_limits(settings: BaseSettings) -> Limits:
@@ -68,7 +78,8 @@ def read_limits(settings: BaseSettings) -> Limits:
         retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
         obey_robots=read("ROBOTSTXT_OBEY", _flag),
         robots_token=settings["ROBOTSTXT_USER_AGENT"] or "webcrawl",
-        manners=Manners(
+        sends_referer=read("REFERER_ENABLED", _flag),
+        politeness=Politeness(
             delay=users_own("DOWNLOAD_DELAY", _seconds),
             concurrency=users_own("CONCURRENT_REQUESTS_PER_DOMAIN", _positive),
             slots=settings.getdict("DOWNLOAD_SLOTS"),

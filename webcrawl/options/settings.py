@@ -1,13 +1,16 @@
-"""Checks the settings that Scrapy would answer with a traceback."""
+"""Checks the settings that Scrapy would answer with a traceback, or silently ignore."""
 
 import codecs
 import logging
+import re
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from scrapy.settings import BaseSettings, default_settings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
+from webcrawl import defaults
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED
 
@@ -28,6 +31,58 @@ _BY_NAME: dict[str, tuple[_Check, str]] = {
         'JSON such as {"example.com": {"delay": 5}}',
     ),
 }
+# Scrapy's settings that a crawl does not follow, each with the value that says what it does anyway, if one does.
+_NO_EFFECT: dict[str, object] = {
+    "REDIRECT_ENABLED": True,
+    "METAREFRESH_ENABLED": True,
+    "COMPRESSION_ENABLED": True,
+    "DNSCACHE_ENABLED": True,
+    "RANDOMIZE_DOWNLOAD_DELAY": False,
+    "DOWNLOAD_DELAY_JITTER": 0,
+    "DEPTH_PRIORITY": 0,
+    "ROBOTSTXT_PARSER": default_settings.ROBOTSTXT_PARSER,
+}
+_NO_EFFECT_PATTERN = re.compile(
+    "SCHEDULER.*|DOWNLOADER|DUPEFILTER_.*|METAREFRESH_.*|DEPTH_STATS_VERBOSE|AUTOTHROTTLE_(DEBUG|.*_DELAY)|.*DNS.*"
+    "|.*_PRIORITY_ADJUST|CONCURRENT_REQUESTS_PER_IP|DOWNLOAD_WARNSIZE|.*HTTP2.*|FTP_.*|FEED_URI|FEED_FORMAT"
+    "|DOWNLOADER_CLIENT(CONTEXTFACTORY|_TLS_METHOD|_TLS_VERBOSE_LOGGING)|RETRY_EXCEPTIONS|RETRY_GIVE_UP_LOG_LEVEL"
+    "|REFERRER_POLIC.*"
+)
+# These act on a spider's own callbacks and requests alone.
+_FOR_CALLBACKS = {"HTTPERROR_ALLOWED_CODES": None, "HTTPERROR_ALLOW_ALL": False, "REFERER_ENABLED": False}
+_KNOWN = {
+    name for name in (*dir(default_settings), *dir(defaults), "CONCURRENT_REQUESTS_PER_IP") if name.isupper()
+}
+
+
+def check_effect(settings: BaseSettings, *, has_callbacks: bool) -> None:
+    """What was typed with -s is refused. What a project sets may be meant for its other spiders."""
+    idle, harmless = [], _NO_EFFECT | ({} if has_callbacks else _FOR_CALLBACKS)
+    for name in settings:
+        priority = settings.getpriority(name) or 0
+        is_typed = priority >= SETTINGS_PRIORITIES["cmdline"]
+        if name not in _KNOWN:
+            close = get_close_matches(name.upper(), _KNOWN, n=1, cutoff=0.85) if is_typed else []
+            if close and not name.startswith(f"{close[0]}_"):
+                raise UsageError(f"there is no setting {name}. Did you mean {close[0]}?")
+        elif priority > SETTINGS_PRIORITIES["command"] and (
+            name in harmless or _NO_EFFECT_PATTERN.fullmatch(name)
+        ):
+            value = harmless.get(name)
+            if str(settings[name]).lower() in (
+                str(value).lower(),
+                isinstance(value, int) and str(int(value)),
+            ):
+                continue
+            if is_typed:
+                raise UsageError(
+                    f"{name} has no effect on this spider. Leave it out: docs/options.md has what does."
+                )
+            idle.append(name)
+    if idle:
+        logging.getLogger(__name__).warning(
+            "These settings have no effect on this spider: %s.", ", ".join(idle)
+        )
 
 
 def check_settings(settings: BaseSettings) -> None:

@@ -88,10 +88,10 @@ def file(value: str) -> Path:
 
 
 def css(value: str) -> str:
-    import turbohtml
+    from webcrawl.extract.document import check_selector
 
     try:
-        turbohtml.parse("").select(text(value))
+        check_selector(text(value))
     except ValueError:
         raise ValueError("type a CSS selector such as button.more or #login") from None
     return value

@@ -1,12 +1,14 @@
 """Hands each page to the frontier for the next commit."""
 
+from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from webcrawl.crawl import Crawl
 from webcrawl.items import Page
+from webcrawl.run.crawl import Crawl
 
 
 class StorePipeline:
@@ -20,7 +22,14 @@ class StorePipeline:
     def process_item(self, item: Any) -> Any:
         if not isinstance(item, Page):
             return item
-        page = self._crawl.frontier.settle(item)
-        if page is None:
-            raise DropItem("it stays pending", log_level="DEBUG")
-        return page
+        crawl = self._crawl
+        if fetch := crawl.frontier.fetch_for(item.url):
+            with crawl.stopping_on_errors():
+                # A user's pipeline may change the item, and the store must not see that.
+                is_shared = crawl.plan.overrides.has_pipelines
+                crawl.frontier.complete(
+                    replace(item, links=list(map(copy, item.links))) if is_shared else item
+                )
+                # After a second try, only the edges that are new go on.
+                return replace(item, links=fetch.new_links(item)) if fetch.earlier else item
+        raise DropItem("it stays pending", log_level="DEBUG")

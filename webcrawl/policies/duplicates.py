@@ -13,6 +13,7 @@ from webcrawl.policies.filters import PageFilter
 _BINS = 128
 _BAND = 6  # bins to a key: texts that share 85% meet in some key 99.99% of the time, those with 30% 1.5%
 _NEAR = 0.8
+_BAND_KEY = struct.Struct(f"<{_BAND + 1}H")
 _SKETCH = struct.Struct(f"<{_BINS}H")
 
 
@@ -57,19 +58,20 @@ class NearDuplicateFilter(PageFilter):
             bins = _min_hashes(text)
             # Empty bins are skipped, or all short texts would meet in their keys.
             bands = ((i, *bins[i : i + _BAND]) for i in range(0, _BINS - _BAND + 1, _BAND))
-            self._last = text, bins, [hash(band) for band in bands if any(band[1:])]
+            digests = (hashlib.sha256(_BAND_KEY.pack(*band)).digest() for band in bands if any(band[1:]))
+            self._last = text, bins, list(map(_key, digests))
         return self._last[1:]
 
 
 def _min_hashes(text: str) -> list[int]:
-    """One-permutation MinHash. Python hashes a tuple of ints alike in every process, unlike a string."""
-    words = list(map(crc32, text.lower().encode().split()))
+    """One-permutation MinHash."""
+    words = text.lower().encode().split()
     if len(words) * 20 < len(text):  # a script without spaces
-        words = list(map(ord, text))
-    runs = sorted(set(map(hash, zip(words, words[1:], words[2:], strict=False))))
+        words = list(map(str.encode, text))
+    runs = sorted(set(map(crc32, map(b" ".join, zip(words, words[1:], words[2:], strict=False)))))
     # The smallest few thousand fill every bin.
-    smallest = {run >> 8 & _BINS - 1: run for run in reversed(runs[: _BINS * 16])}
-    return [(smallest[i] >> 16) % 0xFFFF + 1 if i in smallest else 0 for i in range(_BINS)]
+    smallest = {run % _BINS: run for run in reversed(runs[: _BINS * 16])}
+    return [smallest[i] // _BINS % 0xFFFF + 1 if i in smallest else 0 for i in range(_BINS)]
 
 
 def _resemblance(one: Sequence[int], other: Sequence[int]) -> float:

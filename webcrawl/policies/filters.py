@@ -4,10 +4,10 @@ import re
 from typing import Self
 
 from webcrawl.errors import UsageError
+from webcrawl.extract.languages import CODES
 from webcrawl.items import Page
 from webcrawl.options import Options
 from webcrawl.policies.base import Policy
-from webcrawl.policies.languages import CODES
 
 
 class PageFilter(Policy):

@@ -13,14 +13,14 @@ from scrapy.http import HtmlResponse, Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from webcrawl.crawl import Crawl
-from webcrawl.endings import Ending
+from webcrawl.download.failures import LastingError
+from webcrawl.download.requests import AbandonedError
 from webcrawl.errors import UsageError
-from webcrawl.extract.failures import LastingError
-from webcrawl.frontier.tickets import AbandonedError
 from webcrawl.render.launch import INSTALL_BROWSER
 from webcrawl.render.resources import Resources
 from webcrawl.render.tab import Tab
+from webcrawl.run.crawl import Crawl
+from webcrawl.run.endings import Ending
 
 _TABS = 4
 

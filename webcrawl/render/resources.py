@@ -9,9 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import CookiesT
 
-from webcrawl.crawl import Crawl
-from webcrawl.extract.pages import redirect_target
-from webcrawl.frontier.tickets import ResourceRequest, own_meta
+from webcrawl.download.requests import ResourceRequest, own_meta
+from webcrawl.extract.headers import redirect_target
+from webcrawl.run.crawl import Crawl
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested, without_credentials
@@ -26,7 +26,7 @@ class Resources:
     def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         self._crawler = crawler
         self._plan = crawl.plan
-        self._robots = crawl.frontier.robots
+        self._frontier = crawl.frontier
         self._slots = asyncio.Semaphore(_AT_A_TIME)
         self._kept: dict[str, asyncio.Task[Response | None]] = {}
         self._kept_bytes = 0
@@ -90,5 +90,4 @@ class Resources:
             return False
         if plan.secrets.are_present and kind in ("xhr", "fetch") and hazard(url):
             return False
-        rules = plan.limits.obey_robots and self._robots.rules(origin_of(url))
-        return not (rules and rules.refusal(url))
+        return not self._frontier.forbids(url)

@@ -5,7 +5,8 @@ from contextlib import suppress
 from time import monotonic
 
 from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Page, Route
+from playwright.async_api import Page as BrowserPage
+from playwright.async_api import Route
 from scrapy import Request
 from scrapy.http import Response
 
@@ -40,7 +41,7 @@ class Tab:
         self._response = response
         self._resources = resources
         self._options = plan.options
-        self._page: Page | None = None
+        self._page: BrowserPage | None = None
         self._has_document = False
         self._loading: set[asyncio.Task[object]] = set()
         self._requests = 0
@@ -52,14 +53,14 @@ class Tab:
         self._deadline = asyncio.timeout(self.timeout + _LAUNCH)
         return self._deadline
 
-    async def prepare(self, page: Page, request: Request) -> None:
+    async def prepare(self, page: BrowserPage, request: Request) -> None:
         self._page, self._has_document = page, False
         self._extend_deadline()
         await page.add_init_script(_WATCH)
         await page.context.route("**", lambda route: route.abort())  # pop-ups
         await page.route("**", self._answer)  # the newest route goes first, before scrapy-playwright's
 
-    async def read(self, page: Page) -> None:
+    async def read(self, page: BrowserPage) -> None:
         await self._settle(page, _QUIET)
         button = page.locator(f"css={self._options.click}").locator("visible=true").first
         for _ in range(self._options.max_clicks if self._options.click else 0):
@@ -84,7 +85,7 @@ class Tab:
     def _extend_deadline(self) -> None:
         self._deadline.reschedule(asyncio.get_running_loop().time() + self.timeout)
 
-    async def _settle(self, page: Page, quiet: float) -> None:
+    async def _settle(self, page: BrowserPage, quiet: float) -> None:
         """A page that never rests, such as one with a clock on it, is read as it is after a while."""
         began = changed = monotonic()
         state = None

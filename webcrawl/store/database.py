@@ -28,6 +28,12 @@ class Database(ABC):
         """The one clock that all workers agree on."""
 
     @abstractmethod
+    def format(self) -> int: ...
+
+    @abstractmethod
+    def set_format(self, number: int) -> None: ...
+
+    @abstractmethod
     def compact(self) -> None: ...
 
     @abstractmethod

@@ -50,8 +50,13 @@ class Fingerprints:
             "INSERT INTO fingerprints VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             [(self._run, key, n) for n, (_, keys, _) in added for key in keys],
         )
-        self.forget_unsaved()
+        self.forget(urls)
 
-    def forget_unsaved(self) -> None:
-        self._added.clear()
-        self._unsaved.clear()
+    def forget(self, urls: Collection[str]) -> None:
+        """Drop what was added for these pages and not saved."""
+        kept, self._added, self._unsaved = [a for a in self._added if a[0] not in urls], [], {}
+        for added in kept:
+            self.add(*added)
+
+    def is_empty(self) -> bool:
+        return not self._db.query("SELECT 1 FROM fingerprints WHERE run = ? LIMIT 1", self._run)

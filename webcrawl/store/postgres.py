@@ -72,7 +72,8 @@ class PostgreSQL(Database):
             if crawl not in self.crawls():
                 self._create(name, crawl)
             self.query("COMMIT")
-        schema.check_format(self.value("SELECT version FROM format"), f"{self.name} ({crawl})")
+        schema.check_format(self.format(), f"{self.name} ({crawl})")
+        schema.migrate(self)
 
     def _create(self, name: str, crawl: str) -> None:
         self.query(f'CREATE SCHEMA "{name}"')
@@ -105,6 +106,12 @@ class PostgreSQL(Database):
 
     def now(self) -> float:
         return float(self.value("SELECT extract(epoch FROM clock_timestamp())"))
+
+    def format(self) -> int:
+        return int(self.value("SELECT version FROM format"))
+
+    def set_format(self, number: int) -> None:
+        self.query("UPDATE format SET version = ?", number)
 
     def compact(self) -> None:
         """Autovacuum does it."""

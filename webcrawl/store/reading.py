@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webcrawl.entries import SITEMAP
 from webcrawl.items import Link, Page
 from webcrawl.store.database import Database
+from webcrawl.store.entries import Route, Via
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.versions import decode_links, unpack
 
@@ -15,7 +15,7 @@ class Visit:
     """One URL in one run. Its links stay packed until they are asked for."""
 
     page: Page  # without links or text
-    reach: int
+    route: Route
     score: float
     version: int | None
     checked: int | None
@@ -35,21 +35,21 @@ class RunReader:
     def visits(self, *, fetched_only: bool = False) -> Iterator[Visit]:
         after, join = 0, "JOIN" if fetched_only else "LEFT JOIN"
         while rows := self._db.query(
-            "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.reach, v.score, v.version, v.checked,"
+            "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.via, v.depth, v.score, v.version, v.checked,"
             " v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
             f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ? ORDER BY v.url LIMIT 5000",
             self._run,
             after,
         ):
-            for _, url, outcome, detail, facts, *rest in rows:
+            for _, url, outcome, detail, facts, via, depth, *rest in rows:
                 page = unpack(url, facts) if facts else Page(url, detail=detail)
                 page.outcome = outcome
-                yield Visit(page, *rest)
+                yield Visit(page, Route(via, depth), *rest)
             after = rows[-1][0]
 
     def has_pages(self) -> bool:
-        sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND reach <> ? LIMIT 1"
-        return bool(self._db.query(sql, self._run, SITEMAP))
+        sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND via <> ? LIMIT 1"
+        return bool(self._db.query(sql, self._run, Via.SITEMAP))
 
     def documents(self) -> list[tuple[str, int, int, float]]:
         """URL, version, time checked and score of each accepted page, by URL."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from webcrawl.entries import Entry, Previous
 from webcrawl.items import Page
 from webcrawl.store.database import Database
-from webcrawl.store.history import ChangeHistory, Observation
+from webcrawl.store.entries import Entry, Previous
+from webcrawl.store.history import ChangeHistory
 from webcrawl.store.versions import Version, Versions, unpack
 
 ACCEPTED = "accepted"  # the verdict on a corpus document; any other is the name of a filter
@@ -20,9 +20,6 @@ class Result:
     previous: Previous | None
     checked: float
     asked: bool = True  # False if it was not due, and the stored version stands in
-    etag: str = ""
-    last_modified: str = ""
-    verdict: str | None = None
     position: int = 0
 
 
@@ -32,7 +29,6 @@ class Results:
         self._run = run
         self._worker = worker
         self._versions = Versions(db)
-        self._history = ChangeHistory(db, run)
 
     def settle(self, results: Sequence[Result]) -> None:
         digests = self._versions.digests(r.previous.version for r in results if r.previous)
@@ -44,40 +40,25 @@ class Results:
         new = [r for r in results if r.entry.id not in ids]
         ids.update(zip((r.entry.id for r in new), self._versions.add([r.version for r in new]), strict=True))
         self._db.many(
-            "UPDATE visits SET outcome = ?, detail = '', host = NULL, spelling = '', version = ?, position = ?,"
+            "UPDATE visits SET outcome = ?, detail = '', host = NULL, original = '', version = ?, position = ?,"
             " checked = ?, worker = ?, verdict = ?, likeness = ? WHERE run = ? AND url = ?",
             [
                 (
-                    r.page.outcome,
-                    ids[r.entry.id],
-                    r.position,
-                    int(r.checked),
-                    self._worker,
-                    r.verdict,
-                    r.page.likeness or None,
-                    self._run,
-                    r.entry.id,
+                    *(r.page.outcome, ids[r.entry.id], r.position, int(r.checked), self._worker),
+                    *(r.page.verdict, r.page.likeness or None, self._run, r.entry.id),
                 )
                 for r in results
             ],
         )
-        self._history.observe([self._observation(r, ids[r.entry.id]) for r in results if r.asked])
-
-    def _observation(self, result: Result, version: int) -> Observation:
-        previous, page = result.previous, result.page
-        changed = False
-        if previous and previous.version != version:
-            changed = page.differs_from(self._versions.page(page.url, previous.version))
-        return Observation(
-            id=result.entry.id,
-            page=page,
-            version=version,
-            etag=result.etag,
-            last_modified=result.last_modified,
-            checked=result.checked,
-            interval=result.checked - previous.checked if previous else None,
-            changed=changed,
-        )
+        history = ChangeHistory(self._db, self._run)
+        for r in (r for r in results if r.asked):
+            version, changed, last = ids[r.entry.id], False, r.previous.checked if r.previous else None
+            if r.previous and r.previous.version != version:
+                changed = r.page.differs_from(self._versions.page(r.page.url, r.previous.version))
+            history.observe(
+                r.entry.id, r.page, version, checked=r.checked, last_checked=last, changed=changed
+            )
+        history.save()
 
     def replay(self) -> Iterator[tuple[Page, int]]:
         """The pages that this worker has committed, with their positions."""

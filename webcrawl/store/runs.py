@@ -7,7 +7,6 @@ import msgspec
 from webcrawl.store.database import Database, Row
 
 State = Literal["unfinished", "finished", "failed"]
-Topic = Literal["landing", "robots", "cookies", "pause"]
 
 
 class Tally(msgspec.Struct):
@@ -69,29 +68,11 @@ class Runs:
     def mark(self, run: int, state: State, reason: str) -> None:
         self._db.query("UPDATE runs SET state = ?, reason = ? WHERE id = ?", state, reason, run)
         if state != "unfinished":  # only a run that goes on needs them
-            self._db.query("DELETE FROM notes WHERE run = ? AND topic <> 'landing'", run)
+            self._db.query("DELETE FROM notes WHERE run = ? AND topic <> 'start_page'", run)
 
-    def note(self, run: int, topic: Topic, name: str, value: bytes = b"") -> None:
-        self._db.query(
-            "INSERT INTO notes VALUES (?, ?, ?, ?, ?)"
-            " ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value, noted = excluded.noted",
-            run,
-            topic,
-            name,
-            value,
-            self._db.now(),
-        )
-
-    def noted(self, run: int, topic: Topic, name: str) -> tuple[bytes, float] | None:
-        """The value, and its age in seconds."""
-        rows = self._db.query(
-            "SELECT value, noted FROM notes WHERE run = ? AND topic = ? AND name = ?", run, topic, name
-        )
-        return (rows[0][0], self._db.now() - rows[0][1]) if rows else None
-
-    def landings(self, run: int) -> list[str]:
+    def start_pages(self, run: int) -> list[str]:
         """The start pages: where the start URLs ended up, after any redirects."""
-        rows = self._db.query("SELECT name FROM notes WHERE run = ? AND topic = 'landing'", run)
+        rows = self._db.query("SELECT name FROM notes WHERE run = ? AND topic = 'start_page'", run)
         return sorted(name for (name,) in rows)
 
     def drop(self, runs: list[int]) -> None:

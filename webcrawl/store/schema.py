@@ -1,8 +1,30 @@
-"""The tables. docs/architecture.md explains them."""
+"""The tables and their migrations. docs/architecture.md explains them."""
 
 from webcrawl.errors import StoreError
+from webcrawl.store.database import Database
 
-FORMAT = 1
+# The step at index N takes a store from format N + 1 to the next. A released step never changes.
+_MIGRATIONS = (
+    """
+    DROP INDEX frontier;
+    ALTER TABLE visits RENAME COLUMN reach TO depth;
+    ALTER TABLE visits RENAME COLUMN spelling TO original;
+    ALTER TABLE visits ADD COLUMN via INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE visits ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
+    UPDATE visits SET
+        via = CASE WHEN depth < 0 THEN depth + 2 WHEN depth < 1000000 THEN 2 ELSE depth - 999997 END,
+        depth = CASE WHEN depth BETWEEN 0 AND 999999 THEN depth ELSE 0 END;
+    UPDATE visits SET detail = '',
+        failures = CASE WHEN substr(detail, 1, 8) = 'failures' THEN CAST(substr(detail, 18) AS INTEGER) ELSE 1 END
+        WHERE outcome = 'pending' AND detail <> '';
+    CREATE INDEX frontier ON visits (run, host, score DESC, via, depth, url) WHERE host IS NOT NULL;
+    ALTER TABLE history ADD COLUMN reader INTEGER NOT NULL DEFAULT 1;
+    UPDATE notes SET topic = 'start_page' WHERE topic = 'landing';
+    DELETE FROM fingerprints;
+    DELETE FROM sketches
+    """,
+)
+FORMAT = len(_MIGRATIONS) + 1
 
 _TABLES = """
 CREATE TABLE runs (
@@ -14,13 +36,13 @@ CREATE TABLE runs (
 CREATE TABLE urls (id {key}, url TEXT NOT NULL);
 CREATE INDEX urls_by_text ON urls {url_index} (url);
 CREATE TABLE visits (
-    run INTEGER NOT NULL, url BIGINT NOT NULL, reach INTEGER NOT NULL, outcome TEXT NOT NULL,
-    detail TEXT NOT NULL, host TEXT, score {real} NOT NULL, spelling TEXT NOT NULL,
+    run INTEGER NOT NULL, url BIGINT NOT NULL, depth INTEGER NOT NULL, outcome TEXT NOT NULL,
+    detail TEXT NOT NULL, host TEXT, score {real} NOT NULL, original TEXT NOT NULL,
     rule INTEGER NOT NULL, hops INTEGER NOT NULL, suspicion TEXT NOT NULL, streak INTEGER NOT NULL,
     version BIGINT, position BIGINT, checked BIGINT, worker TEXT, verdict TEXT, likeness TEXT,
-    PRIMARY KEY (run, url)
+    via INTEGER NOT NULL, failures INTEGER NOT NULL, PRIMARY KEY (run, url)
 ) {clustered};
-CREATE INDEX frontier ON visits (run, host, score DESC, reach, url) WHERE host IS NOT NULL;
+CREATE INDEX frontier ON visits (run, host, score DESC, via, depth, url) WHERE host IS NOT NULL;
 CREATE TABLE versions (
     id {key}, digest {blob} NOT NULL, facts {blob} NOT NULL, links {blob} NOT NULL, content {blob}
 );
@@ -28,7 +50,8 @@ CREATE TABLE history (
     url {key}, version BIGINT, reading TEXT NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL,
     failed INTEGER NOT NULL, links INTEGER NOT NULL, checked {real} NOT NULL, run INTEGER NOT NULL,
     intervals INTEGER NOT NULL, changes INTEGER NOT NULL,
-    changed_time {real} NOT NULL, steady_time {real} NOT NULL, planned_for INTEGER NOT NULL
+    changed_time {real} NOT NULL, steady_time {real} NOT NULL, planned_for INTEGER NOT NULL,
+    reader INTEGER NOT NULL
 );
 CREATE TABLE notes (
     run INTEGER NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, value {blob} NOT NULL,
@@ -49,10 +72,22 @@ def statements(**dialect: str) -> list[str]:
     return _TABLES.format(**dialect).split(";")
 
 
+def migrate(db: Database) -> None:
+    """Bring an older store up to date, a format to a transaction."""
+    while db.format() < FORMAT:
+        with db.writing():
+            if (found := db.format()) < FORMAT:  # another worker may have been first
+                if db.shared and db.query("SELECT 1 FROM workers WHERE seen > ?", db.now() - 60):
+                    raise StoreError(f"workers of an older webcrawl are using {db.name}. Stop them first.")
+                for statement in _MIGRATIONS[found - 1].split(";"):
+                    db.query(statement)
+                db.set_format(found + 1)
+
+
 def check_format(found: int, name: str) -> None:
     if found > FORMAT:
         raise StoreError(f"{name} was written by a newer webcrawl (format {found}). Upgrade webcrawl.")
-    if found != FORMAT:
+    if found < 1:
         raise damaged(name, "not a webcrawl store")
 
 

@@ -16,6 +16,7 @@ FILE_NAME = "crawl.sqlite"
 
 class SQLite(Database):
     shared = False
+    _connection: sqlite3.Connection
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.name = str(path)
@@ -24,7 +25,7 @@ class SQLite(Database):
             self._create()
         # Look first without writing: a refused store must stay as it is.
         self._connect("mode=ro")
-        schema.check_format(self.value("PRAGMA user_version"), self.name)
+        schema.check_format(self.format(), self.name)
         if write:
             if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
                 raise schema.damaged(self.name, verdict.splitlines()[-1])
@@ -33,6 +34,11 @@ class SQLite(Database):
             # In WAL mode NORMAL survives a kill, and a power cut costs only the last commits.
             self.query("PRAGMA synchronous = NORMAL")
             self.query("PRAGMA wal_autocheckpoint = 4000")
+        elif self.format() < schema.FORMAT:  # a reader changes nothing, so it migrates a temporary copy
+            self._connection.backup(copy := sqlite3.connect("", isolation_level=None))
+            self.close()
+            self._connection = copy
+        schema.migrate(self)
         self.query("PRAGMA cache_size = -24000")
 
     def _create(self) -> None:
@@ -46,7 +52,7 @@ class SQLite(Database):
                 key="INTEGER PRIMARY KEY", real="REAL", blob="BLOB", url_index="", clustered="WITHOUT ROWID"
             ):
                 self.query(statement)
-            self.query(f"PRAGMA user_version = {schema.FORMAT}")
+            self.set_format(schema.FORMAT)
         self.query("PRAGMA journal_mode = WAL")
         self.close()
         self._path = self._path.rename(final)
@@ -77,6 +83,12 @@ class SQLite(Database):
 
     def now(self) -> float:
         return time.time()
+
+    def format(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
+    def set_format(self, number: int) -> None:
+        self.query(f"PRAGMA user_version = {number}")
 
     def compact(self) -> None:
         self.query("VACUUM")

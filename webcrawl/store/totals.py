@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from webcrawl.entries import CHECK, SITEMAP
 from webcrawl.items import UNCHECKABLE_STATUSES, Page
 from webcrawl.store.database import Database
+from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.versions import unpack
 
@@ -23,20 +23,22 @@ class Totals:
 
 
 def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> Totals:
-    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND reach <> ? GROUP BY outcome, detail"
-    reasons = Counter({(outcome, detail): count for outcome, detail, count in db.query(sql, run, SITEMAP)})
+    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via <> ? GROUP BY outcome, detail"
+    reasons = Counter(
+        {(outcome, detail): count for outcome, detail, count in db.query(sql, run, Via.SITEMAP)}
+    )
     outcomes: Counter[str] = Counter()
     for (outcome, _), count in reasons.items():
         outcomes[outcome] += count
     sql = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
-    refusing = _pages(db, run, "v.outcome = 'http_error' AND v.reach <> ?", SITEMAP)
+    refusing = _pages(db, run, "v.outcome = 'http_error' AND v.via <> ?", Via.SITEMAP)
     uncheckable = sum(page.status in UNCHECKABLE_STATUSES and not is_internal(page.url) for page in refusing)
     return Totals(
         pages=db.value(
-            "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND reach NOT IN (?, ?)",
+            "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)",
             run,
-            SITEMAP,
-            CHECK,
+            Via.SITEMAP,
+            Via.CHECK,
         ),
         outcomes=outcomes,
         reasons=reasons,
@@ -44,21 +46,21 @@ def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> T
         broken=outcomes["http_error"] + outcomes["network_error"] - uncheckable,
         uncheckable=uncheckable,
         bad_sitemaps=[
-            page for page in failures(db, run, SITEMAP) if page.outcome not in ("redirect", "pending")
+            page for page in failures(db, run, Via.SITEMAP) if page.outcome not in ("redirect", "pending")
         ],
     )
 
 
-def failures(db: Database, run: int, reach: int) -> list[Page]:
+def failures(db: Database, run: int, via: Via) -> list[Page]:
     """The start URLs, or the sitemaps, that were not had."""
-    return list(_pages(db, run, "v.outcome <> 'ok' AND v.reach = ?", reach))
+    return list(_pages(db, run, "v.outcome <> 'ok' AND v.via = ?", via))
 
 
-def _pages(db: Database, run: int, condition: str, reach: int) -> Iterator[Page]:
+def _pages(db: Database, run: int, condition: str, via: Via) -> Iterator[Page]:
     for url, outcome, detail, facts in db.query(
         "SELECT u.url, v.outcome, v.detail, p.facts FROM visits v JOIN urls u ON u.id = v.url"
         f" LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND {condition} ORDER BY v.url",
         run,
-        reach,
+        via,
     ):
         yield unpack(url, facts) if facts else Page(url, outcome, detail=detail)

@@ -17,7 +17,8 @@ _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
 _CONTENT = ("text", "headers")
-_FACTS = tuple(f.name for f in fields(Page) if f.name not in ("url", "links", *_CONTENT))
+_OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "is_confirmed")
+_FACTS = tuple(f.name for f in fields(Page) if f.name not in ("links", *_OF_THE_VISIT, *_CONTENT))
 _get_facts = attrgetter(*_FACTS)
 _BLANK_FACTS = _get_facts(Page(""))
 

@@ -5,7 +5,7 @@ from collections import Counter
 from webcrawl.analysis.audit.problems import can_tell_orphans, refuses_crawlers
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.analysis.wording import counted
-from webcrawl.entries import SITEMAP
+from webcrawl.store.entries import SITEMAP
 
 _REASONS = {
     "too_deep": "beyond the depth limit (too_deep): crawl with -s DEPTH_LIMIT=0",
@@ -58,7 +58,7 @@ class Coverage:
 def _is_unread_sitemap(node: Node) -> bool:
     page = node.page
     was_read = page.outcome == "ok" and page.reading == "sitemap"
-    return node.visit.reach == SITEMAP and not was_read and page.outcome != "redirect"
+    return node.visit.route == SITEMAP and not was_read and page.outcome != "redirect"
 
 
 def _cause(node: Node) -> str:

@@ -8,8 +8,8 @@ import msgspec
 
 from webcrawl.analysis.audit.problems import FAILURES, Problem, find_failures
 from webcrawl.analysis.graph import Graph, Node
-from webcrawl.entries import CHECK
 from webcrawl.items import Link
+from webcrawl.store.entries import CHECK
 
 Name = Literal[
     "newly_broken", "fixed", "page_added", "page_removed", "page_changed", "link_added", "link_removed"
@@ -50,7 +50,7 @@ def other_reading(old: Graph, new: Graph) -> list[str]:
 
 
 def _stopped_short(graph: Graph) -> bool:
-    return any(n.page.outcome in ("too_deep", "pending") and n.visit.reach != CHECK for n in graph.nodes)
+    return any(n.page.outcome in ("too_deep", "pending") and n.visit.route != CHECK for n in graph.nodes)
 
 
 def _exists(node: Node | None) -> bool:

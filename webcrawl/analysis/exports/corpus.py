@@ -10,10 +10,10 @@ import msgspec
 from webcrawl.analysis.output import Output
 from webcrawl.analysis.tables import write_table
 from webcrawl.analysis.wording import timestamp
-from webcrawl.entries import FIRST
 from webcrawl.errors import OutputError, UsageError
 from webcrawl.policies.similarity import Subject, terms
 from webcrawl.store.database import Database
+from webcrawl.store.entries import FIRST
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run
 from webcrawl.store.versions import Versions

@@ -1,0 +1,77 @@
+"""What the released version stored opens, whole, on both engines."""
+
+import json
+import sqlite3
+
+import pytest
+
+from tests.support import released
+from tests.support.network import StubNetwork
+from tests.support.site import with_etags
+from webcrawl.store import schema
+from webcrawl.store.sqlite import SQLite
+
+
+def restore_sqlite(cli):
+    path = cli.folder / "crawls" / "old.test" / "crawl.sqlite"
+    path.parent.mkdir(parents=True)
+    db = sqlite3.connect(path)
+    db.executescript((released.FOLDER / "sqlite.sql").read_text() + "PRAGMA journal_mode = WAL;")
+    db.close()
+    return path
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, cli):
+    """The options that name the restored store."""
+    if request.param == "sqlite":
+        restore_sqlite(cli)
+        return {}
+    url = request.getfixturevalue("cluster").new_database()
+    with pytest.importorskip("psycopg").connect(url) as connection:
+        connection.execute((released.FOLDER / "postgresql.sql").read_text())
+    return {"store": url}
+
+
+def assert_exports_as_released(cli, store, run):
+    for what in ("links", "pages", "corpus"):
+        expected = list(map(json.loads, (released.FOLDER / f"{what}.jsonl").read_text().splitlines()))
+        names = expected[0].keys() - {"checked", "fetched_at", "pagerank", "content_pagerank"}
+        found = cli.export(what, "--run", run, *(f"--store={url}" for url in store.values()))
+        assert [{n: row[n] for n in names} for row in found] == [
+            {n: row[n] for n in names} for row in expected
+        ]
+
+
+def test_a_finished_run_is_read_and_an_unfinished_one_continues(cli, serve, store):
+    assert_exports_as_released(cli, store, 1)
+    site = serve(with_etags(released.ROUTES))
+    StubNetwork(cli, site)
+    assert "Continuing run 2" in cli.crawl(released.START, resume="yes", **released.OPTIONS, **store).stderr
+    assert not {"/", "/a", "/old"} & set(site.targets)
+    assert {hit.status for hit in site.log if hit.target == "/copy"} == {
+        200
+    }  # no 304 for an older reader's page
+    assert_exports_as_released(cli, store, 2)  # so /copy is still known as a near duplicate of /a
+
+
+def test_reading_leaves_an_older_store_as_it_is(cli):
+    before = (path := restore_sqlite(cli)).read_bytes()
+    cli("runs")
+    assert path.read_bytes() == before
+
+
+def test_a_migrated_store_has_the_tables_of_a_new_one(cli):
+    def columns(db):
+        names = "SELECT m.name, c.name FROM sqlite_master m, pragma_{}_info(m.name) c"
+        return sorted(db.query(names.format("table")) + db.query(names.format("index")))
+
+    assert columns(SQLite(restore_sqlite(cli), write=True)) == columns(SQLite(cli.folder / "new", write=True))
+
+
+def test_a_migration_that_fails_changes_nothing(cli, monkeypatch):
+    path = restore_sqlite(cli)
+    monkeypatch.setattr(schema, "_MIGRATIONS", (schema._MIGRATIONS[0] + "; SELECT nonsense",))
+    with pytest.raises(schema.StoreError):
+        SQLite(path, write=True)
+    assert "\n".join(sqlite3.connect(path).iterdump()) in (released.FOLDER / "sqlite.sql").read_text()

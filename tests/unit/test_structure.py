@@ -1,0 +1,51 @@
+"""Holds the code to what docs/architecture.md says of it."""
+
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+from tests.support.cli import ROOT
+
+
+def imports():
+    """Pairs of the part of webcrawl/ that imports, and the module that it imports."""
+    for path in (ROOT / "webcrawl").rglob("*.py"):
+        part = path.relative_to(ROOT / "webcrawl").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((part, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module == "webcrawl":
+                yield from ((part, f"webcrawl.{a.name}") for a in node.names if a.name != "__version__")
+            elif isinstance(node, ast.ImportFrom):
+                yield part, node.module
+
+
+def test_imports_run_down_the_table_of_layers():
+    table = (ROOT / "docs/architecture.md").read_text().partition("## Layers")[2].partition("\n## ")[0]
+    order = re.findall(r"`(\w+)(?:/|\.py)`", " ".join(re.findall(r"^\| (`.*?) \|", table, re.M)))
+    ours = {(part, module.split(".")[1]) for part, module in imports() if module.startswith("webcrawl.")}
+    assert [(part, other) for part, other in ours if order.index(part) > order.index(other)] == []
+
+
+def test_the_frontier_is_closed():
+    for part, module in imports():
+        if part == "frontier":
+            assert not module.startswith(("scrapy", "twisted"))
+        else:
+            assert not module.startswith("webcrawl.frontier."), part
+
+
+def test_what_is_required_is_what_is_imported():
+    def names(requirements):
+        return {
+            re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in requirements if line[0] != "#"
+        }
+
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    optional = names(line for name in extras.keys() - {"test", "benchmark"} for line in extras[name])
+    modules = {module.partition(".")[0] for _, module in imports()} - sys.stdlib_module_names - {"webcrawl"}
+    distributions = packages_distributions()
+    imported = names(distributions[module][0] for module in modules) | {"uvloop"}  # which a setting names
+    assert imported - optional == names((ROOT / "requirements.txt").read_text().splitlines())

@@ -1,0 +1,50 @@
+"""The edge row, as feeds, links.jsonl and exports all write it."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from webcrawl.items import Page
+
+_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+
+
+class Edge(msgspec.Struct, gc=False, rename={"source": "from"}):
+    source: str
+    to: str
+    kind: str
+    text: str
+    internal: bool
+    nofollow: bool
+    link: str
+
+
+class Rows:
+    """One page's edges. Each form of them is made once, however many outputs take it."""
+
+    def __init__(self, page: Page, is_internal: Callable[[str], bool], position: int | None = None) -> None:
+        url, start = page.url, link_line(page.url, "")
+        self.url, self.is_redirect = url, bool(page.location)
+        self.edges = [
+            Edge(url, e.url, e.kind, e.text, is_internal(e.url), e.nofollow, start + e.url)
+            for e in page.edges
+        ]
+        self.position = position  # of a page that is replayed from the store
+        self._json_lines = b""
+
+    @property
+    def json_lines(self) -> bytes:
+        self._json_lines = self._json_lines or _encode_lines(self.edges)
+        return self._json_lines
+
+
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def link_line(source: str, target: str) -> str:
+    return f"LINK: {source} ==> {target}"
+
+
+def spreadsheet_safe(value: object) -> object:
+    """A leading apostrophe makes a spreadsheet show as text what it would run as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS) else value

@@ -1,0 +1,28 @@
+"""The settings that a SiteSpider has wherever the user sets none, in this project or another."""
+
+from webcrawl import __version__
+
+USER_AGENT = f"webcrawl/{__version__}"
+ROBOTSTXT_OBEY = True
+DEPTH_LIMIT = 3
+
+# DOWNLOAD_DELAY and CONCURRENT_REQUESTS_PER_DOMAIN are unset on purpose: their defaults depend on the host.
+CONCURRENT_REQUESTS = 128
+DOWNLOAD_MAXSIZE = 20 << 20
+DOWNLOAD_TIMEOUT = 30
+URLLENGTH_LIMIT = 8000
+DOWNLOAD_VERIFY_CERTIFICATES = True
+FEED_EXPORT_ENCODING = "utf-8"
+
+# The project's own settings, in seconds.
+OUTAGE_TIMEOUT = 60  # that a site may stay down
+WORKER_TIMEOUT = 15  # that a worker of a shared crawl may stay silent
+
+# Each of these would open a port.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+FEED_EXPORTERS = {
+    "csv": "webcrawl.exporters.spreadsheet.SpreadsheetExporter",
+    "txt": "webcrawl.exporters.lines.LinkLineExporter",
+}

@@ -1,0 +1,116 @@
+"""Scrapy's downloader without its slots: the scheduler has done the pacing, so nothing queues here."""
+
+import asyncio
+from functools import partial
+
+from scrapy import Request, Spider, signals
+from scrapy.core.downloader import Downloader
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from twisted.internet.defer import Deferred, fail
+from twisted.python.failure import Failure
+
+from webcrawl.download.requests import AbandonedError, FrontierRequest, ResourceRequest
+from webcrawl.download.signals import TransferSignals
+from webcrawl.extract.headers import header, retry_after
+from webcrawl.frontier import Exchange
+from webcrawl.run.crawl import Crawl
+
+# The stock middlewares that serve a spider's own requests. Ours pass them by, as their work is done elsewhere.
+_PASSED_BY = {
+    f"scrapy.downloadermiddlewares.{name}"
+    for name in ("downloadtimeout", "defaultheaders", "useragent", "retry", "redirect", "stats")
+}
+_MAX_REPLACEMENTS = 3
+
+
+class PacedDownloader(Downloader):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._frontier, self._turns = Crawl.of(crawler).frontier, Crawl.of(crawler).turns
+        ours = (mw for mw in self.middleware.middlewares if type(mw).__module__ not in _PASSED_BY)
+        self._our_middleware = DownloaderMiddlewareManager(*ours, crawler=crawler)
+        self._signals = TransferSignals(crawler)
+        self._has_stats = crawler.settings.getbool("DOWNLOADER_STATS")
+        self._tasks: set[asyncio.Task[Response | Request]] = set()
+        self._is_abandoned = False
+
+    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
+        if self._is_abandoned:
+            return fail(AbandonedError())
+        self.active.add(request)
+        done: Deferred[Response | Request] = Deferred()
+        middleware = self._our_middleware if isinstance(request, FrontierRequest) else self.middleware
+        task = asyncio.ensure_future(middleware.download_async(self._transfer, request))
+        self._tasks.add(task)
+        task.add_done_callback(partial(self._fetched, request, done))
+        return done
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+        for task in self._tasks:
+            task.cancel()
+
+    def _fetched(
+        self, request: Request, done: Deferred[Response | Request], task: asyncio.Task[Response | Request]
+    ) -> None:
+        self._tasks.discard(task)
+        self.active.discard(request)
+        if turn := self._turns.pop(request, None):  # a middleware answered it
+            self._frontier.release(turn, None)
+        error = AbandonedError() if task.cancelled() else task.exception()
+        if result := None if error else _keeping_fetch(request, task.result()):
+            done.callback(result)
+        else:
+            done.errback(Failure(error or IgnoreRequest("a middleware replaces it again and again")))  # type: ignore[no-untyped-call]
+
+    async def _transfer(self, request: Request) -> Response:
+        if request not in self._turns and not isinstance(request, ResourceRequest):
+            self._turns[request] = await self._frontier.wait_for_turn(request.url)
+        self._signals.send(signals.request_reached_downloader, request=request)
+        response = None
+        try:
+            response = await self.handlers.download_request_async(request)
+            self._signals.send(signals.response_downloaded, request=request, response=response)
+            return response
+        finally:
+            if turn := self._turns.pop(request, None):
+                self._frontier.release(turn, _exchange(request, response, turn.sent) if response else None)
+            if self._has_stats and isinstance(request, FrontierRequest):
+                self._count(response)
+            self._signals.send(signals.request_left_downloader, request=request)
+
+    def _count(self, response: Response | None) -> None:
+        count = self.crawler.stats.inc_value
+        count("downloader/request_count")
+        count("downloader/response_count" if response else "downloader/exception_count")
+        if response:
+            count(f"downloader/response_status_count/{response.status}")
+            count("downloader/response_bytes", len(response.body))
+
+
+def _exchange(request: Request, response: Response, sent: float) -> Exchange:
+    written = request.meta.pop("download_sent", sent)  # which only our handler sets
+    return Exchange(
+        response.status,
+        written,
+        written + request.meta.get("download_latency", 0),
+        retry_after(response) if response.status > 400 else 0.0,
+        response.protocol != "HTTP/1.0" and header(response, b"Connection").lower() != "close",
+    )
+
+
+def _keeping_fetch(request: Request, result: Response | Request) -> Response | Request | None:
+    """A user's middleware may answer one of our requests with a new one, which must come back to us.
+
+    None if it has done so too often: no duplicate filter stops our requests.
+    """
+    is_replaced = isinstance(request, FrontierRequest) and not isinstance(result, Response | FrontierRequest)
+    if isinstance(result, Response) or not is_replaced or result.callback not in (None, request.callback):
+        return result
+    count = request.meta.get("replacements", 0) + 1
+    meta = request.meta | result.meta | {"replacements": count}
+    replacement = request.replace(url=result.url, headers=result.headers, meta=meta)
+    return replacement if count <= _MAX_REPLACEMENTS else None

@@ -1,0 +1,58 @@
+"""The uses of Scrapy's private API, apart from those in our subclasses. tests/unit/test_private_api.py guards them."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from traceback import walk_stack
+
+from scrapy import Request
+from scrapy.commands import ScrapyCommand
+from scrapy.crawler import Crawler
+
+from webcrawl.errors import CrawlError
+
+
+def wake(crawler: Crawler) -> None:
+    """Have the engine ask the scheduler now. Left alone, an idle engine asks every 5 s."""
+    if slot := crawler.engine._slot:
+        slot.nextcall.schedule()
+
+
+def in_progress(crawler: Crawler) -> set[Request]:
+    """The requests that are being downloaded, or whose output has not left the pipelines."""
+    return crawler.engine._slot.inprogress if crawler.engine._slot else set()
+
+
+async def close(crawler: Crawler, reason: str) -> None:
+    slot = crawler.engine._slot
+    if slot and slot.closing is None:
+        await crawler.engine.close_spider_async(reason=reason)
+
+
+def stock_command() -> ScrapyCommand | None:
+    """Scrapy's own command, if one runs the spider: `fetch`, or `crawl` in another project."""
+    owners = (frame.f_locals.get("self") for frame, _ in walk_stack(None) if frame.f_code.co_name == "run")
+    command = next((owner for owner in owners if isinstance(owner, ScrapyCommand)), None)
+    return command if type(command).__module__.startswith("scrapy.") else None
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Under a stock command, which would answer with a traceback and status 1."""
+    try:
+        yield
+    except CrawlError as error:
+        if not stock_command():
+            raise
+        print(f"webcrawl: {error}", file=sys.stderr, flush=True)
+        os._exit(error.status)  # SystemExit would be logged as a task's error
+
+
+def stay_offline_for_suffixes() -> None:
+    """Scrapy's cookie middleware would download the public suffix list at the first cookie."""
+    from scrapy.downloadermiddlewares import cookies
+
+    from webcrawl.urls.hosts import suffix_list
+
+    cookies._split_domain = suffix_list()

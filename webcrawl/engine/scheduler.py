@@ -1,0 +1,170 @@
+"""Scrapy's scheduler: makes a request of each fetch that the frontier hands out, and ends the crawl."""
+
+import asyncio
+from time import monotonic
+from typing import Any, Protocol, Self, cast
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.http import Headers
+
+from webcrawl.download.requests import FrontierRequest, own_meta
+from webcrawl.engine import private
+from webcrawl.engine.downloader import PacedDownloader
+from webcrawl.errors import Status
+from webcrawl.frontier import Fetch, Purpose
+from webcrawl.options import Options
+from webcrawl.plan import Overrides
+from webcrawl.run.crawl import Crawl
+from webcrawl.run.endings import Ending
+from webcrawl.urls.resolve import resolve
+
+_TICK = 0.05
+_GRACE = 1.5  # for the requests in flight when the crawl stops
+
+
+class PageSpider(Protocol):
+    """What the engine needs of SiteSpider."""
+
+    options: Options
+    start_url: str
+
+    def overrides(self) -> Overrides: ...
+    def is_by_rule(self, request: Request) -> bool: ...
+    def on_response(self, response: Any, **cb_kwargs: Any) -> Any: ...
+    def on_failure(self, failure: Any) -> Any: ...
+
+
+class FrontierScheduler(BaseScheduler):
+    def __init__(self, crawler: Crawler) -> None:
+        self._spider = cast(PageSpider, crawler.spider)
+        self._crawler = crawler
+        self._crawl = Crawl.of(crawler)
+        self._frontier = self._crawl.frontier
+        settings = crawler.settings
+        self._headers = Headers(
+            {"User-Agent": settings["USER_AGENT"]} | settings.getdict("DEFAULT_REQUEST_HEADERS")
+        )
+        self._in_engine: dict[Fetch, Request] = {}
+        self._fingerprints: set[bytes] = set()
+        self._loop = asyncio.get_event_loop()
+        self._alarm_at: float | None = None
+        self._closing: asyncio.Task[None] | None = None
+        self._is_closed = False
+        # A subclass's own start requests, often a login, are seen through before the first page.
+        self._is_starting = self._crawl.plan.overrides.has_start
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> None:
+        self._loop.call_later(_TICK, self._tick)
+
+    def close(self, reason: str) -> None:
+        self._is_closed = True
+        self._crawl.finish(reason)
+
+    def enqueue_request(self, request: Request) -> bool:
+        """Only retries and a spider's own requests come this way."""
+        if isinstance(request, FrontierRequest):
+            self._frontier.submit(request.url, request, request.fetch)
+            return True
+        url, is_by_rule = resolve(request.url, request.url), self._spider.is_by_rule(request)
+        if url and request.method == "GET" and (is_by_rule or request.callback is None):
+            depth, rule = (
+                (max(request.meta.get("depth", 1), 1), request.meta["rule"]) if is_by_rule else (0, 0)
+            )
+            self._frontier.add(
+                url.partition("#")[0], depth=depth, rule=rule, template=request.replace(callback=None)
+            )
+            return True
+        if not request.dont_filter:
+            fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
+            if fingerprint in self._fingerprints:
+                return False
+            self._fingerprints.add(fingerprint)
+        self._frontier.submit(request.url, request, obeys_robots=not request.meta.get("dont_obey_robotstxt"))
+        return True
+
+    def next_request(self) -> Request | None:
+        crawl, fetch = self._crawl, None
+        try:
+            if not crawl.ending:
+                fetch = self._frontier.next(may_send=crawl.may_send, may_open=not self._is_starting)
+        except Exception as error:
+            crawl.fail(error)
+        if fetch is None:
+            self._set_alarm(None if crawl.ending else self._frontier.next_wake)
+            return None
+        request: Request = fetch.request or self._request(fetch)
+        if fetch.purpose is not Purpose.OTHER:
+            self._in_engine[fetch] = request
+        if not fetch.known:
+            crawl.turns[request] = fetch
+        return request
+
+    def _request(self, fetch: Fetch) -> Request:
+        spider, entry, template = self._spider, fetch.entry, fetch.template
+        meta = {
+            **(template.meta if template else {}),
+            **own_meta(),
+            "depth": entry.route.depth,
+            "rule": entry.rule,
+        }
+        if fetch.purpose is Purpose.PROBE:
+            meta["dont_cache"] = True
+        request = FrontierRequest(
+            fetch.url, spider.on_response, errback=spider.on_failure, meta=meta, dont_filter=True, fetch=fetch
+        )
+        dict.update(request.headers, {name: list(values) for name, values in dict.items(self._headers)})
+        if template:
+            request.headers.update(template.headers)
+            request.cb_kwargs.update(template.cb_kwargs)
+            request.cookies = template.cookies
+        return request
+
+    def has_pending_requests(self) -> bool:
+        """The engine asks only when nothing is being downloaded or scraped."""
+        with self._crawl.stopping_on_errors():
+            if not (self._crawl.ending or self._frontier.end_reason):
+                self._is_starting = self._is_starting and self._frontier.snapshot.has_own_requests
+                self._reap()
+                return self._frontier.drain(wake=self._ring)
+        return False
+
+    def _reap(self) -> None:
+        in_progress = private.in_progress(self._crawler)
+        for fetch in [fetch for fetch, request in self._in_engine.items() if request not in in_progress]:
+            del self._in_engine[fetch]
+            if not self._crawl.ending:  # then it was abandoned, and stays pending
+                self._frontier.finish(fetch)
+
+    def _set_alarm(self, at: float | None) -> None:
+        if at is not None and (self._alarm_at is None or at < self._alarm_at):
+            self._alarm_at = at
+            # The loop's clock has whole milliseconds, and would otherwise ring a little early.
+            self._loop.call_later(max(at - monotonic(), 0) + 0.001, self._ring)
+
+    def _ring(self) -> None:
+        self._alarm_at = None
+        private.wake(self._crawler)
+
+    def _tick(self) -> None:
+        crawl = self._crawl
+        if self._is_closed:
+            return
+        self._loop.call_later(_TICK, self._tick)
+        if not self._crawler.engine.running:
+            return
+        with crawl.stopping_on_errors():
+            self._reap()
+            self._frontier.tick()
+        if self._frontier.end_reason:
+            crawl.end(Ending(self._frontier.end_reason))
+        private.wake(self._crawler)
+        if crawl.ending and not self._closing:
+            reason = "finished" if crawl.ending.status == Status.DONE else "shutdown"
+            self._loop.call_later(_GRACE, cast(PacedDownloader, self._crawler.engine.downloader).abandon)
+            self._closing = self._loop.create_task(private.close(self._crawler, reason))

@@ -1,0 +1,80 @@
+"""The two outputs that need no feed."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from webcrawl.analysis.rows import Rows
+from webcrawl.errors import OutputError
+from webcrawl.run.crawl import Crawl
+from webcrawl.run.endings import Ending
+
+LINKS_FILE = "links.jsonl"
+
+
+class LinksFile:
+    """It takes the place of the last run's file at its first flush, and then grows."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / LINKS_FILE
+        self._staged: Path | None = folder / f".{LINKS_FILE}.part"
+        self._file: BinaryIO | None = None
+        self._buffer = bytearray()
+        self._size = 0
+
+    def write(self, rows: Rows) -> None:
+        self._buffer += rows.json_lines
+        if len(self._buffer) > 1 << 20:
+            self._drain()
+
+    def flush(self) -> None:
+        self._drain()
+        if self._staged:
+            try:
+                self._staged.replace(self._path)
+            except OSError as error:
+                raise OutputError(self._path, error) from None
+            self._staged = None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _drain(self) -> None:
+        try:
+            self._file = self._file or (self._staged or self._path).open("wb", buffering=0)
+            while self._buffer:
+                del self._buffer[: self._file.write(self._buffer)]
+            self._size = self._file.tell()
+        except OSError as error:
+            with suppress(OSError):
+                if self._file:
+                    self._file.truncate(self._size)  # no torn line
+            raise OutputError(self._path, error) from None
+
+
+class StandardOutput:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+
+    def write(self, rows: Rows) -> None:
+        with writing_stdout(self._crawl):
+            sys.stdout.write("".join([f"{edge.link}\n" for edge in rows.edges]))
+
+    def flush(self) -> None:
+        with writing_stdout(self._crawl):
+            sys.stdout.flush()
+
+
+@contextmanager
+def writing_stdout(crawl: Crawl) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OutputError("standard output", error) from None
+        crawl.end(Ending.interrupted("standard output was closed"))

@@ -1,0 +1,221 @@
+"""Judges a page's links: which are followed, at what depth and score, and why the others are not."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from webcrawl.extract.sitemaps import looks_like_sitemap
+from webcrawl.items import SITEMAP_KINDS, Link, Outcome, Page
+from webcrawl.plan import Plan
+from webcrawl.policies.ranks import Candidate
+from webcrawl.policies.robots import Refusal
+from webcrawl.store.entries import (
+    CHECK,
+    FIRST,
+    LAST,
+    LISTED,
+    NO_LIMIT,
+    SITEMAP,
+    START,
+    TOO_DEEP,
+    UNREACHED,
+    Entry,
+    Route,
+    Via,
+)
+from webcrawl.urls import traps
+from webcrawl.urls.hazards import hazard
+from webcrawl.urls.scope import Scope
+
+_MAX_SEEN = 120_000
+_UNSEEN = Route(Via.UNREACHED, 1)
+
+
+class Discovery:
+    """The store has the last word on what is new. `_seen` only spares it the links that every page repeats."""
+
+    def __init__(self, plan: Plan, start_pages: Iterable[str]) -> None:
+        self._plan = plan
+        self._options = plan.options
+        self._depth_limit = plan.limits.depth or NO_LIMIT
+        self._seen: dict[str, Route] = {}  # the best route by which each URL was discovered
+        self._scores: dict[str, float] = {}  # of those that wait, if a better link can raise them
+        self._templates: dict[str, Any] = {}  # the requests that a spider's own rules made of them
+        self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
+        self.new_start_pages: list[str] = []
+        self.scope = Scope(plan.options.scope, [*plan.start_urls, *self.start_pages])
+        self.scope_grew = False
+        self.traps = traps.TrapWatch()
+
+    def root(self, original: str, route: Route) -> Entry:
+        url = self._plan.canonical(original)
+        return Entry(url, route, score=FIRST, original="" if original == url else original)
+
+    def adopt(self, original: str, depth: int, rule: int, template: Any) -> list[Entry]:
+        """The entry for a URL that a spider asks for itself, unless it is known already."""
+        url, route = self._plan.canonical(original), self._route_at(depth)
+        if self._seen.get(url, _UNSEEN) <= route:
+            return []
+        link = Link(url, original="" if original == url else original, rule=rule)
+        entry = self._judge(Entry(url, LISTED), link, route, "")
+        entry.score, self._seen[url] = -depth, entry.route
+        self._templates.setdefault(url, template)
+        return [entry]
+
+    def add_start_page(self, url: str) -> None:
+        self.start_pages.add(url)
+        if self.scope.add(url):
+            self.scope_grew = True
+            self.forget()
+
+    def leads_on(self, page: Page) -> bool:
+        """Whether it links to a path of the site that is new."""
+        seen, own = self._seen, page.url.partition("?")[0] + "?"
+        new = (link.url for link in page.links if link.url not in seen and link.kind != "asset")
+        return any(self.scope.covers(url) and not url.startswith(own) for url in new)
+
+    def take(self, url: str) -> Any:
+        """The URL stops waiting. Returns its template, if it has one."""
+        self._scores.pop(url, None)
+        return self._templates.pop(url, None)
+
+    def last_check(self, entry: Entry) -> Refusal | None:
+        """Whether its family of suspects has used up its allowance while it waited."""
+        if entry.suspicion:
+            if self.traps.is_spent(entry.url, entry.suspicion):
+                return Refusal("trap", entry.suspicion)
+            self.traps.count_suspect(entry.url, entry.suspicion)
+        return None
+
+    def forget(self) -> None:
+        self._seen.clear()
+        self._scores.clear()
+
+    def discover(self, source: Entry, page: Page, *, is_lookalike: bool = False) -> list[Entry]:
+        if source.route == START and page.outcome == "ok" and page.url not in self.start_pages:
+            self.add_start_page(page.url)
+            self.new_start_pages.append(page.url)
+        if len(self._seen) > _MAX_SEEN:
+            self.forget()
+        if page.reading == "sitemap" and source.route != SITEMAP:  # until a sitemap or robots.txt names it
+            return []
+        held = self._why_held(source, page)
+        click = UNREACHED if held else self._route_at(source.route.depth + 1)
+        seen, scores = self._seen, self._scores
+        copies_itself: bool | None = None
+        entries = []
+        for link in page.links:
+            url = link.url
+            route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
+            known = seen.get(url, _UNSEEN)
+            if known <= route:
+                if scores and url in scores and route < CHECK:
+                    score = self._score(source, page, link, route)
+                    if score > scores[url]:
+                        scores[url] = score
+                        entries.append(
+                            Entry(url, route, score=score, original=link.original, rule=link.rule or 0)
+                        )
+                continue
+            entry = self._judge(source, link, route, held)
+            if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:
+                if copies_itself is None:
+                    copies_itself = traps.copies_itself(page.url, (other.url for other in page.links))
+                _suspect(entry, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
+            if entry.outcome == "pending":
+                entry.score = self._score(source, page, link, entry.route)
+                if self._plan.rank.reads_links:
+                    scores[url] = max(entry.score, scores.get(url, LAST))
+            if url in page.requests and entry.outcome in ("pending", "too_deep") and known >= CHECK:
+                self._templates.setdefault(url, page.requests[url])
+            # No nearer link changes these verdicts.
+            is_final = not self.scope.covers(url) or entry.detail.startswith(("deny", "looks like"))
+            seen[url] = min(LISTED if is_final and route < UNREACHED else entry.route, known)
+            if entry.route < known:
+                entries.append(entry)
+        return entries
+
+    def _route_at(self, depth: int) -> Route:
+        return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
+
+    def _why_held(self, source: Entry, page: Page) -> str:
+        if source.route >= CHECK or source.route == SITEMAP:
+            return "linked only from a file that was checked"
+        return "linked only from a nofollow page" if page.nofollow and self._plan.limits.obey_robots else ""
+
+    def _judge(self, source: Entry, link: Link, route: Route, held: str) -> Entry:
+        url, options, limits = link.url, self._options, self._plan.limits
+        is_redirect = link.kind == "redirect"
+        is_internal = self.scope.covers(url)
+        if not is_internal and route > SITEMAP:
+            if not options.external or route == UNREACHED or link.kind == "listed":
+                return _left_out(url, "off_site", "")
+            route = CHECK
+        if options.deny and options.deny.search(url):
+            return _left_out(url, "excluded", "deny")
+        if limits.url_length and len(url) > limits.url_length:
+            return _left_out(url, "too_large", "URLLENGTH_LIMIT")
+        if is_internal and self._plan.secrets.are_present and (danger := hazard(url, link.text)):
+            return _left_out(url, "excluded", danger)
+        if options.allow and route > SITEMAP and route != CHECK and not options.allow.search(url):
+            return _left_out(url, "excluded", "allow")
+        if route == UNREACHED:
+            return _left_out(url, "excluded", "no rule follows it" if link.rule is None else held)
+        if route == TOO_DEEP:
+            return Entry(url, TOO_DEEP, "too_deep", original=link.original)
+        hops = source.hops + 1 if is_redirect or link.kind == "sitemap" else 0
+        if hops > limits.redirects:
+            return _left_out(url, "trap", traps.REDIRECT_CHAIN)
+        rule = source.rule if is_redirect else link.rule or 0
+        return Entry(url, route, original=link.original, rule=rule, hops=hops)
+
+    def _score(self, source: Entry, page: Page, link: Link, route: Route) -> float:
+        if route.via != Via.LINK:
+            return LAST if route == CHECK else FIRST
+        if link.kind == "redirect":
+            return source.score
+        rank = self._plan.rank
+        try:
+            score = float(
+                rank.score(Candidate(link.url, route.depth, link.text, link.context, page, link.modified))
+            )
+            if math.isnan(score):
+                raise ValueError("the score is not a number")
+        except Exception as error:
+            raise rank.blame(error, link.url) from None
+        return min(max(score, LAST / 2), FIRST / 2)
+
+
+def _route(source: Entry, link: Link, click: Route) -> Route:
+    if link.kind == "redirect":
+        # Many sites send an unknown URL, such as /sitemap.xml, to a page.
+        return source.route if source.route != SITEMAP or looks_like_sitemap(link.url) else UNREACHED
+    if link.kind in SITEMAP_KINDS:
+        return LISTED if link.kind == "listed" else SITEMAP
+    if link.rule is None or click == UNREACHED:
+        return UNREACHED
+    return CHECK if link.kind == "asset" else click
+
+
+def _left_out(url: str, outcome: Outcome, detail: str) -> Entry:
+    return Entry(url, UNREACHED, outcome, detail)
+
+
+def _suspect(entry: Entry, source: Entry, link: Link, *, is_lookalike: bool, copies_itself: bool) -> None:
+    url = entry.url
+    repeats = traps.path_repeats(url)
+    entry.streak = traps.query_streak(source.url, url, source.streak) if "?" in url else 0
+    is_in_maze = copies_itself or source.suspicion == traps.REPEATING_PATH
+    if repeats > traps.MAX_REPEATS or entry.streak > traps.MAX_GROWTH:
+        entry.route, entry.outcome = UNREACHED, "trap"
+        entry.detail = traps.REPEATING_PATH if repeats > traps.MAX_REPEATS else traps.GROWING_QUERY
+    elif link.kind == "redirect":
+        entry.suspicion = source.suspicion
+    elif is_lookalike and traps.is_dated(url):
+        entry.suspicion = traps.CALENDAR
+    elif entry.streak > source.streak and entry.streak >= traps.GROWTH_SUSPECTED:
+        entry.suspicion = traps.GROWING_QUERY
+    elif (is_in_maze and url.startswith(traps.folder_of(source.url))) or (
+        repeats > 1 and 0 < traps.path_repeats(source.url) < repeats
+    ):
+        entry.suspicion = traps.REPEATING_PATH

@@ -1,0 +1,417 @@
+"""The frontier's methods. They keep its parts in step with each other and with the store."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import partial
+from time import monotonic
+from typing import Any
+
+from webcrawl.frontier.chains import Chains
+from webcrawl.frontier.discovery import Discovery
+from webcrawl.frontier.dispatch import TOO_BUSY, Dispatcher
+from webcrawl.frontier.ends import check_ends
+from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
+from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.leases import HostLeases
+from webcrawl.frontier.outage import OutageDetector
+from webcrawl.frontier.robots import RobotsCache
+from webcrawl.frontier.writer import MAX_DISCOVERED, Batch, BatchWriter
+from webcrawl.items import Page
+from webcrawl.plan import Plan
+from webcrawl.policies.ends import Progress
+from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF, PATIENCE, PATIENCE_WITH_START_HOST
+from webcrawl.store.entries import FIRST, SITEMAP, START, Entry
+from webcrawl.store.queue import QueueUpdate
+from webcrawl.store.results import ACCEPTED
+from webcrawl.store.run_store import RunStore
+from webcrawl.store.runs import Runs, Tally
+from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.resolve import resolve
+
+_FLUSH_EVERY = 0.25
+_POLL = 0.02
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tally: Tally  # as committed
+    elapsed: float
+    is_waiting_out_outage: bool
+    has_new_work: bool
+    has_own_requests: bool  # of a spider, that wait
+
+
+class Frontier:
+    """`next` hands out a fetch, `release` frees its host, `fail` or `complete` ends it, and `flush` commits."""
+
+    def __init__(self, plan: Plan, store: RunStore, on_commit: Callable[[list[str]], None]) -> None:
+        """Call it inside `Database.writing`. `on_commit` is told the URLs of the pages of each commit."""
+        db, run = store.db, store.run.id
+        self._plan, self._store, self._on_commit = plan, store, on_commit
+        self._discovery = Discovery(plan, Runs(db).start_pages(run))
+        self._writer = BatchWriter(store, self._discovery, self._on_start_page)
+        slack = 50 if plan.secrets.login_url else 4 if plan.options.render else 0
+        self._hosts = HostQueues(
+            plan.limits.politeness, were_just_asked=store.is_resumed and not db.shared, slack=slack
+        )
+        self._robots = RobotsCache(plan, self._hosts, store.notes)
+        self._dispatcher = Dispatcher(plan, self._hosts, self._robots, self._discovery, self._writer)
+        self._outage = OutageDetector(self._hosts, store.notes, plan.limits.outage, self._discard)
+        self._chains = Chains(self._stored if db.shared else lambda url: None)
+        self._leases = HostLeases(db, run, self._hosts, self._clear, plan.limits.lease) if db.shared else None
+        self._open = self._dispatcher.open
+        self._held: dict[str, Page] = {}  # complete, but not accepted yet
+        self._given_up: dict[str, str] = {}  # host: why
+        self._flushed_at = self._share_at = monotonic()
+        self._has_room, self._is_closed = True, False
+        self._is_ranked = plan.options.rank.lower() != "breadth"
+        self.covers = self._discovery.scope.covers
+        self.has_start_page = bool(self._discovery.start_pages)  # that is committed
+        self.end_reason = ""  # the end condition that was met, here or by another worker
+        if store.is_resumed:
+            self._restore()
+        else:
+            starts = [self._discovery.root(url, START) for url in plan.starts.urls]
+            self._wake(self._writer.write(Batch(discovered=starts)))
+
+    def next(self, *, may_send: Callable[[], bool], may_open: bool) -> Fetch | None:
+        """`may_send` holds back all but robots.txt, and `may_open` the URLs that wait in the store."""
+        waiting = len(self._writer.batch.discovered)
+        is_needed = waiting and (self._is_ranked or waiting > MAX_DISCOVERED or not self._hosts.working)
+        if is_needed or (self._leases and self._leases.is_overdue):
+            self.flush()
+        self._check_ends()
+        if self.end_reason:
+            return None
+        return self._dispatcher.next(has_room=self._has_room and may_open, may_send=may_send)
+
+    @property
+    def next_wake(self) -> float | None:
+        """When `next` may have something again, as a monotonic time."""
+        return monotonic() if self._dispatcher.is_behind else self._hosts.next_wake
+
+    def add(self, url: str, *, depth: int, rule: int, template: Any) -> None:
+        """A URL that a spider asks for itself joins the graph, so that it is fetched once."""
+        self._writer.batch.discovered += self._discovery.adopt(url, depth, rule, template)
+
+    def submit(
+        self, url: str, request: Any, fetch: Fetch | None = None, *, obeys_robots: bool = True
+    ) -> None:
+        """Queue a request in memory: another try of a fetch, or one of a spider's own."""
+        fetch = fetch or Fetch.outside_graph(url, Purpose.OTHER, obeys_robots=obeys_robots)
+        self._hosts.land(fetch)
+        fetch.url, fetch.request = url, request
+        if not fetch.is_void:
+            self._hosts.add(fetch)
+
+    async def wait_for_turn(self, url: str) -> Fetch:
+        """For a request that goes straight to the downloader, such as a login."""
+        host = self._hosts.of(url)
+        host.visitors += 1
+        self._hosts.update(host)
+        try:
+            while host.pace.is_full or host.pace.ready_at > monotonic():
+                await asyncio.sleep(_POLL)
+            fetch = Fetch.outside_graph(url, Purpose.OTHER, sent=monotonic())
+            host.pace.sent(fetch.sent)
+            return fetch
+        finally:
+            host.visitors -= 1
+            self._hosts.update(host)
+
+    def release(self, fetch: Fetch, exchange: Exchange | None) -> None:
+        """The transfer is over, with or without an answer."""
+        host, now = self._hosts.of(fetch.url), monotonic()
+        written, answered = (exchange.written, exchange.answered) if exchange else (fetch.sent, now)
+        host.pace.ended(sent=fetch.sent, written=written, answered=answered)
+        if fetch.purpose is Purpose.OTHER:
+            host.in_flight.discard(fetch)
+        if exchange:
+            wait, host.pace.keeps_alive = exchange.retry_after, exchange.keeps_alive
+            host.pace.answered(
+                exchange.status, sent=fetch.sent, now=now, retry_after=wait, is_retry=fetch.failures > 0
+            )
+            if exchange.status in BUSY_STATUSES:
+                self._on_busy(host, wait)
+        self._hosts.update(host)
+
+    def _on_busy(self, host: Host, wait: float) -> None:
+        if 0 < wait <= PATIENCE:
+            self._store.notes.put("pause", host.name, b"%f" % wait)
+        if self._outage.watches(host):
+            host.is_closed |= wait > PATIENCE_WITH_START_HOST
+        elif wait > PATIENCE or host.pace.is_exhausted:
+            host.exclusion = TOO_BUSY
+
+    def fail(self, fetch: Fetch, fault: Fault | None, *, retries: int) -> bool:
+        """Returns whether to try again. If not, `complete` it with its answer."""
+        host = self._hosts.of(fetch.url)
+        fetch.fault, fetch.failures = fault, fetch.failures + 1
+        if fetch.purpose is Purpose.PROBE:
+            return False
+        if host.is_closed:
+            # The resumed run asks for this page last and takes its answer, so that it cannot block the rest.
+            fetch.fault = None
+            return not fetch.entry.failures
+        if fault:
+            self._outage.failed(host, fetch)
+        if (
+            fault is Fault.BUSY or fetch.failures > 1
+        ):  # behind the host's other pages, which it must not starve
+            fetch.not_before = monotonic() + (
+                min(2 ** (fetch.failures - 1), MAX_BACKOFF) if fault is Fault.BUSY else _POLL
+            )
+            host.pace.pause(fetch.not_before if fetch.purpose is Purpose.ROBOTS else 0)
+        return fetch.failures <= retries and not host.exclusion
+
+    def fetch_for(self, url: str) -> Fetch | None:
+        """The one that is waiting for this page."""
+        fetch = self._open.get(url)
+        return fetch if fetch and fetch in self._hosts.of(fetch.url).in_flight else None
+
+    def complete(self, page: Page) -> None:
+        """Take a page for a coming commit."""
+        if not (fetch := self.fetch_for(page.url)):
+            return
+        host, self._held[page.url] = self._hosts.land(fetch), page
+        # What a 304 confirms is no outage's answer. Any other page of an earlier run has changed, and may be.
+        leads_on = page.is_confirmed or (not fetch.previous and self._discovery.leads_on(page))
+        self._outage.judge(host, fetch, page, partial(self._accept, fetch, page), leads_on=leads_on)
+
+    def report(self, fetch: Fetch, page: Page, body: bytes = b"") -> None:
+        """The answer to a fetch that is no part of the graph: robots.txt, or a probe."""
+        host = self._hosts.land(fetch)
+        if fetch.purpose is Purpose.PROBE:
+            if not self._outage.probed(host, fetch, page):
+                self._give_up(host, "stopped answering")
+        elif fetch.fault:  # a start host's other origin, such as its www name, must not be lost to an outage
+            self._outage.judge(
+                host, fetch, page, partial(self._robots.answered, fetch, page, body), leads_on=False
+            )
+        else:
+            self._robots.answered(fetch, page, body)
+
+    def finish(self, fetch: Fetch) -> None:
+        """The engine is done with its request, whether or not anything came of it."""
+        if fetch in self._hosts.of(fetch.url).in_flight:
+            page = Page(fetch.entry.url, "excluded", detail="dropped by a middleware, or lost to an error")
+            self.complete(page) if fetch.purpose is Purpose.ENTRY else self.report(fetch, page)
+
+    def _accept(self, fetch: Fetch, page: Page) -> None:
+        del self._open[page.url], self._held[page.url]
+        discovery, batch, new_links = self._discovery, self._writer.batch, len(page.edges)
+        try:
+            is_lookalike = bool(page.likeness) and discovery.traps.count_dated(page.url, page.likeness)
+            batch.discovered += discovery.discover(fetch.entry, page, is_lookalike=is_lookalike)
+        except Exception:  # a user's ranker: the page stays pending, and its links must be judged anew
+            discovery.forget()
+            raise
+        if fetch.earlier:  # the edge of its first answer has been written, so it stays
+            new_links = len(links := fetch.new_links(page))
+            page = replace(page, links=fetch.earlier.links + links)
+        self._writer.add(fetch, page, new_links)
+        if fetch.is_due and (page.location or fetch.earlier):
+            batch.again += self._chains.answered(
+                fetch.entry, page, sent=fetch.sent, is_second_try=fetch.earlier is not None
+            )
+
+    def _discard(self, fetch: Fetch) -> None:
+        self._store.fingerprints.forget([fetch.entry.url])
+        self._held.pop(fetch.entry.url, None)
+        self._hosts.add(fetch)
+
+    def flush(self) -> None:
+        """Commit. After a failure nothing more is written: the store stays as the last good commit left it."""
+        self._flushed_at, writer = monotonic(), self._writer
+        if self._is_closed or not (writer.batch or self._store.notes.unsaved or self._leases):
+            return
+        batch, writer.batch, self._is_closed = writer.batch, Batch(), True
+        with self._store.db.writing():
+            if self._leases is None or self._leases.renew():
+                self._wake(writer.write(batch))
+                for entry in [result.entry for result in batch.results] + batch.refused:
+                    self._hosts.of(entry.url).uncommitted.discard(entry.id)
+            else:
+                self._start_over(self._leases, batch)
+            if self._leases and monotonic() >= self._share_at:
+                self._share(self._leases)
+        self._is_closed, self.has_start_page = False, bool(self._discovery.start_pages)
+        self._on_commit([result.page.url for result in batch.results])
+
+    def tick(self) -> None:
+        """Call it several times a second."""
+        if monotonic() - self._flushed_at >= _FLUSH_EVERY:
+            self.flush()
+            self._review()
+            self._hosts.forget_idle()
+        self._check_ends()
+
+    def drain(self, *, wake: Callable[[], None]) -> bool:
+        """Call it when nothing is being downloaded or read. Returns whether any work is left.
+
+        It calls `wake` if it has brought some to light.
+        """
+        changes = self._hosts.changes
+        self._review()
+        if self._writer.batch and not (self._hosts.working and self._has_room):
+            self.flush()
+        if changes != self._hosts.changes:
+            wake()
+        # With several roots, pages may have been read before a start URL's redirect widened the scope.
+        if not self._has_work and self._discovery.scope_grew and len(self._plan.start_urls) > 1:
+            self._discovery.scope_grew = False
+            self._discovery.forget()
+            with self._store.db.writing():
+                self._wake(self._writer.discover_again())
+                if self._leases:
+                    self._share(self._leases)
+        if not self._has_work and (shallowest := self._writer.queue.shallowest()) is not None:
+            self._check_ends(None if self.unfinished_hosts else shallowest)
+        return self._has_work
+
+    def close(self) -> None:
+        """The last commit."""
+        self._outage.close()
+        # Move failing pages to the back, so that a crawl run in short slices does not retry only them.
+        for fetch in () if self._outage.is_waiting else self._open.values():
+            if fetch.failures:
+                fetch.entry.failures = fetch.failures
+                self._writer.batch.postponed.append(fetch.entry)
+        self._share_at = float("inf")
+        try:
+            self.flush()
+        finally:
+            self._is_closed = True
+        if self._leases:
+            with self._store.db.writing():
+                self._leases.leave()
+
+    def forbids(self, url: str) -> bool:
+        """By a robots.txt that has been read already."""
+        rules = self._plan.limits.obey_robots and self._robots.rules(origin_of(url))
+        return bool(rules and rules.refusal(url))
+
+    @property
+    def snapshot(self) -> Snapshot:
+        writer, hosts = self._writer, self._hosts
+        has_own = any(fetch.purpose is Purpose.OTHER for host in hosts.working for fetch in host.requests)
+        return Snapshot(writer.tally, writer.elapsed, self._outage.is_waiting, bool(hosts.working), has_own)
+
+    @property
+    def unfinished_hosts(self) -> dict[str, str]:
+        """Those that were given up, and why. Their URLs stay pending."""
+        return dict.fromkeys(self._leases.down if self._leases else (), "stopped answering") | self._given_up
+
+    @property
+    def _has_work(self) -> bool:
+        others = self._leases and self._leases.has_work
+        return bool(
+            self._hosts.working or self._hosts.retrying or self._outage or self._writer.batch or others
+        )
+
+    def _check_ends(self, shallowest: int | None = None) -> None:
+        if not self._plan.ends or self.end_reason:
+            return
+        saved, batch = self._writer.tally, self._writer.batch
+        held = [page for url, page in self._held.items() if self._open[url].is_page]
+        progress = Progress(
+            pages=saved.pages + batch.tally.pages + len(held),
+            documents=saved.documents
+            + batch.tally.documents
+            + sum(page.verdict == ACCEPTED for page in held),
+            elapsed=timedelta(seconds=self._writer.elapsed),
+            waiting=saved.waiting - len(batch.results) - len(batch.refused),
+            shallowest=shallowest,
+        )
+        on_their_way = sum(fetch.is_page for fetch in self._open.values()) - len(held)
+        reason, self._has_room = check_ends(self._plan, progress, on_their_way, len(self._hosts.working))
+        if not held or self._outage.is_waiting:  # held pages count only once they are accepted
+            self.end_reason = reason
+
+    def _review(self) -> None:
+        for host in [host for host in self._hosts.working | self._hosts.retrying if host.is_closed]:
+            if not host.in_flight:
+                self._give_up(host, "asks to be left alone for over 10 minutes (Retry-After)")
+        self._outage.review(has_room=self._has_room)
+
+    def _restore(self) -> None:
+        queue, discovery = self._writer.queue, self._discovery
+        for url in discovery.start_pages:
+            self._watch(url)
+        discovery.scope_grew = not discovery.start_pages <= self._plan.start_set
+        for url, rule, likeness in queue.suspects():
+            discovery.traps.count_suspect(url, rule)
+            if likeness:
+                discovery.traps.count_dated(url, likeness)
+        for entry, version in queue.fetched(0, 10_000, "redirect"):
+            self._chains.restore(entry, self._store.versions.page(entry.url, version))
+        self._wake(QueueUpdate(best=dict.fromkeys(queue.hosts(self._plan.window), FIRST)))
+
+    def _stored(self, url: str) -> tuple[Entry, Page] | None:
+        found = self._writer.queue.answered(url)
+        return found and (found[0], self._store.versions.page(url, found[1]))
+
+    def _watch(self, start_page: str) -> None:
+        stored = self._stored(start_page)
+        self._outage.watch(start_page, stored[1].gist if stored else "")
+
+    def _on_start_page(self, url: str) -> list[Entry]:
+        """Returns the sitemaps to read."""
+        self._watch(url)
+        sitemaps = [self._plan.sitemap] if self._plan.sitemap else []
+        if self._plan.options.sitemap and not sitemaps:
+            rules = self._robots.rules(origin_of(url))
+            sitemaps = [
+                found for typed in (rules.sitemaps if rules else ()) if (found := resolve(typed, url))
+            ]
+            sitemaps = sitemaps or [origin_of(url) + "/sitemap.xml"]
+        return [self._discovery.root(sitemap, SITEMAP) for sitemap in sitemaps]
+
+    def _wake(self, update: QueueUpdate) -> None:
+        for name, score in update.best.items():
+            if name not in self._given_up and (not self._leases or name in self._leases.held):
+                self._hosts.wake(self._hosts[name], score)
+
+    def _share(self, leases: HostLeases) -> None:
+        began, runs, run = monotonic(), Runs(self._store.db), self._store.run.id
+        for url in set(runs.start_pages(run)) - self._discovery.start_pages:
+            self._discovery.add_start_page(url)
+            self._watch(url)
+        state, reason, _ = runs.progress(run)
+        self.end_reason = self.end_reason or reason * (state == "finished")
+        leases.share(self._writer.queue.hosts(self._plan.window), set(self._given_up))
+        # The other workers wait meanwhile, so with many hosts it is done less often.
+        self._share_at = began + max(_FLUSH_EVERY * 0.8, min(50 * (monotonic() - began), 5.0))
+
+    def _give_up(self, host: Host, why: str) -> None:
+        self._given_up[host.name] = why
+        for fetch in self._clear(host):
+            if host.is_closed and fetch.failures:
+                fetch.entry.failures = fetch.failures
+                self._writer.batch.postponed.append(fetch.entry)
+
+    def _clear(self, host: Host) -> list[Fetch]:
+        """Drop all that is in memory for a host. Its URLs stay pending in the store."""
+        dropped = [fetch for fetch in self._open.values() if fetch.entry.id in host.uncommitted]
+        for fetch in dropped:
+            fetch.is_void = True
+            del self._open[fetch.entry.url]
+            self._held.pop(fetch.entry.url, None)
+        self._store.fingerprints.forget({fetch.entry.url for fetch in dropped})
+        self._outage.forget(host)
+        self._hosts.clear(host)
+        return dropped
+
+    def _start_over(self, leases: HostLeases, batch: Batch) -> None:
+        """The other workers have taken over from this one, so all that it holds is stale."""
+        for host in list(self._hosts.by_name.values()):
+            self._clear(host)
+        self._store.fingerprints.forget({result.page.url for result in batch.results})
+        self._store.notes.unsaved.clear()
+        batch.results.clear()
+        self._discovery.forget()
+        self._discovery.start_pages.difference_update(self._discovery.new_start_pages)
+        self._discovery.new_start_pages.clear()
+        leases.join()

@@ -1,0 +1,110 @@
+"""Logs in as a browser would."""
+
+from collections.abc import Callable
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+
+from webcrawl.download.failures import read_failure
+from webcrawl.download.requests import AbandonedError, own_meta
+from webcrawl.errors import CrawlError
+from webcrawl.extract.headers import redirect_target, sets_cookie
+from webcrawl.login.detection import Denial, LoginDetector
+from webcrawl.login.form import find_form
+from webcrawl.plan import Plan
+from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.resolve import as_requested
+
+_TRIES = 3  # for a request that carries no password
+
+
+class FormLogin:
+    def __init__(self, crawler: Crawler, plan: Plan, forget_cookies: Callable[[], None]) -> None:
+        self._crawler = crawler
+        self._plan = plan
+        self._url = plan.secrets.login_url
+        self._forget_cookies = forget_cookies
+        self.led_to: dict[str, Response] = {}  # the page after the first login, by its canonical URL
+        self._detector: LoginDetector | None = None
+        self.number = 0  # how many logins there have been
+
+    async def log_in(self) -> None:
+        if self.number:
+            self._forget_cookies()
+        *_, page = await self._browse(Request(self._url))  # login_url may be any page that leads to the form
+        form = find_form(page, self._plan.options) if page.status in (200, 401, 403) else None
+        if form is None or not isinstance(page, HtmlResponse):
+            problem = "has no form with a password field" if page.status == 200 else f"answers {page.status}"
+            raise CrawlError(
+                f"cannot log in: {_path(page.url)} {problem}. Check login_url, or describe the form "
+                "with login_form, login_user_field and login_password_field."
+            )
+        request = form.request(self._plan.options, self._plan.secrets.password, page)
+        self._check_destination(request.url)
+        request.headers.update({"Referer": page.url, "Origin": origin_of(page.url)})
+        answers = await self._browse(request, has_password=True)
+        self._detector = LoginDetector(self._plan, page.url, form)
+        has_new_cookie = any(map(sets_cookie, answers))
+        if not self._detector.has_worked(
+            answers[-1], is_redirected=len(answers) > 1, has_new_cookie=has_new_cookie
+        ):
+            raise self.failure()
+        if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
+            self.led_to[self._plan.canonical(answers[-1].url)] = answers[-1]
+        self.number += 1
+
+    def failure(self) -> CrawlError:
+        advice = (
+            "login_proof too" if self._plan.options.login_proof else "if they are right, give login_proof"
+        )
+        return CrawlError(
+            f"the login at {_path(self._url)} failed. Check login_user and WEBCRAWL_PASSWORD; {advice}."
+        )
+
+    def denial(self, response: Response) -> Denial:
+        return self._detector.denial(response) if self._detector else Denial.NONE
+
+    async def opens_start_page(self) -> bool:
+        return Denial.SURE not in map(self.denial, await self._browse(Request(self._plan.starts.urls[0])))
+
+    def _check_destination(self, url: str) -> None:
+        own = {origin_of(known) for known in (self._url, *self._plan.start_urls)}
+        if origin_of(url) not in own | {"https://" + origin.partition("://")[2] for origin in own}:
+            raise CrawlError(
+                f"the login would send the password to {origin_of(url)}. If you trust it, give its page as login_url."
+            )
+
+    async def _browse(self, request: Request, *, has_password: bool = False) -> list[Response]:
+        """The answers along its redirects."""
+        answers: list[Response] = []
+        while len(answers) <= self._plan.limits.redirects:
+            request.meta.update(own_meta())
+            answers.append(await self._download(request, 1 if has_password else _TRIES))
+            target = redirect_target(answers[-1])
+            if not target:
+                return answers
+            target = as_requested(target)
+            if has_password and answers[-1].status in (307, 308):
+                self._check_destination(target)
+                request = request.replace(url=target)
+            else:
+                request, has_password = Request(target, meta=own_meta()), False
+        raise CrawlError(f"cannot log in: {_path(self._url)} redirects without end. Check login_url.")
+
+    async def _download(self, request: Request, tries: int) -> Response:
+        try:
+            response = await self._crawler.engine.download_async(request)
+        except AbandonedError:
+            raise
+        except Exception as error:
+            if tries > 1:
+                return await self._download(request.copy(), tries - 1)
+            detail = read_failure(error).detail
+            raise CrawlError(f"cannot log in: {_path(request.url)}: {detail}. Check login_url.") from None
+        is_busy = response.status in (429, 502, 503, 504)
+        return await self._download(request.copy(), tries - 1) if is_busy and tries > 1 else response
+
+
+def _path(url: str) -> str:
+    return url.partition("?")[0]

@@ -1,0 +1,129 @@
+"""The one object through which the components of a running crawl share their state."""
+
+import logging
+import shutil
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
+from weakref import WeakKeyDictionary
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from webcrawl.analysis.rows import Rows
+from webcrawl.errors import CrawlError, Status, StoreError
+from webcrawl.frontier import Fetch, Frontier
+from webcrawl.plan import Plan
+from webcrawl.run.endings import COMPLETE, Ending
+from webcrawl.run.resume import choose_run, open_store
+from webcrawl.store.run_store import RunStore
+from webcrawl.store.runs import Runs
+
+logger = logging.getLogger(__name__)
+
+_crawls: "WeakKeyDictionary[Crawler, Crawl]" = WeakKeyDictionary()
+
+
+class Sink(Protocol):
+    """Takes the edges of committed pages, once the run has a start page."""
+
+    def write(self, rows: Rows) -> None: ...
+    def flush(self) -> None: ...
+
+
+class Crawl:
+    def __init__(self, crawler: Crawler, plan: Plan) -> None:
+        self.plan = plan
+        feeds = sorted(str(uri).rpartition("@")[2] for uri in crawler.settings.getdict("FEEDS"))
+        self.folder, self.db = open_store(plan, feeds)
+        self.ending: Ending | None = None
+        self.sinks: list[Sink] = []
+        # Whether they hold every committed edge, so that they may be published.
+        self.sinks_are_whole = False
+        self.feed_names: list[str] = []
+        self.feeds_are_written = False
+        self.found_script_shell = False
+        self.turns: dict[Request, Fetch] = {}  # the requests that hold a place in their host's pace
+        self.may_send: Callable[[], bool] = lambda: True  # a login holds pages back
+        self.after_commit: list[Callable[[list[str]], None]] = []  # told the URLs of its pages
+        self.after_last_commit: list[Callable[[], None]] = []
+        # The same command in the same place is the same worker, and gets its pages back for its feeds.
+        worker = f"{socket.gethostname()}:{self.folder.path.absolute()}" if self.db.shared else None
+        with self.db.writing():
+            self.run, self.resumed = choose_run(plan, self.db)
+            self.store = RunStore(self.db, self.run, is_resumed=self.resumed, worker=worker)
+            self.frontier = Frontier(plan, self.store, self._committed)
+        _crawls[crawler] = self
+
+    @staticmethod
+    def find(crawler: Crawler) -> "Crawl | None":
+        return _crawls.get(crawler)
+
+    @staticmethod
+    def of(crawler: Crawler) -> "Crawl":
+        """For `from_crawler`: the project's components stay off under any other spider."""
+        if crawler not in _crawls:
+            raise NotConfigured
+        return _crawls[crawler]
+
+    def end(self, ending: Ending) -> None:
+        """The first reason stands, unless an error follows it."""
+        if self.ending is None or (ending.is_error and not self.ending.is_error):
+            self.ending = ending
+
+    @contextmanager
+    def stopping_on_errors(self) -> Iterator[None]:
+        """Scrapy would log an exception from a component and carry on as if all were well."""
+        try:
+            yield
+        except Exception as error:
+            self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        if not isinstance(error, CrawlError):
+            logger.error("Internal error", exc_info=error)
+            error = CrawlError(f"internal error: {error!r}. Please report it with the traceback above.")
+        self.end(Ending.from_error(error))
+
+    def _committed(self, urls: list[str]) -> None:
+        for listener in self.after_commit:
+            listener(urls)
+
+    def finish(self, reason: str) -> None:
+        """Scrapy has closed the spider for this reason. Make the last commit, and name the ending."""
+        if self.frontier.end_reason:
+            self.end(Ending(self.frontier.end_reason))
+        elif reason == "shutdown":
+            self.end(Ending.interrupted("interrupted"))
+        elif reason != "finished":  # CLOSESPIDER_*, or a spider's own CloseSpider
+            self.end(Ending(reason, Status.DONE, "unfinished" if self.plan.jobdir else "finished"))
+        elif hosts := sorted(self.frontier.unfinished_hosts.items()):
+            self.end(Ending.interrupted("; ".join(f"{host} {why}" for host, why in hosts[:3])))
+        self.end(COMPLETE)
+        for step in (self.frontier.close, *self.after_last_commit):
+            with self.stopping_on_errors():
+                step()
+
+    def record_ending(self) -> None:
+        ending = self.ending or Ending("stopped", Status.FAILED, "unfinished")
+        with self.stopping_on_errors(), self.db.writing():
+            runs = Runs(self.db)
+            if runs.progress(self.run.id)[0] == "unfinished":  # another worker may have ended it
+                runs.mark(self.run.id, ending.state, ending.reason)
+
+    def close(self) -> None:
+        self.db.close()
+        self.folder.release()
+
+    def abandon(self) -> None:
+        """A command that was refused before its first request leaves no run behind."""
+        with suppress(StoreError):
+            self.frontier.close()
+            if not self.store.has_past:
+                with self.db.writing():
+                    Runs(self.db).drop([self.run.id])
+        self.close()
+        if self.folder.is_new:
+            shutil.rmtree(self.folder.path, ignore_errors=True)

@@ -1,0 +1,49 @@
+"""Opens the store, and chooses between continuing its newest run and starting another."""
+
+from webcrawl.errors import UsageError
+from webcrawl.frontier import plan_revisits
+from webcrawl.plan import Plan
+from webcrawl.store import connect_shared
+from webcrawl.store.database import Database
+from webcrawl.store.folder import CRAWLS, Folder
+from webcrawl.store.leases import Leases
+from webcrawl.store.runs import Run, Runs
+from webcrawl.store.sqlite import FILE_NAME, SQLite
+
+_MAX_AGE = 24 * 3600
+
+
+def open_store(plan: Plan, feeds: list[str]) -> tuple[Folder, Database]:
+    path = plan.jobdir or CRAWLS / plan.starts.name
+    if not plan.options.store:
+        folder = Folder(path)
+        return folder, SQLite(path / FILE_NAME, write=True)
+    db = connect_shared(plan.options.store)
+    db.enter(plan.starts.name, write=True)
+    return Folder.for_worker(path, feeds), db
+
+
+def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
+    """The run, and whether it had begun before. Call it inside `Database.writing`."""
+    runs = Runs(db)
+    newest = runs.newest()
+    if newest and newest.state == "unfinished" and _continues(plan, db, newest):
+        runs.set_options(newest.id, plan.signature | plan.politeness)
+        return newest, True
+    run = runs.start(plan.signature | plan.politeness)
+    plan_revisits(plan.options, db, run.id)
+    return run, False
+
+
+def _continues(plan: Plan, db: Database, run: Run) -> bool:
+    differing = [name for name, value in plan.signature.items() if run.options.get(name) != value]
+    if db.shared and Leases(db, run.id, "", plan.limits.lease).workers():
+        differing += [name for name, value in plan.politeness.items() if run.options.get(name) != value]
+        if differing:
+            raise UsageError(
+                f"the workers of run {run.id} have another {', '.join(differing)}. Give this one the same options."
+            )
+        return True
+    if differing or plan.overrides.has_callbacks or plan.options.resume is False:
+        return False
+    return bool(plan.options.resume or plan.jobdir) or db.now() - run.updated <= _MAX_AGE

@@ -1,0 +1,36 @@
+"""Small facts about a run's hosts, which a resumed run or another worker would otherwise have to ask for."""
+
+from typing import Literal
+
+from webcrawl.store.database import Database
+
+Topic = Literal["start_page", "robots", "cookies", "pause", "canary"]
+
+
+class Notes:
+    """What is put waits in memory, and is saved with the next pages."""
+
+    def __init__(self, db: Database, run: int) -> None:
+        self._db = db
+        self._run = run
+        self.unsaved: dict[tuple[Topic, str], bytes] = {}
+
+    def put(self, topic: Topic, name: str, value: bytes = b"") -> None:
+        self.unsaved[topic, name] = value
+
+    def get(self, topic: Topic, name: str) -> tuple[bytes, float] | None:
+        """The value, and its age in seconds."""
+        if (topic, name) in self.unsaved:
+            return self.unsaved[topic, name], 0.0
+        sql = "SELECT value, noted FROM notes WHERE run = ? AND topic = ? AND name = ?"
+        rows = self._db.query(sql, self._run, topic, name)
+        return (rows[0][0], self._db.now() - rows[0][1]) if rows else None
+
+    def save(self) -> None:
+        now = self._db.now() if self.unsaved else 0
+        self._db.many(
+            "INSERT INTO notes VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value, noted = excluded.noted",
+            [(self._run, *key, value, now) for key, value in self.unsaved.items()],
+        )
+        self.unsaved.clear()

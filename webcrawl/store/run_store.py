@@ -1,0 +1,20 @@
+"""The store as one process of one run sees it."""
+
+from webcrawl.store.database import Database
+from webcrawl.store.fingerprints import Fingerprints
+from webcrawl.store.notes import Notes
+from webcrawl.store.results import Results
+from webcrawl.store.runs import Run
+from webcrawl.store.versions import Versions
+
+
+class RunStore:
+    def __init__(self, db: Database, run: Run, *, is_resumed: bool, worker: str | None) -> None:
+        self.db = db
+        self.run = run
+        self.is_resumed = is_resumed
+        self.has_past = is_resumed or db.shared  # whether another process may have left notes
+        self.notes = Notes(db, run.id)
+        self.versions = Versions(db)
+        self.results = Results(db, run.id, worker)
+        self.fingerprints = Fingerprints(db, run.id)
