@@ -44,6 +44,8 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
 def distinct(links: list[Link]) -> list[Link]:
     """The first occurrence gives text and kind, a link beats an asset, and nofollow needs them all."""
+    if len({link.url for link in links if not link.fragments}) == len(links):
+        return links
     first: dict[str, Link] = {}
     for link in links:
         kept = first.setdefault(link.url, link)

@@ -9,14 +9,12 @@ from webcrawl.errors import Status, UsageError
 
 
 class Command(ReadsCrawl, ScrapyCommand):
-    def syntax(self) -> str:
-        return "[-O FILE] [options]"
+    """List broken links, redirect loops and a crawl's other problems.
 
-    def short_desc(self) -> str:
-        return "List broken links, redirect loops and a crawl's other problems"
+    Exits 4 on broken links, fragments or loops, 3 on an unfinished run.
+    """
 
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. Exits 4 on broken links, fragments or loops, 3 on an unfinished run."
+    usage = "[-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("-O", dest="output", metavar="FILE", help="write .jsonl, .csv or JUnit .xml")

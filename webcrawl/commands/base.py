@@ -24,3 +24,18 @@ def plain_errors() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         sys.exit(3)
+
+
+class Described:
+    """Gives Scrapy a command's help: `usage` is its syntax, and the docstring's first sentence its summary."""
+
+    usage: str
+
+    def syntax(self) -> str:
+        return self.usage
+
+    def short_desc(self) -> str:
+        return self.long_desc().partition(". ")[0].rstrip(".")
+
+    def long_desc(self) -> str:
+        return " ".join((self.__doc__ or "").split())

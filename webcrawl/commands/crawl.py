@@ -5,17 +5,15 @@ import textwrap
 
 from scrapy.commands import crawl
 
-from webcrawl.commands.base import plain_errors
+from webcrawl.commands.base import Described, plain_errors
 from webcrawl.commands.running import check_options, run_spider
 from webcrawl.errors import UsageError
 
 
-class Command(crawl.Command):
-    def syntax(self) -> str:
-        return "site -a start_url=URL [-a OPTION=VALUE ...] [-s SETTING=VALUE ...] [-O FILE | -o FILE]"
+class Command(Described, crawl.Command):
+    """Crawl a site and write its link graph."""
 
-    def short_desc(self) -> str:
-        return "Crawl a site and write its link graph"
+    usage = "site -a start_url=URL [-a OPTION=VALUE ...] [-s SETTING=VALUE ...] [-O FILE | -o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -31,14 +29,9 @@ class Command(crawl.Command):
         with plain_errors():
             if len(args) != 1 or args[0] not in loader.list():
                 unknown = next((arg for arg in args if arg not in loader.list()), "")
-                problem = (
-                    f"{unknown.partition('=')[0].rpartition('@')[2]} is not understood"
-                    if unknown
-                    else "name one spider"
-                )
-                raise UsageError(
-                    f"{problem}. Type: crawl {'|'.join(loader.list())} -a start_url=URL [-a OPTION=VALUE]"
-                )
+                shown = unknown.partition("=")[0].rpartition("@")[2]  # without any password
+                problem = f"{shown} is not understood" if unknown else "name one spider"
+                raise UsageError(f"{problem}. Type: crawl {'|'.join(loader.list())} -a start_url=URL")
             run_spider(self, loader.load(args[0]), opts.spargs)
 
 

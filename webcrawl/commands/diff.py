@@ -9,14 +9,9 @@ from webcrawl.errors import Status, UsageError
 
 
 class Command(ReadsCrawl, ScrapyCommand):
-    def syntax(self) -> str:
-        return "[-O FILE] [options]"
+    """List what changed between two runs of a crawl. Exits 4 if anything did."""
 
-    def short_desc(self) -> str:
-        return "List what changed between two runs of a crawl"
-
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. Exits 4 if anything did."
+    usage = "[-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("-O", dest="output", metavar="FILE", help="write .jsonl or .csv")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from webcrawl.commands.base import plain_errors
+from webcrawl.commands.base import Described, plain_errors
 from webcrawl.errors import UsageError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from webcrawl.analysis.crawls import StoredCrawl
 
 
-class ReadsCrawl(ABC):
+class ReadsCrawl(Described, ABC):
     """A mixin, because Scrapy would list a subclass of ScrapyCommand as a command."""
 
     requires_crawler_process = False

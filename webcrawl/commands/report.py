@@ -9,11 +9,9 @@ from webcrawl.errors import UsageError
 
 
 class Command(ReadsCrawl, ScrapyCommand):
-    def syntax(self) -> str:
-        return "FILE.html [options]"
+    """Write a crawl's site tree, problems and changes as one HTML file."""
 
-    def short_desc(self) -> str:
-        return "Write a crawl's site tree, problems and changes as one HTML file"
+    usage = "FILE.html [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         add_run_option(parser)

@@ -29,15 +29,11 @@ def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse
             BaseRunSpiderCommand.process_options(command, args, opts)
         except ScrapyUsageError as error:
             if str(error).startswith("Unrecognized output format"):
-                formats = ", ".join(
-                    f".{name}" for name in sorted(command.settings.getwithbase("FEED_EXPORTERS"))
-                )
-                raise UsageError(
-                    f"a feed's name must end in one of {formats}. For standard output, type -o -"
-                ) from None
-            raise UsageError(
-                str(error).replace("-s NAME=VALUE", "-s NAME=VALUE, with JSON for a dict")
-            ) from None
+                formats = ", .".join(sorted(command.settings.getwithbase("FEED_EXPORTERS")))
+                problem = f"a feed's name must end in one of .{formats}. For standard output, type -o -"
+            else:
+                problem = str(error).replace("-s NAME=VALUE", "-s NAME=VALUE, with JSON for a dict")
+            raise UsageError(problem) from None
         check_settings(command.settings)
 
 

@@ -9,11 +9,9 @@ from webcrawl.errors import UsageError
 
 
 class Command(ReadsCrawl, ScrapyCommand):
-    def syntax(self) -> str:
-        return "[--keep N] [options]"
+    """List a crawl's runs, or drop the old ones."""
 
-    def short_desc(self) -> str:
-        return "List a crawl's runs, or drop the old ones"
+    usage = "[--keep N] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         parser.add_argument(

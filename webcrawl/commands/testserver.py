@@ -9,27 +9,21 @@ from contextlib import suppress
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.base import plain_errors
+from webcrawl.commands.base import Described, plain_errors
 from webcrawl.errors import CrawlError, UsageError
 
 _DEFAULTS = ["localhost", "8000", "3"]
 
 
-class Command(ScrapyCommand):
+class Command(Described, ScrapyCommand):
+    """Serve a site for checking a crawler, and report its visits.
+
+    The site is endless, and is served on ADDRESS (localhost) and PORT (8000; 0 picks a free one). It stops TIMEOUT
+    seconds (3; 0 is never) after the first request, on Ctrl-C, or at a URL that ends in 'shutdown'.
+    """
+
+    usage = "[ADDRESS [PORT [TIMEOUT]]]"
     requires_crawler_process = False
-
-    def syntax(self) -> str:
-        return "[ADDRESS [PORT [TIMEOUT]]]"
-
-    def short_desc(self) -> str:
-        return "Serve a site for checking a crawler, and report its visits"
-
-    def long_desc(self) -> str:
-        return (
-            "Serve an endless site on ADDRESS (localhost) and PORT (8000; 0 picks a free one). It stops "
-            "TIMEOUT seconds (3; 0 is never) after the first request, on Ctrl-C, or at a URL that ends in "
-            "'shutdown', and then reports how often its pages were visited."
-        )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from webcrawl.testsite import SiteServer

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from ipaddress import ip_address
 from time import monotonic
+from typing import Any
 
 from aiohttp.abc import ResolveResult
 from scrapy.exceptions import CannotResolveHostError
@@ -96,14 +97,7 @@ async def _look_up(name: str) -> list[str]:
 
 
 def _results(name: str, port: int, addresses: list[str]) -> list[ResolveResult]:
+    common: Any = {"hostname": name, "port": port, "proto": 0, "flags": socket.AI_NUMERICHOST}
     return [
-        ResolveResult(
-            hostname=name,
-            host=address,
-            port=port,
-            family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-            proto=0,
-            flags=socket.AI_NUMERICHOST,
-        )
-        for address in addresses
+        common | {"host": a, "family": socket.AF_INET6 if ":" in a else socket.AF_INET} for a in addresses
     ]

@@ -15,7 +15,7 @@ from webcrawl.engine.logs import redact
 from webcrawl.engine.scheduler import PageSpider
 from webcrawl.errors import UsageError
 from webcrawl.options.secrets import is_credential
-from webcrawl.options.settings import check_effect
+from webcrawl.options.settings import check_effect, check_settings
 from webcrawl.plan import Plan
 from webcrawl.run.crawl import Crawl
 
@@ -40,6 +40,7 @@ _COMPONENTS = {
     "EXTENSIONS": {
         "webcrawl.extensions.feeds.EdgeFeedExporter": 0,
         "webcrawl.extensions.progress.ProgressDisplay": 0,
+        "webcrawl.extensions.stats.BatchedStats": 0,
         "webcrawl.extensions.summary.Summary": 0,
     },
 }
@@ -75,6 +76,7 @@ class SiteAddon:
 
     def update_settings(self, settings: BaseSettings) -> None:
         with private.plain_errors():
+            check_settings(settings)
             users = {name: _users_components(settings, name) for name in _COMPONENTS}
             overrides = replace(
                 self._spider.overrides(),
@@ -99,7 +101,9 @@ class SiteAddon:
             "TelnetConsole": settings.getbool("TELNETCONSOLE_ENABLED"),
             "RemoteControl": settings.getbool("REMOTE_CONTROL_ENABLED"),
         } | dict.fromkeys(_REPLACED)
-        is_needed |= dict.fromkeys(("RetryMiddleware", "RedirectMiddleware"), has_code)
+        is_needed |= dict.fromkeys(("RetryMiddleware", "RedirectMiddleware", "CoreStats"), has_code)
+        if not has_code and type(private.running_command()).__module__ == "webcrawl.commands.crawl":
+            private.import_aiohttp_quickly()
         for name, ours in _COMPONENTS.items():
             base = settings[f"{name}_BASE"]  # which a user's own dict adds to, and never replaces
             for path in [path for path in base if str(path).startswith("scrapy.")]:

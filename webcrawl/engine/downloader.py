@@ -1,6 +1,7 @@
 """Scrapy's downloader without its slots: the scheduler has done the pacing, so nothing queues here."""
 
 import asyncio
+from collections import Counter
 from functools import partial
 
 from scrapy import Request, Spider, signals
@@ -33,7 +34,7 @@ class PacedDownloader(Downloader):
         ours = (mw for mw in self.middleware.middlewares if type(mw).__module__ not in _PASSED_BY)
         self._our_middleware = DownloaderMiddlewareManager(*ours, crawler=crawler)
         self._signals = TransferSignals(crawler)
-        self._has_stats = crawler.settings.getbool("DOWNLOADER_STATS")
+        self._statuses: Counter[int] = Counter()
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         self._is_abandoned = False
 
@@ -78,17 +79,16 @@ class PacedDownloader(Downloader):
         finally:
             if turn := self._turns.pop(request, None):
                 self._frontier.release(turn, _exchange(request, response, turn.sent) if response else None)
-            if self._has_stats and isinstance(request, FrontierRequest):
-                self._count(response)
+            self._statuses[response.status if response else 0] += isinstance(request, FrontierRequest)
             self._signals.send(signals.request_left_downloader, request=request)
 
-    def _count(self, response: Response | None) -> None:
-        count = self.crawler.stats.inc_value
-        count("downloader/request_count")
-        count("downloader/response_count" if response else "downloader/exception_count")
-        if response:
-            count(f"downloader/response_status_count/{response.status}")
-            count("downloader/response_bytes", len(response.body))
+    def close(self) -> None:
+        """Our requests are counted here, as Scrapy's DownloaderStats would cost 5% of a crawl."""
+        super().close()
+        for status, count in (+self._statuses).items() if self.settings.getbool("DOWNLOADER_STATS") else ():
+            names = ("response_count", f"response_status_count/{status}") if status else ("exception_count",)
+            for name in ("request_count", *names):
+                self.crawler.stats.inc_value(f"downloader/{name}", count)
 
 
 def _exchange(request: Request, response: Response, sent: float) -> Exchange:

@@ -1,6 +1,7 @@
 """The uses of Scrapy's private API, apart from those in our subclasses. tests/unit/test_private_api.py guards them."""
 
 import os
+import ssl
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,11 +31,14 @@ async def close(crawler: Crawler, reason: str) -> None:
         await crawler.engine.close_spider_async(reason=reason)
 
 
+def running_command() -> ScrapyCommand | None:
+    owners = (frame.f_locals.get("self") for frame, _ in walk_stack(None) if frame.f_code.co_name == "run")
+    return next((owner for owner in owners if isinstance(owner, ScrapyCommand)), None)
+
+
 def stock_command() -> ScrapyCommand | None:
     """Scrapy's own command, if one runs the spider: `fetch`, or `crawl` in another project."""
-    owners = (frame.f_locals.get("self") for frame, _ in walk_stack(None) if frame.f_code.co_name == "run")
-    command = next((owner for owner in owners if isinstance(owner, ScrapyCommand)), None)
-    return command if type(command).__module__.startswith("scrapy.") else None
+    return command if type(command := running_command()).__module__.startswith("scrapy.") else None
 
 
 @contextmanager
@@ -47,6 +51,15 @@ def plain_errors() -> Iterator[None]:
             raise
         print(f"webcrawl: {error}", file=sys.stderr, flush=True)
         os._exit(error.status)  # SystemExit would be logged as a task's error
+
+
+def import_aiohttp_quickly() -> None:
+    """It takes 0.1 s to load certificates into two contexts of its own, which only a user's code could use."""
+    load, ssl.SSLContext.set_default_verify_paths = ssl.SSLContext.set_default_verify_paths, lambda self: None  # type: ignore[method-assign]
+    try:
+        import aiohttp  # noqa: F401
+    finally:
+        ssl.SSLContext.set_default_verify_paths = load  # type: ignore[method-assign]
 
 
 def stay_offline_for_suffixes() -> None:

@@ -2,11 +2,10 @@
 
 import asyncio
 from time import monotonic
-from typing import Any, Protocol, Self, cast
+from typing import Any, Protocol, cast
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
-from scrapy.crawler import Crawler
 from scrapy.http import Headers
 
 from webcrawl.download.requests import FrontierRequest, own_meta
@@ -16,7 +15,7 @@ from webcrawl.errors import Status
 from webcrawl.frontier import Fetch, Purpose
 from webcrawl.options import Options
 from webcrawl.plan import Overrides
-from webcrawl.run.crawl import Crawl
+from webcrawl.run.crawl import Component
 from webcrawl.run.endings import Ending
 from webcrawl.urls.resolve import resolve
 
@@ -36,16 +35,11 @@ class PageSpider(Protocol):
     def on_failure(self, failure: Any) -> Any: ...
 
 
-class FrontierScheduler(BaseScheduler):
-    def __init__(self, crawler: Crawler) -> None:
-        self._spider = cast(PageSpider, crawler.spider)
-        self._crawler = crawler
-        self._crawl = Crawl.of(crawler)
-        self._frontier = self._crawl.frontier
-        settings = crawler.settings
-        self._headers = Headers(
-            {"User-Agent": settings["USER_AGENT"]} | settings.getdict("DEFAULT_REQUEST_HEADERS")
-        )
+class FrontierScheduler(Component, BaseScheduler):
+    def set_up(self) -> None:
+        self._spider, settings = cast(PageSpider, self.crawler.spider), self.crawler.settings
+        headers = {"User-Agent": settings["USER_AGENT"]} | settings.getdict("DEFAULT_REQUEST_HEADERS")
+        self._headers = Headers(headers)
         self._in_engine: dict[Fetch, Request] = {}
         self._fingerprints: set[bytes] = set()
         self._loop = asyncio.get_event_loop()
@@ -53,50 +47,46 @@ class FrontierScheduler(BaseScheduler):
         self._closing: asyncio.Task[None] | None = None
         self._is_closed = False
         # A subclass's own start requests, often a login, are seen through before the first page.
-        self._is_starting = self._crawl.plan.overrides.has_start
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        self._is_starting = self.plan.overrides.has_start
 
     def open(self, spider: Spider) -> None:
         self._loop.call_later(_TICK, self._tick)
 
     def close(self, reason: str) -> None:
         self._is_closed = True
-        self._crawl.finish(reason)
+        self.crawl.finish(reason)
 
     def enqueue_request(self, request: Request) -> bool:
         """Only retries and a spider's own requests come this way."""
         if isinstance(request, FrontierRequest):
-            self._frontier.submit(request.url, request, request.fetch)
+            self.frontier.submit(request.url, request, request.fetch)
             return True
         url, is_by_rule = resolve(request.url, request.url), self._spider.is_by_rule(request)
         if url and request.method == "GET" and (is_by_rule or request.callback is None):
             depth, rule = (
                 (max(request.meta.get("depth", 1), 1), request.meta["rule"]) if is_by_rule else (0, 0)
             )
-            self._frontier.add(
+            self.frontier.add(
                 url.partition("#")[0], depth=depth, rule=rule, template=request.replace(callback=None)
             )
             return True
         if not request.dont_filter:
-            fingerprint = self._crawler.request_fingerprinter.fingerprint(request)
+            fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
             if fingerprint in self._fingerprints:
                 return False
             self._fingerprints.add(fingerprint)
-        self._frontier.submit(request.url, request, obeys_robots=not request.meta.get("dont_obey_robotstxt"))
+        self.frontier.submit(request.url, request, obeys_robots=not request.meta.get("dont_obey_robotstxt"))
         return True
 
     def next_request(self) -> Request | None:
-        crawl, fetch = self._crawl, None
+        crawl, fetch = self.crawl, None
         try:
             if not crawl.ending:
-                fetch = self._frontier.next(may_send=crawl.may_send, may_open=not self._is_starting)
+                fetch = self.frontier.next(may_send=crawl.may_send, may_open=not self._is_starting)
         except Exception as error:
             crawl.fail(error)
         if fetch is None:
-            self._set_alarm(None if crawl.ending else self._frontier.next_wake)
+            self._set_alarm(None if crawl.ending else self.frontier.next_wake)
             return None
         request: Request = fetch.request or self._request(fetch)
         if fetch.purpose is not Purpose.OTHER:
@@ -127,19 +117,19 @@ class FrontierScheduler(BaseScheduler):
 
     def has_pending_requests(self) -> bool:
         """The engine asks only when nothing is being downloaded or scraped."""
-        with self._crawl.stopping_on_errors():
-            if not (self._crawl.ending or self._frontier.end_reason):
-                self._is_starting = self._is_starting and self._frontier.snapshot.has_own_requests
+        with self.crawl.stopping_on_errors():
+            if not (self.crawl.ending or self.frontier.end_reason):
+                self._is_starting = self._is_starting and self.frontier.snapshot.has_own_requests
                 self._reap()
-                return self._frontier.drain(wake=self._ring)
+                return self.frontier.drain(wake=self._ring)
         return False
 
     def _reap(self) -> None:
-        in_progress = private.in_progress(self._crawler)
+        in_progress = private.in_progress(self.crawler)
         for fetch in [fetch for fetch, request in self._in_engine.items() if request not in in_progress]:
             del self._in_engine[fetch]
-            if not self._crawl.ending:  # then it was abandoned, and stays pending
-                self._frontier.finish(fetch)
+            if not self.crawl.ending:  # then it was abandoned, and stays pending
+                self.frontier.finish(fetch)
 
     def _set_alarm(self, at: float | None) -> None:
         if at is not None and (self._alarm_at is None or at < self._alarm_at):
@@ -149,22 +139,22 @@ class FrontierScheduler(BaseScheduler):
 
     def _ring(self) -> None:
         self._alarm_at = None
-        private.wake(self._crawler)
+        private.wake(self.crawler)
 
     def _tick(self) -> None:
-        crawl = self._crawl
+        crawl = self.crawl
         if self._is_closed:
             return
         self._loop.call_later(_TICK, self._tick)
-        if not self._crawler.engine.running:
+        if not self.crawler.engine.running:
             return
         with crawl.stopping_on_errors():
             self._reap()
-            self._frontier.tick()
-        if self._frontier.end_reason:
-            crawl.end(Ending(self._frontier.end_reason))
-        private.wake(self._crawler)
+            self.frontier.tick()
+        if self.frontier.end_reason:
+            crawl.end(Ending(self.frontier.end_reason))
+        private.wake(self.crawler)
         if crawl.ending and not self._closing:
             reason = "finished" if crawl.ending.status == Status.DONE else "shutdown"
-            self._loop.call_later(_GRACE, cast(PacedDownloader, self._crawler.engine.downloader).abandon)
-            self._closing = self._loop.create_task(private.close(self._crawler, reason))
+            self._loop.call_later(_GRACE, cast(PacedDownloader, self.crawler.engine.downloader).abandon)
+            self._closing = self._loop.create_task(private.close(self.crawler, reason))

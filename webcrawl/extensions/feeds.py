@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 from scrapy import Spider, signals
@@ -55,6 +55,13 @@ class EdgeFeedExporter(FeedExporter):
             crawl.sinks.append(self)
             crawler.signals.connect(self.item_lost, signals.item_dropped)
             crawler.signals.connect(self.item_lost, signals.item_error)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        exporter, overrides = super().from_crawler(crawler), Crawl.of(crawler).plan.overrides
+        if not (overrides.has_code or overrides.has_pipelines):  # a receiver costs a task for each page
+            crawler.signals.disconnect(exporter.item_scraped, signals.item_scraped)
+        return exporter
 
     def _open_feeds(self) -> None:
         """Now, so that a feed that cannot be written stops the crawl before its first request."""

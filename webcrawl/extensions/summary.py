@@ -4,40 +4,32 @@ import logging
 import sys
 import time
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from scrapy import signals
-from scrapy.crawler import Crawler
 
 from webcrawl.engine import private
 from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page
-from webcrawl.run.crawl import Crawl
+from webcrawl.run.crawl import Component
 from webcrawl.run.endings import Ending
 from webcrawl.store.totals import Totals, read_totals
 
 
-class Summary:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._crawl = Crawl.of(crawler)
+class Summary(Component):
+    def set_up(self) -> None:
         self._errors = 0
         self._command = private.stock_command()
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        summary = cls(crawler)
-        crawler.signals.connect(summary.count_error, signals.spider_error)
-        crawler.signals.connect(summary.count_error, signals.item_error)
-        crawler.signals.connect(summary.engine_stopped, signals.engine_stopped)
-        return summary
+        self.crawler.signals.connect(self.count_error, signals.spider_error)
+        self.crawler.signals.connect(self.count_error, signals.item_error)
+        self.crawler.signals.connect(self.engine_stopped, signals.engine_stopped)
 
     def count_error(self) -> None:
         self._errors += 1
 
     def engine_stopped(self) -> None:
-        crawl, lines = self._crawl, list[str]()
+        crawl, lines = self.crawl, list[str]()
         with crawl.stopping_on_errors():
             self._check_success()
         crawl.record_ending()
@@ -50,17 +42,17 @@ class Summary:
             )
         if crawl.ending and crawl.ending.is_error:
             lines.append(f"webcrawl: {crawl.ending.reason}")
-        elif not self._crawler.settings.getbool("LOG_ENABLED"):
+        elif not self.crawler.settings.getbool("LOG_ENABLED"):
             lines = lines[:2] if crawl.ending and crawl.ending.status else []  # cron must hear of it
         crawl.close()
         if self._command and crawl.ending:
             self._command.exitcode = crawl.ending.status
-        if self._crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
+        if self.crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
             logging.getLogger(__name__).warning("\n".join(lines))
         sys.stderr.write("".join(f"{line}\n" for line in lines))
 
     def _check_success(self) -> None:
-        crawl = self._crawl
+        crawl = self.crawl
         if not crawl.ending or crawl.ending.status != Status.DONE:
             return
         if not crawl.frontier.has_start_page and (
@@ -73,7 +65,7 @@ class Summary:
             crawl.end(Ending(reason, Status.FAILED, crawl.ending.state, is_error=True))
 
     def _facts(self, totals: Totals) -> dict[str, Any]:
-        crawl, snapshot = self._crawl, self._crawl.frontier.snapshot
+        crawl, snapshot = self.crawl, self.frontier.snapshot
         assert crawl.ending
         return {
             "run": crawl.run.id,

@@ -91,10 +91,9 @@ class Document:
         keep = self.linking.append
         inert: set[Element] = set()
         for element in elements:
-            tag = element.tag
             if inert and element in inert:
                 continue
-            if tag == "a":
+            if (tag := element.tag) == "a":
                 keep(element)
             elif tag == "script" or tag == "style":
                 self.has_scripts |= tag == "script"

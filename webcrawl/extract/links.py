@@ -1,7 +1,7 @@
 """The LinkExtractor of the spider's rules."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import scrapy.link
@@ -22,10 +22,11 @@ class PageLinkExtractor(LinkExtractor):
     #: The links of responses that have been read already, so that no rule parses a page again.
     known: "WeakKeyDictionary[Response, list[Link]]" = WeakKeyDictionary()
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, shares: bool = False, **kwargs: Any) -> None:
+        """With `shares` it gives the page's own list: for a rule that takes every link and changes none."""
+        self._shares = shares
         # With other tags or attributes, links are not what a browser follows: Scrapy's own code reads them.
         self._is_stock = len(args) > 5 or bool({"tags", "attrs", "deny_tags", "deny_attrs"} & kwargs.keys())
-        self._takes_all = not (args or kwargs)
         self._process_value: Callable[[str], str | None] = kwargs.get("process_value") or str
         if len(args) < 11:
             kwargs.setdefault("deny_extensions", ())
@@ -35,12 +36,14 @@ class PageLinkExtractor(LinkExtractor):
         if self._is_stock:
             return super().extract_links(response)  # type: ignore[arg-type]
         found = None if self.restrict_xpaths else self.known.get(response)
+        if self._shares and found is not None:
+            return cast(list[scrapy.link.Link], found)
         links = [
             scrapy.link.Link(link.url, link.text, "", link.nofollow)
             for link in (self._read(response) if found is None else found)
             if link.kind != "asset"
         ]
-        return links if self._takes_all else [link for link in links if self._takes(link, response.url)]
+        return [link for link in links if self._takes(link, response.url)]
 
     def _read(self, response: Response) -> list[Link]:
         document = Document(response)

@@ -3,9 +3,11 @@
 import hashlib
 import re
 import zlib
+from copy import deepcopy
 from dataclasses import replace
 from http.client import responses
 
+import turbohtml
 from scrapy.http import Response, TextResponse
 
 from webcrawl.extract.document import Document, declared_type, media_type
@@ -22,8 +24,8 @@ _PRIVATE_HEADERS = re.compile("cookie|auth|token|secret|session|key")
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _MAX_TAGS = 1_500_000
 _SHELL_TEXT = 170  # characters; a script shell says at most "You need to enable JavaScript"
-_NOTICE_TEXT = 2000  # a maintenance notice or a bot challenge says no more
-_REQUEST_ID = re.compile(r"(?<![\w.:-])(?=[\w.:-]*\d)[\w.:-]{8,}")
+_NOTICE_TEXT = 800  # a maintenance notice or a bot challenge says no more
+_has_digit = re.compile(r"\d").search
 
 
 def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE) -> Page:
@@ -94,8 +96,6 @@ def _read_html(page: Page, response: Response, reading: Reading) -> None:
         page.anchors = sorted({one_line(name) for name in named if name})
     tree.remove("[hidden]")
     size = _hash_text(page, document.body_text)
-    if size < _NOTICE_TEXT:
-        page.gist = _gist(page, document)
     if size < _SHELL_TEXT and document.has_scripts:
         site = origin_of(page.url)
         page.is_script_shell = not any(
@@ -105,18 +105,19 @@ def _read_html(page: Page, response: Response, reading: Reading) -> None:
         pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
         targets = (link.url for link in page.links if link.kind != "asset")
         page.likeness = traps.likeness(page.url, " ".join(tree.strings), targets, pictures)
+    if size < _NOTICE_TEXT:
+        page.gist = _gist(page, deepcopy(tree) if reading.text else tree)
     if reading.text:
         from webcrawl.extract.content import read_html
 
         read_html(page, tree, response)
 
 
-def _gist(page: Page, document: Document) -> str:
+def _gist(page: Page, tree: turbohtml.Document) -> str:
     """Of a short page's own words: without its links, the request's id and the address that a notice may repeat."""
-    text = document.body_text
-    for element in document.linking:
-        text = text.replace(element.text, "", 1)
-    words = _REQUEST_ID.sub("", text.replace(page.url[len(origin_of(page.url)) :], "")).split()
+    tree.remove("a")
+    text = (tree.select_one("body") or tree).text.replace(page.url[len(origin_of(page.url)) :], "")
+    words = [word for word in text.split() if len(word) < 8 or not _has_digit(word)]
     if not (words or page.title or page.links):
         return "blank"
     return hashlib.sha1(" ".join([page.title, *words]).encode()).hexdigest()[:10] if words else ""

@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
-from webcrawl.extract.text import one_line
+from webcrawl.extract.text import MAX_LINE, one_line
 from webcrawl.items import Kind, Link
 from webcrawl.urls.resolve import C0_OR_SPACE
 
@@ -66,7 +66,8 @@ def read_links(
                 room -= len(text) + len(url) + _LINK_COST
                 if room < 0:
                     raise MemoryError
-                text = one_line(text) or _label(element)
+                if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
+                    text = one_line(text) or _label(element)
                 link = found[written] = Link(
                     url.partition("#")[0], text, "link", has_rel and _is_nofollow(element)
                 )

@@ -9,20 +9,7 @@ from webcrawl.items import SITEMAP_KINDS, Link, Outcome, Page
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
 from webcrawl.policies.robots import Refusal
-from webcrawl.store.entries import (
-    CHECK,
-    FIRST,
-    LAST,
-    LISTED,
-    NO_LIMIT,
-    SITEMAP,
-    START,
-    TOO_DEEP,
-    UNREACHED,
-    Entry,
-    Route,
-    Via,
-)
+from webcrawl.store.entries import CHECK, FIRST, LAST, LISTED, SITEMAP, TOO_DEEP, UNREACHED, Entry, Route, Via
 from webcrawl.urls import traps
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.scope import Scope
@@ -37,7 +24,7 @@ class Discovery:
     def __init__(self, plan: Plan, start_pages: Iterable[str]) -> None:
         self._plan = plan
         self._options = plan.options
-        self._depth_limit = plan.limits.depth or NO_LIMIT
+        self._depth_limit = plan.limits.depth or math.inf
         self._seen: dict[str, Route] = {}  # the best route by which each URL was discovered
         self._scores: dict[str, float] = {}  # of those that wait, if a better link can raise them
         self._templates: dict[str, Any] = {}  # the requests that a spider's own rules made of them
@@ -92,7 +79,7 @@ class Discovery:
         self._scores.clear()
 
     def discover(self, source: Entry, page: Page, *, is_lookalike: bool = False) -> list[Entry]:
-        if source.route == START and page.outcome == "ok" and page.url not in self.start_pages:
+        if source.route.via == Via.START and page.outcome == "ok" and page.url not in self.start_pages:
             self.add_start_page(page.url)
             self.new_start_pages.append(page.url)
         if len(self._seen) > _MAX_SEEN:

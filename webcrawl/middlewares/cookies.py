@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 from http.cookiejar import DefaultCookiePolicy
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import msgspec
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
@@ -15,7 +14,7 @@ from scrapy.http.cookies import CookieJar
 from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.engine import private
 from webcrawl.extract.headers import sets_cookie
-from webcrawl.run.crawl import Crawl
+from webcrawl.run.crawl import Component
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 if TYPE_CHECKING:
@@ -27,39 +26,30 @@ _PATH = re.compile(rb";\s*path=[^;]*", re.IGNORECASE)
 _MAX_NOTED = 50  # for each host
 
 
-class CookieMiddleware:
-    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
-        plan = crawl.plan
-        self._crawler = crawler
-        self._secrets = plan.secrets
-        own = [*plan.start_urls, *filter(None, [plan.secrets.login_url])]
+class CookieMiddleware(Component):
+    def set_up(self) -> None:
+        if not self.crawler.settings.getbool("COOKIES_ENABLED"):
+            raise NotConfigured
+        own = [*self.plan.start_urls, *filter(None, [self.plan.secrets.login_url])]
         self._ports = {split_origin(origin_of(url))[1] for url in own}
         self._plain_ports = {split_origin(origin_of(url))[1] for url in own if url.startswith("http:")}
         self._stock: CookiesMiddleware | None = None
         # A site's own cookies are kept until the run ends, for a resume or another worker. A login's never are.
-        is_anonymous = not (
-            plan.overrides.has_code or plan.secrets.are_present or crawler.settings["HTTPAUTH_USER"]
-        )
-        self._notes = crawl.store.notes if is_anonymous else None
-        self._may_have_notes = crawl.store.has_past
-        # host: {name and path: (URL, Set-Cookie)}
-        self._noted: dict[str, dict[bytes, tuple[str, bytes]]] = {}
+        has_login = self.plan.secrets.are_present or self.crawler.settings["HTTPAUTH_USER"]
+        self._notes = None if has_login or self.plan.overrides.has_code else self.crawl.store.notes
+        self._noted: dict[
+            str, dict[bytes, tuple[str, bytes]]
+        ] = {}  # host: {name and path: (URL, Set-Cookie)}
         self.reset()
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        if not crawler.settings.getbool("COOKIES_ENABLED"):
-            raise NotConfigured
-        return cls(crawler, Crawl.of(crawler))
 
     def reset(self) -> None:
         """Forget all but the cookies that the user gave."""
         self._stock = None
-        for cookie in self._secrets.cookies:
+        for cookie in self.plan.secrets.cookies:
             self._load().jars[None].set_cookie(cookie)
 
     def process_request(self, request: Request) -> None:
-        if self._may_have_notes and fetch_of(request):
+        if self.crawl.store.has_past and fetch_of(request):
             self._restore(host_of(request.url))
         if self._stock or request.cookies:
             self._choose_jar(request)
@@ -85,7 +75,7 @@ class CookieMiddleware:
 
     def _restore(self, host: str) -> dict[bytes, tuple[str, bytes]]:
         if host not in self._noted:
-            stored = self._notes.get("cookies", host) if self._notes and self._may_have_notes else None
+            stored = self._notes.get("cookies", host) if self._notes and self.crawl.store.has_past else None
             self._noted[host] = msgspec.msgpack.decode(stored[0]) if stored else {}
             for url, cookie in self._noted[host].values():
                 request = Request(url, meta={"verbatim_url": True})
@@ -94,7 +84,7 @@ class CookieMiddleware:
 
     def _choose_jar(self, request: Request) -> None:
         """By their own rules, cookies would also go to other ports, down to http, and to off-site checks."""
-        if not self._secrets.are_present or request.meta.get("cookiejar", _STRANGERS) != _STRANGERS:
+        if not self.plan.secrets.are_present or request.meta.get("cookiejar", _STRANGERS) != _STRANGERS:
             return
         port = split_origin(origin_of(request.url))[1]
         is_own = port in (self._ports if request.url.startswith("https:") else self._plain_ports)
@@ -109,9 +99,9 @@ class CookieMiddleware:
 
             private.stay_offline_for_suffixes()
             # Never with COOKIES_DEBUG when it would log a login.
-            debug = self._crawler.settings.getbool("COOKIES_DEBUG") and not self._secrets.are_present
+            debug = self.crawler.settings.getbool("COOKIES_DEBUG") and not self.plan.secrets.are_present
             self._stock = CookiesMiddleware(debug)
-            self._stock.crawler = self._crawler
+            self._stock.crawler = self.crawler
             self._stock.jars = defaultdict(_jar)
         return self._stock
 

@@ -6,9 +6,10 @@ from typing import Any
 from scrapy.http import Response
 
 from webcrawl.items import Page
+from webcrawl.run.crawl import Component
 
 
-class PageMiddleware:
+class PageMiddleware(Component):
     def process_page(self, page: Page) -> None:
         raise NotImplementedError
 

@@ -1,40 +1,27 @@
 """Follows a redirect to another spelling of the same page. The frontier would take it for one already seen."""
 
-from collections.abc import Callable
-from typing import Self
-
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.extract.headers import REDIRECTS, redirect_target, sets_cookie
-from webcrawl.run.crawl import Crawl
+from webcrawl.run.crawl import Component
 from webcrawl.urls.resolve import as_requested
 
 
-class SamePageRedirectMiddleware:
-    def __init__(self, canonical: Callable[[str], str], max_redirects: int) -> None:
-        self._canonical = canonical
-        self._max_redirects = max_redirects
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        plan = Crawl.of(crawler).plan
-        return cls(plan.canonical, plan.limits.redirects)
-
+class SamePageRedirectMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Request | Response:
         target, fetch = response.status in REDIRECTS and redirect_target(response), fetch_of(request)
         if (
             not (target and fetch)
             or is_robots(request)
-            or self._canonical(target) != self._canonical(fetch.entry.url)
+            or self.plan.canonical(target) != self.plan.canonical(fetch.entry.url)
         ):
             return response
         target, asked = as_requested(target), [*request.meta.get("redirect_urls", ()), request.url]
         has_cookie = request.meta.get("redirect_set_cookie", False) or sets_cookie(response)
         # With a new cookie, a URL may be asked for once more.
-        if asked.count(target) > has_cookie or len(asked) > self._max_redirects:
+        if asked.count(target) > has_cookie or len(asked) > self.plan.limits.redirects:
             return response
         return request.replace(
             url=target, meta=request.meta | {"redirect_urls": asked, "redirect_set_cookie": has_cookie}

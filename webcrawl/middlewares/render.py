@@ -1,9 +1,6 @@
 """Puts the page that the browser draws in the place of the one that the server sent."""
 
-from typing import Self
-
 from scrapy import Request, signals
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
@@ -11,21 +8,17 @@ from webcrawl.download.requests import fetch_of
 from webcrawl.extract.document import media_type
 from webcrawl.extract.reading import Role
 from webcrawl.items import HTML_TYPES
-from webcrawl.run.crawl import Crawl
+from webcrawl.run.crawl import Component
 
 
-class RenderMiddleware:
-    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+class RenderMiddleware(Component):
+    def set_up(self) -> None:
+        if not self.plan.options.render:
+            raise NotConfigured
         from webcrawl.render.browser import Browser
 
-        self._browser = Browser(crawler, crawl)
-        crawler.signals.connect(self._browser.close, signals.spider_closed)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        if not Crawl.of(crawler).plan.options.render:
-            raise NotConfigured
-        return cls(crawler, Crawl.of(crawler))
+        self._browser = Browser(self.crawler, self.crawl)
+        self.crawler.signals.connect(self._browser.close, signals.spider_closed)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         fetch = fetch_of(request)

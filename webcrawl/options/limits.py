@@ -1,26 +1,10 @@
 """The Scrapy settings that the frontier applies itself, checked and typed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
-
-from webcrawl.errors import UsageError
-from webcrawl.options import values
-
-_Value = TypeVar("_Value")
-
-# Scrapy reads these later, and answers a bad one with a traceback.
-_OTHER_COUNTS = (
-    "CLOSESPIDER_ERRORCOUNT",
-    "CLOSESPIDER_ITEMCOUNT",
-    "CLOSESPIDER_PAGECOUNT",
-    "CLOSESPIDER_PAGECOUNT_NO_ITEM",
-    "CLOSESPIDER_TIMEOUT_NO_ITEM",
-    "CONCURRENT_REQUESTS",
-    "FEED_EXPORT_BATCH_ITEM_COUNT",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,38 +36,27 @@ class Limits:
 
 
 def read_limits(settings: BaseSettings) -> Limits:
-    def read(name: str, reader: Callable[[str], _Value]) -> _Value:
-        try:
-            return reader(str(settings[name]).strip())
-        except ValueError as error:
-            raise UsageError(f"{name}={settings[name]}: {error}.") from None
-
-    def users_own(name: str, reader: Callable[[str], _Value]) -> _Value | None:
-        return read(name, reader) if is_set_by_user(settings, name) else None
-
-    for name in _OTHER_COUNTS:
-        read(name, _whole)
-    read("CLOSESPIDER_TIMEOUT", _seconds)
-    throttled = read("AUTOTHROTTLE_ENABLED", _flag)
+    """`check_settings` has seen to it that each value is of its kind."""
+    is_throttled, concurrency = settings.getbool("AUTOTHROTTLE_ENABLED"), "CONCURRENT_REQUESTS_PER_DOMAIN"
     return Limits(
-        depth=read("DEPTH_LIMIT", _whole),
-        url_length=read("URLLENGTH_LIMIT", _whole),
-        redirects=read("REDIRECT_MAX_TIMES", _whole),
-        body_size=read("DOWNLOAD_MAXSIZE", _whole),
-        timeout=read("DOWNLOAD_TIMEOUT", _seconds),
-        retries=read("RETRY_TIMES", _whole) if read("RETRY_ENABLED", _flag) else 0,
+        depth=settings.getint("DEPTH_LIMIT"),
+        url_length=settings.getint("URLLENGTH_LIMIT"),
+        redirects=settings.getint("REDIRECT_MAX_TIMES"),
+        body_size=settings.getint("DOWNLOAD_MAXSIZE"),
+        timeout=settings.getfloat("DOWNLOAD_TIMEOUT"),
+        retries=settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED"),
         own_retries=is_set_by_user(settings, "RETRY_TIMES") or is_set_by_user(settings, "RETRY_ENABLED"),
-        lease=read("WORKER_TIMEOUT", _positive),
-        outage=read("OUTAGE_TIMEOUT", _seconds),
+        lease=settings.getint("WORKER_TIMEOUT"),
+        outage=settings.getfloat("OUTAGE_TIMEOUT"),
         retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
-        obey_robots=read("ROBOTSTXT_OBEY", _flag),
+        obey_robots=settings.getbool("ROBOTSTXT_OBEY"),
         robots_token=settings["ROBOTSTXT_USER_AGENT"] or "webcrawl",
-        sends_referer=read("REFERER_ENABLED", _flag),
+        sends_referer=settings.getbool("REFERER_ENABLED"),
         politeness=Politeness(
-            delay=users_own("DOWNLOAD_DELAY", _seconds),
-            concurrency=users_own("CONCURRENT_REQUESTS_PER_DOMAIN", _positive),
+            delay=settings.getfloat("DOWNLOAD_DELAY") if is_set_by_user(settings, "DOWNLOAD_DELAY") else None,
+            concurrency=settings.getint(concurrency) if is_set_by_user(settings, concurrency) else None,
             slots=settings.getdict("DOWNLOAD_SLOTS"),
-            throttle=read("AUTOTHROTTLE_TARGET_CONCURRENCY", _seconds) if throttled else 0,
+            throttle=settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY") * is_throttled,
         ),
     )
 
@@ -91,25 +64,3 @@ def read_limits(settings: BaseSettings) -> Limits:
 def is_set_by_user(settings: BaseSettings, name: str) -> bool:
     """The project's settings.py leaves pacing out, so a value there is the user's too."""
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["default"]
-
-
-def _whole(value: str) -> int:
-    return values.count(value.replace(",", "?"))  # Scrapy's own int() takes no thousands separator
-
-
-def _positive(value: str) -> int:
-    if not _whole(value):
-        raise ValueError("type a whole number, 1 or more")
-    return int(value)
-
-
-def _seconds(value: str) -> float:
-    if values.number(value) < 0:
-        raise ValueError("type a number of seconds, 0 or more")
-    return float(value)
-
-
-def _flag(value: str) -> bool:
-    if value not in ("0", "1", "True", "False", "true", "false"):
-        raise ValueError("type True or False")
-    return values.yes_or_no(value)

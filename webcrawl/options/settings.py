@@ -2,6 +2,7 @@
 
 import codecs
 import logging
+import math
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -16,18 +17,25 @@ from webcrawl.options import DECLARED
 
 _Check = Callable[[BaseSettings, str], object]
 
+_SECONDS: tuple[_Check, str] = (lambda s, name: 0 <= s.getfloat(name) < math.inf, "a number, 0 or more")
 _BY_TYPE: dict[type, tuple[_Check, str]] = {
-    bool: (BaseSettings.getbool, "True or False"),
-    int: (BaseSettings.getfloat, "a number"),
-    float: (BaseSettings.getfloat, "a number"),
+    bool: (lambda s, name: [s.getbool(name)], "True or False"),
+    int: (lambda s, name: s.getint(name) >= 0 or "PRIORITY" in name, "a whole number, 0 or more"),
+    float: _SECONDS,
 }
 _BY_NAME: dict[str, tuple[_Check, str]] = {
     "LOG_LEVEL": (lambda s, name: logging.Handler(s[name]), "DEBUG, INFO, WARNING, ERROR or CRITICAL"),
-    "LOG_FILE": (lambda s, name: Path(s[name]).open("a").close(), "a file that can be written"),
-    "RETRY_HTTP_CODES": (lambda s, name: list(map(int, s.getlist(name))), "statuses such as 500,503"),
+    "LOG_FILE": (lambda s, name: Path(s[name]).open("a").write("") == 0, "a file that can be written"),
+    "RETRY_HTTP_CODES": (lambda s, name: [list(map(int, s.getlist(name)))], "statuses such as 500,503"),
     "FEED_EXPORT_ENCODING": (lambda s, name: codecs.lookup(s[name]), "an encoding such as utf-8"),
+    **dict.fromkeys(("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "DNS_TIMEOUT", "OUTAGE_TIMEOUT"), _SECONDS),
+    **dict.fromkeys(
+        ("CONCURRENT_REQUESTS_PER_DOMAIN", "WORKER_TIMEOUT"),
+        (lambda s, name: s.getint(name) > 0, "a whole number, 1 or more"),
+    ),
+    "TELNETCONSOLE_ENABLED": _BY_TYPE[bool],
     "DOWNLOAD_SLOTS": (
-        lambda s, name: [value + 0 for slot in s.getdict(name).values() for value in slot.values()],
+        lambda s, name: all(value >= 0 for slot in s.getdict(name).values() for value in slot.values()),
         'JSON such as {"example.com": {"delay": 5}}',
     ),
 }
@@ -92,7 +100,7 @@ def check_settings(settings: BaseSettings) -> None:
         default: Any = getattr(default_settings, name, None)
         check, wanted = _BY_NAME.get(name) or _BY_TYPE.get(type(default)) or (None, "")
         try:
-            if check and settings[name] not in (None, default):
-                check(settings, name)
+            if check and settings[name] not in (None, default) and not check(settings, name):
+                raise ValueError
         except (ValueError, TypeError, LookupError, AttributeError, OSError):
             raise UsageError(f"{name}={settings[name]}: type {wanted}.") from None

@@ -2,27 +2,19 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
-from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from webcrawl.items import Page
-from webcrawl.run.crawl import Crawl
+from webcrawl.run.crawl import Component
 
 
-class StorePipeline:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl = crawl
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Crawl.of(crawler))
-
+class StorePipeline(Component):
     def process_item(self, item: Any) -> Any:
         if not isinstance(item, Page):
             return item
-        crawl = self._crawl
+        crawl = self.crawl
         if fetch := crawl.frontier.fetch_for(item.url):
             with crawl.stopping_on_errors():
                 # A user's pipeline may change the item, and the store must not see that.

@@ -61,7 +61,7 @@ def choose_ends(options: Options) -> list[ends.EndCondition]:
     if options.max_pages:
         chosen.append(ends.PageCountEndCondition(options.max_pages))
     if max_time := (_CORPUS_TIME if options.corpus and options.max_time is None else options.max_time):
-        chosen.append(ends.RuntimeEndCondition(max_time))
+        chosen.append(ends.RuntimeEndCondition(max_time.total_seconds()))
     if options.max_depth is not None:
         chosen.append(ends.DepthEndCondition(options.max_depth))
     if options.min_score is not None:

@@ -30,62 +30,49 @@ class EndCondition(Policy):
         return self.name
 
 
-class CorpusSizeEndCondition(EndCondition):
-    def __init__(self, max_docs: int) -> None:
-        self._limit = max_docs
+class _Limit(EndCondition):
+    option: str
+
+    def __init__(self, limit: float) -> None:
+        self._limit = limit
 
     def met(self, progress: Progress) -> bool:
         return self.room(progress) <= 0
 
-    def room(self, progress: Progress) -> int:
-        return self._limit - progress.documents
-
     def describe(self) -> str:
-        return f"{self.name} (max_docs={self._limit})"
+        return f"{self.name} ({self.option.format(self._limit)})"
 
 
-class PageCountEndCondition(EndCondition):
-    def __init__(self, max_pages: int) -> None:
-        self._limit = max_pages
-
-    def met(self, progress: Progress) -> bool:
-        return self.room(progress) <= 0
+class CorpusSizeEndCondition(_Limit):
+    option = "max_docs={}"
 
     def room(self, progress: Progress) -> int:
-        return self._limit - progress.pages
-
-    def describe(self) -> str:
-        return f"{self.name} (max_pages={self._limit})"
+        return int(self._limit) - progress.documents
 
 
-class RuntimeEndCondition(EndCondition):
-    def __init__(self, max_time: timedelta) -> None:
-        self._limit = max_time
+class PageCountEndCondition(_Limit):
+    option = "max_pages={}"
+
+    def room(self, progress: Progress) -> int:
+        return int(self._limit) - progress.pages
+
+
+class RuntimeEndCondition(_Limit):
+    option = "max_time={:g}s"
 
     def met(self, progress: Progress) -> bool:
-        return progress.elapsed >= self._limit
-
-    def describe(self) -> str:
-        return f"{self.name} (max_time={self._limit.total_seconds():g}s)"
+        return progress.elapsed.total_seconds() >= self._limit
 
 
-class DepthEndCondition(EndCondition):
-    def __init__(self, max_depth: int) -> None:
-        self._limit = max_depth
+class DepthEndCondition(_Limit):
+    option = "max_depth={}"
 
     def met(self, progress: Progress) -> bool:
         return progress.shallowest is not None and progress.shallowest > self._limit
 
-    def describe(self) -> str:
-        return f"{self.name} (max_depth={self._limit})"
 
-
-class ScoreEndCondition(EndCondition):
-    def __init__(self, min_score: float) -> None:
-        self._limit = min_score
+class ScoreEndCondition(_Limit):
+    option = "min_score={:g}"
 
     def met(self, progress: Progress) -> bool:
         return progress.shallowest is not None
-
-    def describe(self) -> str:
-        return f"{self.name} (min_score={self._limit:g})"

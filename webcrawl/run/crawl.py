@@ -5,7 +5,7 @@ import shutil
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Protocol
+from typing import Protocol, Self
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -63,9 +63,6 @@ class Crawl:
 
     @staticmethod
     def of(crawler: Crawler) -> "Crawl":
-        """For `from_crawler`: the project's components stay off under any other spider."""
-        if crawler not in _crawls:
-            raise NotConfigured
         return _crawls[crawler]
 
     def end(self, ending: Ending) -> None:
@@ -127,3 +124,21 @@ class Crawl:
         self.close()
         if self.folder.is_new:
             shutil.rmtree(self.folder.path, ignore_errors=True)
+
+
+class Component:
+    """A Scrapy component of ours. It stays off under any other spider."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if crawler not in _crawls:
+            raise NotConfigured
+        self.crawler, self.crawl = crawler, _crawls[crawler]
+        self.plan, self.frontier = self.crawl.plan, self.crawl.frontier
+        self.set_up()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def set_up(self) -> None:
+        """May raise NotConfigured."""

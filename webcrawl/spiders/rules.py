@@ -21,6 +21,8 @@ def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan
         links = rule.process_links(rule.link_extractor.extract_links(response))
         if plan.overrides.has_rules or plan.overrides.has_callbacks:
             links = _with_requests(rule, links, page, response, plan)
+        if links is page.links and not index:
+            return  # a link is the first rule's to begin with
         chosen = dict.fromkeys([link.url for link in links], index) | chosen
     for link in page.links:
         link.rule = 0 if link.kind == "asset" else chosen.get(link.url)

@@ -33,7 +33,7 @@ _HOOKS = ("start", "parse", "parse_start_url", "parse_with_rules", "process_resu
 
 class SiteSpider(CrawlSpider):
     name = "site"
-    rules = (Rule(PageLinkExtractor(), follow=True),)
+    rules = (Rule(PageLinkExtractor(shares=True), follow=True),)
     start_url: str
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:

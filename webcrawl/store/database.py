@@ -3,49 +3,28 @@
 Statements are written once, with `?` for a value and `IN LIST` for a list of values.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Protocol
 
 from webcrawl.errors import StoreError
 
 Row = tuple[Any, ...]
 
 
-class Database(ABC):
+class Database(Protocol):
     name: str  # for messages; never holds a password
     shared: bool  # whether several workers may write to it
 
-    @abstractmethod
     def query(self, sql: str, *values: object) -> list[Row]: ...
-
-    @abstractmethod
     def many(self, sql: str, rows: Sequence[Sequence[object]]) -> None: ...
-
-    @abstractmethod
-    def now(self) -> float:
-        """The one clock that all workers agree on."""
-
-    @abstractmethod
+    def now(self) -> float: ...  # by the one clock that all workers agree on
     def format(self) -> int: ...
-
-    @abstractmethod
     def set_format(self, number: int) -> None: ...
-
-    @abstractmethod
     def compact(self) -> None: ...
-
-    @abstractmethod
     def close(self) -> None: ...
-
-    @abstractmethod
-    def snapshot(self) -> None:
-        """From here on, see the store as it is now, whatever a running crawl adds."""
-
-    @abstractmethod
-    def _begin(self) -> None:
-        """Start a transaction, once every other writer's has ended."""
+    def snapshot(self) -> None: ...  # from here on, see the store as it is now, whatever a running crawl adds
+    def _begin(self) -> None: ...  # starts a transaction, once every other writer's has ended
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -32,10 +32,10 @@ class PostgreSQL(Database):
 
     def __init__(self, url: str) -> None:
         try:
-            given = conninfo_to_dict(url)
+            given: dict[str, Any] = conninfo_to_dict(url)
             if "@" in str(given.get("host", "")) + str(given.get("dbname", "")):
                 raise ValueError  # an unescaped password has spilled into what messages show
-            self._connection = psycopg.connect(url, autocommit=True, **_without(_DEFAULTS, given))
+            self._connection = psycopg.connect(url, autocommit=True, **_DEFAULTS | given)
         except (psycopg.ProgrammingError, ValueError):  # libpq's message would quote the URL
             raise UsageError(
                 "store: type postgresql://USER@HOST:PORT/DATABASE, with any @ / % in a password percent-encoded."
@@ -135,10 +135,6 @@ class PostgreSQL(Database):
 @cache
 def _translate(sql: str) -> str:
     return sql.replace("IN LIST", "= ANY(?)").replace("?", "%s")
-
-
-def _without(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in defaults.items() if name not in given}
 
 
 def _first_line(error: Exception) -> str:

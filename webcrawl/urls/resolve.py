@@ -22,6 +22,7 @@ _CODECS = {
 }
 _MAX_SHARED = 12 << 20  # bytes, roughly
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
+_PLAIN_PATH = re.compile(r"((?:\.\./)*)\w[\w.-]*(?:/\w[\w.-]*)*/?", re.ASCII)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _USER_AND_PASSWORD = re.compile(r"[^/?#:@]+:[^/?#]*@")
@@ -51,11 +52,12 @@ class Base:
             Base._shared.clear()
             Base._size = 0
         path = url.partition("#")[0].partition("?")[0]
-        self.resolved = Base._shared.setdefault((path[: path.rfind("/") + 1], encoding), {})
+        self._folder = path[: path.rfind("/") + 1]
+        self.resolved = Base._shared.setdefault((self._folder, encoding), {})
         Base._size += 0 if self.resolved else len(path) + 300
 
     def resolve(self, href: str) -> str | None:
-        url = self.resolved.get(href) or resolve(href, self._url, self._encoding)
+        url = self.resolved.get(href) or self._join(href) or resolve(href, self._url, self._encoding)
         # "?q" and "http:?q" are relative to the whole URL, not to its folder.
         if (
             url
@@ -67,6 +69,14 @@ class Base:
             self.resolved[href] = url
             Base._size += len(href) + len(url) + 200
         return url
+
+    def _join(self, href: str) -> str | None:
+        """The usual link, such as ../a/b.html, which the URL parser would not change and takes five times as long."""
+        match = _PLAIN_PATH.fullmatch(href)
+        levels = match.end(1) // 3 + 1 if match else 0
+        if match and self._folder.count("/") >= levels + 2:
+            return f"{self._folder.rsplit('/', levels)[0]}/{href[match.end(1) :]}"
+        return None
 
 
 def _encode_query(href: str, codec: str) -> str:

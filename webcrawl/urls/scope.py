@@ -20,6 +20,7 @@ class Scope:
         self._folders: dict[tuple[str, str], set[str]] = {}
         self._site = lru_cache(maxsize=4096)(self._site_of)
         self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
+        self.covers = lru_cache(maxsize=4096)(self._covers)
         self.start_hosts: set[str] = set()
         for root in roots:
             self.add(root)
@@ -34,9 +35,10 @@ class Scope:
         if self._name == "any" or _lies_in(folder, known):
             return False
         known.add(folder)
+        self.covers.cache_clear()
         return True
 
-    def covers(self, url: str) -> bool:
+    def _covers(self, url: str) -> bool:
         if url.startswith(self._whole) or self._name == "any":
             return True
         origin = origin_of(url)
