@@ -86,9 +86,7 @@ class Plan:
             variant=self._variant(),
         )
         if options.store and overrides.has_callbacks:
-            raise UsageError(
-                "a shared store cannot hold the items of a spider's own callbacks. Leave out store."
-            )
+            raise UsageError("a shared store cannot hold the items of a spider's callbacks. Leave out store.")
 
     def fetches_in_full(self, *, is_internal: bool) -> bool:
         """Whether a stored page cannot stand in for its response."""

@@ -42,9 +42,7 @@ class StoredCrawl:
             return run
         others = [other for other in self.runs if RunReader(self.db, other.id).has_pages()]
         remedy = f"Choose another with --run: {_numbers(others)}" if others else "Crawl again"
-        raise CrawlError(
-            f"run {run.id} of {self.name} has no pages; `scrapy export pages -` shows why. {remedy}."
-        )
+        raise CrawlError(f"run {run.id} of {self.name} has no pages; `export pages -` shows why. {remedy}.")
 
     def pair(self, old: int | None, new: int | None) -> tuple[Run | None, Run]:
         """Two runs to compare: unless they are named, the last two that finished."""

@@ -32,9 +32,7 @@ class ReadsCrawl(Described, ABC):
     def add_options(self, parser: ArgumentParser) -> None:
         parser.error = _refuse  # type: ignore[method-assign]
         self.add_own_options(parser)
-        parser.add_argument(
-            "--crawl", metavar="FOLDER|URL", help="the crawl's folder or start URL (default: the only one)"
-        )
+        parser.add_argument("--crawl", metavar="FOLDER|URL", help="the crawl, if there are several")
         parser.add_argument("--store", metavar="URL", help="the postgresql:// URL of a shared crawl")
         super().add_options(parser)  # type: ignore[misc]
 

@@ -14,9 +14,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[--keep N] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--keep", metavar="N", type=int, help="drop all but the newest N; the change history stays"
-        )
+        parser.add_argument("--keep", metavar="N", type=int, help="drop all but the newest N runs")
         add_run_option(parser, "all")
 
     def read(self, args: list[str], opts: Namespace) -> None:

@@ -97,7 +97,6 @@ async def _look_up(name: str) -> list[str]:
 
 
 def _results(name: str, port: int, addresses: list[str]) -> list[ResolveResult]:
+    family = {True: socket.AF_INET6, False: socket.AF_INET}
     common: Any = {"hostname": name, "port": port, "proto": 0, "flags": socket.AI_NUMERICHOST}
-    return [
-        common | {"host": a, "family": socket.AF_INET6 if ":" in a else socket.AF_INET} for a in addresses
-    ]
+    return [common | {"host": a, "family": family[":" in a]} for a in addresses]

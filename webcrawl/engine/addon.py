@@ -126,9 +126,7 @@ def _users_components(settings: BaseSettings, name: str) -> bool:
     for cls in listed.keys() - enabled:
         is_required = global_object_name(cls) in _COMPONENTS[name] and cls.__name__ not in _OPTIONAL
         if is_required and not any(issubclass(other, cls) for other in enabled):
-            raise UsageError(
-                f"{name}: a crawl needs {cls.__name__}. Leave it on, or put a subclass in its place."
-            )
+            raise UsageError(f"{name}: a crawl needs {cls.__name__} or a subclass of it. Leave it on.")
     return any(global_object_name(cls) not in _COMPONENTS[name] for cls in enabled)
 
 
@@ -146,16 +144,12 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
     force("DOWNLOAD_HANDLERS", handlers | settings.getdict("DOWNLOAD_HANDLERS"))
     # The handler sends credentials, and to the start URL's origin alone.
     headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
-    force(
-        "DEFAULT_REQUEST_HEADERS", {name: value for name, value in headers.items() if not is_credential(name)}
-    )
+    force("DEFAULT_REQUEST_HEADERS", {k: v for k, v in headers.items() if not is_credential(k)})
     if plan.options.render:
         from webcrawl.render.launch import browser_settings
 
         settings.setdict(browser_settings(), "default")
     if not plan.overrides.has_callbacks:  # Scrapy starts this many tasks for each response
         settings.set("CONCURRENT_ITEMS", 1, "default")
-    settings.set(
-        "WARN_ON_GENERATOR_RETURN_VALUE", False, "default"
-    )  # it parses the callback for each response
+    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "default")  # which parses source for each page
     settings.set("LOG_FORMATTER", "webcrawl.engine.logs.BriefLogFormatter", "default")

@@ -39,9 +39,7 @@ class BriefLogFormatter(LogFormatter):
 
 def redact(secrets: Iterable[str]) -> None:
     """From now on, whichever logger and handler a record passes."""
-    hidden = re.compile(
-        "|".join([_USER_AND_PASSWORD, *map(re.escape, sorted(secrets, key=len, reverse=True))])
-    )
+    hidden = re.compile("|".join([_USER_AND_PASSWORD, *map(re.escape, sorted(secrets, key=len)[::-1])]))
     make_record = logging.getLogRecordFactory()
 
     class RedactedRecord(logging.LogRecord):

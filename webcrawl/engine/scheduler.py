@@ -63,12 +63,8 @@ class FrontierScheduler(Component, BaseScheduler):
             return True
         url, is_by_rule = resolve(request.url, request.url), self._spider.is_by_rule(request)
         if url and request.method == "GET" and (is_by_rule or request.callback is None):
-            depth, rule = (
-                (max(request.meta.get("depth", 1), 1), request.meta["rule"]) if is_by_rule else (0, 0)
-            )
-            self.frontier.add(
-                url.partition("#")[0], depth=depth, rule=rule, template=request.replace(callback=None)
-            )
+            depth, rule = (request.meta.get("depth") or 1, request.meta["rule"]) if is_by_rule else (0, 0)
+            self.frontier.add(url.partition("#")[0], depth, rule, request.replace(callback=None))
             return True
         if not request.dont_filter:
             fingerprint = self.crawler.request_fingerprinter.fingerprint(request)

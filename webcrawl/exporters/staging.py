@@ -78,9 +78,7 @@ class Journal:
         try:
             self._state = msgspec.json.decode(path.read_bytes(), type=_State) if path.exists() else _State()
         except msgspec.DecodeError:
-            raise CrawlError(
-                f"{path} is damaged. Delete it, and check the -o files for repeated rows."
-            ) from None
+            raise CrawlError(f"{path} is damaged. Delete it, and check -o files for repeated rows.") from None
         self._carry_out()
         if self._state.run != run:
             self._state = _State(run)
@@ -93,9 +91,7 @@ class Journal:
         self._state.marks |= marks
         for file, has_lines in files:
             size = file.target.stat().st_size if file.target.exists() else 0
-            mends_line = (
-                bool(has_lines and size and file.staged.stat().st_size) and _last_byte(file.target) != b"\n"
-            )
+            mends_line = bool(has_lines and size and file.staged.stat().st_size) and _is_torn(file.target)
             self._state.appends.append(_Append(str(file.staged), str(file.target), size, mends_line))
         self._save()
         self._carry_out()
@@ -137,7 +133,7 @@ def _finish(append: _Append) -> None:
             raise
 
 
-def _last_byte(path: Path) -> bytes:
+def _is_torn(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(-1, os.SEEK_END)
-        return file.read(1)
+        return file.read(1) != b"\n"

@@ -42,9 +42,7 @@ class EdgeFeedExporter(FeedExporter):
         try:
             super().__init__(crawler)
         except NotConfigured:  # Scrapy has logged why, and would crawl on with no feed
-            raise UsageError(
-                "a feed cannot be used, for the reason above. Mend it, or leave it out."
-            ) from None
+            raise UsageError("a feed cannot be used, as said above. Mend it, or leave it out.") from None
         self._files: list[tuple[FeedSlot, StagedFile]] = []
         self._marks: dict[str, int] = {}  # feed: the last page that an earlier process appended to it
         self._shaped: dict[str, Rows] = {}
@@ -77,9 +75,7 @@ class EdgeFeedExporter(FeedExporter):
             for _, file in self._files:
                 file.discard()
             if isinstance(error, KeyError):
-                raise UsageError(
-                    f"a feed's name has %({error.args[0]})s, which is not known. Try %(time)s."
-                ) from None
+                raise UsageError(f"a feed's name has an unknown %({error.args[0]})s. Try %(time)s.") from None
             raise
 
     def open_spider(self, spider: Spider) -> None:
@@ -163,9 +159,7 @@ class EdgeFeedExporter(FeedExporter):
             unstored = [slot for slot, file in self._files if slot.file and not file.is_stored]
             if self.slots and not self._has_failed and (unstored or self._store_errors()):
                 name = unstored[0].uri if unstored else "a feed"
-                raise CrawlError(
-                    f"cannot write {name}. Check free space and permissions, and run the same command again."
-                )
+                raise OutputError(name, OSError("check free space and permissions"))
             if self.slots and not self._has_failed:
                 self._publish()
                 crawl.feeds_are_written = True
@@ -182,19 +176,13 @@ class EdgeFeedExporter(FeedExporter):
         stored = [(slot, file) for slot, file in self._files if file.is_stored]
         appended = [(file, _has_lines(slot)) for slot, file in stored if file.appends]
         added_to = [uri for uri, options in self.feeds.items() if not options.get("overwrite")]
-        self._files = [
-            pair for pair in self._files if not (pair[1].is_stored and pair[1].appends)
-        ]  # the journal's now
+        self._files = [(slot, file) for slot, file in self._files if not (file.is_stored and file.appends)]
         if added_to:
-            self._journal.commit(
-                dict.fromkeys(map(_key, added_to), self._crawl.frontier.snapshot.tally.settled), appended
-            )
+            self._journal.commit(dict.fromkeys(map(_key, added_to), self._crawl.tally.settled), appended)
         self._replace_targets()
 
     def _store_errors(self) -> int:
-        return sum(
-            n for name, n in self.crawler.stats.get_stats().items() if name.startswith("feedexport/failed")
-        )
+        return sum(n for key, n in self.crawler.stats.get_stats().items() if "feedexport/failed" in key)
 
     def _start_new_batch(
         self, batch_id: int, uri: str, feed_options: dict[str, Any], spider: Spider, uri_template: str
@@ -230,10 +218,8 @@ class EdgeFeedExporter(FeedExporter):
         """Times are the run's, so that a resumed run writes to the same names."""
         params = super()._get_uri_params(spider, None, slot)
         started = datetime.fromtimestamp(self._crawl.run.started, UTC)
-        params["time"] = started.replace(microsecond=0).isoformat().replace(":", "-")
-        params["batch_time"] = (
-            (started + timedelta(microseconds=params["batch_id"])).isoformat().replace(":", "-")
-        )
+        params["time"] = _in_name(started.replace(microsecond=0))
+        params["batch_time"] = _in_name(started + timedelta(microseconds=params["batch_id"]))
         return (uri_params_function and load_object(uri_params_function)(params, spider)) or params
 
     @contextmanager
@@ -249,6 +235,10 @@ class EdgeFeedExporter(FeedExporter):
             if isinstance(error, OSError):
                 raise OutputError(_shown(slot), error) from None
             raise
+
+
+def _in_name(moment: datetime) -> str:
+    return moment.isoformat().replace(":", "-")
 
 
 def _key(uri: str) -> str:

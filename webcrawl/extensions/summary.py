@@ -1,12 +1,12 @@
 """Ends the run: records how it ended, writes summary.json and tells the user."""
 
+import json
 import logging
 import sys
 import time
 from datetime import UTC, datetime
 from typing import Any
 
-import msgspec
 from scrapy import signals
 
 from webcrawl.engine import private
@@ -37,9 +37,7 @@ class Summary(Component):
             totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.covers)
             if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
                 lines = describe(crawl, totals)
-            crawl.folder.write(
-                "summary.json", msgspec.json.format(msgspec.json.encode(self._facts(totals))) + b"\n"
-            )
+            crawl.folder.write("summary.json", json.dumps(self._facts(totals), indent=2).encode() + b"\n")
         if crawl.ending and crawl.ending.is_error:
             lines.append(f"webcrawl: {crawl.ending.reason}")
         elif not self.crawler.settings.getbool("LOG_ENABLED"):

@@ -12,6 +12,7 @@ from webcrawl.store.totals import Totals, failures
 from webcrawl.urls import traps
 
 _REMEDIES = {
+    traps.REDIRECT_CHAIN: "-s REDIRECT_MAX_TIMES=N allows more",
     "allow": "did not match allow",
     "deny": "matched deny",
     "private address": "left out as private addresses: a crawl that starts on a public one never goes there",
@@ -22,6 +23,7 @@ _REMEDIES = {
 def describe(crawl: Crawl, totals: Totals) -> list[str]:
     snapshot, ending = crawl.frontier.snapshot, crawl.ending
     assert ending
+    pending = counted(totals.outcomes["pending"], "URL")
     why = "an error" if ending.is_error else ending.reason
     lines = [
         f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(snapshot.tally.links, 'link')}, "
@@ -29,17 +31,13 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     ]
     if ending.state == "unfinished" and not ending.is_error:
         verb = "starts anew" if crawl.plan.overrides.has_callbacks else "continues the run"
-        lines.append(f"{counted(totals.outcomes['pending'], 'URL')} still pending: the same command {verb}.")
+        lines.append(f"{pending} still pending: the same command {verb}.")
     elif totals.outcomes["pending"] and ending.status == Status.DONE:
-        lines.append(
-            f"{counted(totals.outcomes['pending'], 'URL')} left pending: raise or lift that limit for more."
-        )
+        lines.append(f"{pending} left pending: raise or lift that limit for more.")
     lines += _left_out(crawl, totals)
     if crawl.plan.options.corpus:
         rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
-        lines.append(
-            f"Corpus: {counted(snapshot.tally.documents, 'document')}. Rejected: {rejected or 'none'}."
-        )
+        lines.append(f"Corpus: {counted(crawl.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
     if crawl.sinks_are_whole:
@@ -64,11 +62,7 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
         yield f"{counted(n, 'URL')} too large: `export pages` names the limit to raise."
     for (outcome, detail), n in sorted(totals.reasons.items()):
         if outcome == "trap":
-            lift = (
-                "-s REDIRECT_MAX_TIMES=N allows more"
-                if detail == traps.REDIRECT_CHAIN
-                else "-a traps=no goes on"
-            )
+            lift = _REMEDIES.get(detail, "-a traps=no goes on")
             yield f"{counted(n, 'URL')} cut as a trap ({detail}): {lift}."
         elif outcome == "excluded":
             yield f"{counted(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
@@ -82,7 +76,7 @@ _SEE_PAGES = "`export pages` says why"
 
 
 def no_start_page(crawl: Crawl) -> str:
-    pages = failures(crawl.db, crawl.run.id, Via.START)
+    pages, has_login = failures(crawl.db, crawl.run.id, Via.START), crawl.plan.secrets.are_present
     page = next((page for page in pages if page.outcome != "redirect"), pages[-1])
     if page.outcome == "pending":
         return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."
@@ -91,9 +85,7 @@ def no_start_page(crawl: Crawl) -> str:
     elif page.detail.startswith("certificate"):
         remedy = "If it is from an authority of your own, name that one's certificate in SSL_CERT_FILE."
     elif page.status in (401, 403):
-        remedy = (
-            "Check the user name and password." if crawl.plan.secrets.are_present else "It may need a login."
-        )
+        remedy = "Check the user name and password." if has_login else "It may need a login."
     elif page.outcome == "robots" or (page.status or 0) >= 429:
         remedy = "Try again later."
     else:

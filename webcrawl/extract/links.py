@@ -49,9 +49,7 @@ class PageLinkExtractor(LinkExtractor):
         document = Document(response)
         if self.restrict_xpaths:  # the stock constructor has turned restrict_css into XPath too
             found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
-            regions = (
-                n for nodes in found if isinstance(nodes, list) for n in nodes if isinstance(n, Element)
-            )
+            regions = (n for nodes in found if type(nodes) is list for n in nodes if isinstance(n, Element))
             inside = {element for region in regions for element in region.iter_elements(include_self=True)}
             document.linking = [element for element in document.linking if element in inside]
         return read_links(document, response)

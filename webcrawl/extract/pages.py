@@ -98,9 +98,7 @@ def _read_html(page: Page, response: Response, reading: Reading) -> None:
     size = _hash_text(page, document.body_text)
     if size < _SHELL_TEXT and document.has_scripts:
         site = origin_of(page.url)
-        page.is_script_shell = not any(
-            link.kind != "asset" and link.url.startswith(site) for link in page.links
-        )
+        page.is_script_shell = not any(url.startswith(site) for url in page.targets)
     if traps.is_dated(page.url):
         pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
         targets = (link.url for link in page.links if link.kind != "asset")

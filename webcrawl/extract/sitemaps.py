@@ -39,10 +39,8 @@ def read_sitemap(page: Page, body: bytes) -> None:
         page.outcome, page.detail = "http_error", "not a sitemap"
         return
     if len(body) > MAX_BYTES or len(links) > MAX_URLS:
-        page.outcome, page.detail = (
-            "too_large",
-            f"a sitemap may hold {MAX_URLS:,} URLs and {MAX_BYTES >> 20} MiB",
-        )
+        page.outcome = "too_large"
+        page.detail = f"a sitemap may hold {MAX_URLS:,} URLs and {MAX_BYTES >> 20} MiB"
         return
     for link in links:
         if url := resolve(link.url, page.url):

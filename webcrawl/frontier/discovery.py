@@ -100,9 +100,7 @@ class Discovery:
                     score = self._score(source, page, link, route)
                     if score > scores[url]:
                         scores[url] = score
-                        entries.append(
-                            Entry(url, route, score=score, original=link.original, rule=link.rule or 0)
-                        )
+                        entries.append(Entry(url, route, "pending", "", score, link.original, link.rule or 0))
                 continue
             entry = self._judge(source, link, route, held)
             if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:

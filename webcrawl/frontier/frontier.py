@@ -22,6 +22,7 @@ from webcrawl.items import Page
 from webcrawl.plan import Plan
 from webcrawl.policies.ends import Progress
 from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF, PATIENCE, PATIENCE_WITH_START_HOST
+from webcrawl.policies.robots import Rules
 from webcrawl.store.entries import FIRST, SITEMAP, START, Entry
 from webcrawl.store.queue import QueueUpdate
 from webcrawl.store.results import ACCEPTED
@@ -53,9 +54,7 @@ class Frontier:
         self._discovery = Discovery(plan, Runs(db).start_pages(run))
         self._writer = BatchWriter(store, self._discovery, self._on_start_page)
         slack = 50 if plan.secrets.login_url else 4 if plan.options.render else 0
-        self._hosts = HostQueues(
-            plan.limits.politeness, were_just_asked=store.is_resumed and not db.shared, slack=slack
-        )
+        self._hosts = HostQueues(plan.limits.politeness, slack, were_asked=store.is_resumed and not db.shared)
         self._robots = RobotsCache(plan, self._hosts, store.notes)
         self._dispatcher = Dispatcher(plan, self._hosts, self._robots, self._discovery, self._writer)
         self._outage = OutageDetector(self._hosts, store.notes, plan.limits.outage, self._discard)
@@ -92,7 +91,7 @@ class Frontier:
         """When `next` may have something again, as a monotonic time."""
         return monotonic() if self._dispatcher.is_behind else self._hosts.next_wake
 
-    def add(self, url: str, *, depth: int, rule: int, template: Any) -> None:
+    def add(self, url: str, depth: int, rule: int, template: Any) -> None:
         """A URL that a spider asks for itself joins the graph, so that it is fetched once."""
         self._writer.batch.discovered += self._discovery.adopt(url, depth, rule, template)
 
@@ -130,9 +129,7 @@ class Frontier:
             host.in_flight.discard(fetch)
         if exchange:
             wait, host.pace.keeps_alive = exchange.retry_after, exchange.keeps_alive
-            host.pace.answered(
-                exchange.status, sent=fetch.sent, now=now, retry_after=wait, is_retry=fetch.failures > 0
-            )
+            host.pace.answered(exchange.status, fetch.sent, now, wait, is_retry=fetch.failures > 0)
             if exchange.status in BUSY_STATUSES:
                 self._on_busy(host, wait)
         self._hosts.update(host)
@@ -157,12 +154,9 @@ class Frontier:
             return not fetch.entry.failures
         if fault:
             self._outage.failed(host, fetch)
-        if (
-            fault is Fault.BUSY or fetch.failures > 1
-        ):  # behind the host's other pages, which it must not starve
-            fetch.not_before = monotonic() + (
-                min(2 ** (fetch.failures - 1), MAX_BACKOFF) if fault is Fault.BUSY else _POLL
-            )
+        if fault is Fault.BUSY or fetch.failures > 1:  # it goes behind the host's other pages
+            wait = 2 ** (fetch.failures - 1) if fault is Fault.BUSY else _POLL
+            fetch.not_before = monotonic() + min(wait, MAX_BACKOFF)
             host.pace.pause(fetch.not_before if fetch.purpose is Purpose.ROBOTS else 0)
         return fetch.failures <= retries and not host.exclusion
 
@@ -187,9 +181,7 @@ class Frontier:
             if not self._outage.probed(host, fetch, page):
                 self._give_up(host, "stopped answering")
         elif fetch.fault:  # a start host's other origin, such as its www name, must not be lost to an outage
-            self._outage.judge(
-                host, fetch, page, partial(self._robots.answered, fetch, page, body), leads_on=False
-            )
+            self._outage.judge(host, fetch, page, partial(self._robots.answered, fetch, page, body))
         else:
             self._robots.answered(fetch, page, body)
 
@@ -307,9 +299,7 @@ class Frontier:
     @property
     def _has_work(self) -> bool:
         others = self._leases and self._leases.has_work
-        return bool(
-            self._hosts.working or self._hosts.retrying or self._outage or self._writer.batch or others
-        )
+        return any((self._hosts.working, self._hosts.retrying, self._outage, self._writer.batch, others))
 
     def _check_ends(self, shallowest: int | None = None) -> None:
         if not self._plan.ends or self.end_reason:
@@ -362,10 +352,8 @@ class Frontier:
         self._watch(url)
         sitemaps = [self._plan.sitemap] if self._plan.sitemap else []
         if self._plan.options.sitemap and not sitemaps:
-            rules = self._robots.rules(origin_of(url))
-            sitemaps = [
-                found for typed in (rules.sitemaps if rules else ()) if (found := resolve(typed, url))
-            ]
+            rules = self._robots.rules(origin_of(url)) or Rules()
+            sitemaps = [found for typed in rules.sitemaps if (found := resolve(typed, url))]
             sitemaps = sitemaps or [origin_of(url) + "/sitemap.xml"]
         return [self._discovery.root(sitemap, SITEMAP) for sitemap in sitemaps]
 

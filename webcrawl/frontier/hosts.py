@@ -51,14 +51,14 @@ class Host:
 
 
 class HostQueues:
-    def __init__(self, politeness: Politeness, *, were_just_asked: bool, slack: int) -> None:
+    def __init__(self, politeness: Politeness, slack: int, *, were_asked: bool) -> None:
         """A page keeps its place until it is read, so that its links are known when the next is chosen.
 
         `slack` is how many more may be on their way, if reading involves waiting.
         """
         self._slack = slack
         self._politeness = politeness
-        self._began = monotonic() if were_just_asked else float("-inf")
+        self._began = monotonic() if were_asked else float("-inf")
         self.by_name: dict[str, Host] = {}
         self.working: set[Host] = set()  # with new work
         self.retrying: set[Host] = set()
@@ -152,8 +152,8 @@ class HostQueues:
     def forget_idle(self) -> None:
         if len(self.by_name) - len(self.working) > _MAX_IDLE_HOSTS:
             for host in list(self.by_name.values()):
-                is_used = (
-                    host.has_new_work or host.uncommitted or host.blocks or host.visitors or host.in_flight
+                is_used = any(
+                    (host.has_new_work, host.uncommitted, host.blocks, host.visitors, host.in_flight)
                 )
                 if not (is_used or host.pace.active) and host.pace.ready_at < monotonic():
                     del self.by_name[host.name]

@@ -1,6 +1,7 @@
 """Shares a crawl's hosts among its workers. PostgreSQL arbitrates: there is no coordinator."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Container
 from time import monotonic
 
@@ -60,10 +61,7 @@ class HostLeases:
         free = [name for name in waiting if holders.get(name) not in workers]
         fewest, spare = divmod(len(waiting), len(workers))
         # Those that have most keep the odd ones, so that no host moves without need.
-        loads = dict.fromkeys(workers, 0)
-        for holder in holders.values():
-            if holder in loads:
-                loads[holder] += 1
+        loads = Counter(holders.values())
         quota = fewest + (sorted(workers, key=lambda name: -loads[name]).index(leases.name) < spare)
         self._take(free[: max(quota - len(mine), 0)], holders)
         self._give_away(sorted(mine, key=lambda name: name not in self._leaving)[: max(len(mine) - quota, 0)])
@@ -86,9 +84,7 @@ class HostLeases:
             self._hosts.unblock(self._hosts[name], _BLOCK)
         self._leaving = set(names)
         for host in (self._hosts[name] for name in names):
-            if (
-                host.requests or host.retries or host.pace.is_strained
-            ):  # the next worker would not know to back off
+            if host.requests or host.retries or host.pace.is_strained:  # another worker would not back off
                 self._hosts.unblock(host, _BLOCK)
                 continue
             self._hosts.block(host, _BLOCK)

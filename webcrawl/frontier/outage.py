@@ -7,7 +7,7 @@ page that was good in this run. If that has turned bad too, the host is down and
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from webcrawl.extract.reading import Role
@@ -18,6 +18,7 @@ from webcrawl.store.entries import START
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 
+_Accept = Callable[[], None]
 _BLOCK = "outage"
 _FAILURE = "failure"  # the one signature of all that has a Fault
 _SUSPICIOUS = 8  # the weight of like answers in a row that calls for the canary
@@ -31,7 +32,7 @@ class _Held:
     fetch: Fetch
     signature: str
     answered: float
-    accept: Callable[[], None]
+    accept: _Accept
 
 
 @dataclass(slots=True, eq=False)
@@ -85,9 +86,7 @@ class OutageDetector:
         if (health := self._watched.get(host.name)) and fetch.failures <= fetch.entry.failures + 1:
             self._count(health, _FAILURE, 2)
 
-    def judge(
-        self, host: Host, fetch: Fetch, page: Page, accept: Callable[[], None], *, leads_on: bool
-    ) -> None:
+    def judge(self, host: Host, fetch: Fetch, page: Page, accept: _Accept, leads_on: bool = False) -> None:
         """Calls `accept` now, or later, or has the page fetched again."""
         health = self._watched.get(host.name)
         if health is None or fetch.known:
@@ -99,9 +98,8 @@ class OutageDetector:
         # A page that was good in the last run is less likely to be really gone.
         weight = 3 if page.outcome == "http_error" and fetch.previous and not fetch.previous.failed else 1
         if not (fetch.fault or health.probe):
-            self._believe(
-                health, [h for h in health.held if h.answered <= fetch.sent and h.signature != signature]
-            )
+            older = (held for held in health.held if held.answered <= fetch.sent)
+            self._believe(health, [held for held in older if held.signature != signature])
         if is_doubtful:
             health.held.append(_Held(fetch, signature, monotonic(), accept))
             self._unsettled.add(health)
@@ -143,23 +141,21 @@ class OutageDetector:
         health = self._watched[host.name]
         if probe is not health.probe:
             return True
-        signature, alike = (
-            signature_of(probe, page),
-            [h for h in health.held if h.signature == health.signature],
-        )
-        if health.signature != _FAILURE and alike and probe.url == alike[-1].fetch.url:
+        signature, is_robots = signature_of(probe, page), probe.url.endswith("/robots.txt")
+        alike = [held for held in health.held if held.signature == health.signature != _FAILURE]
+        if alike and probe.url == alike[-1].fetch.url:
             self._settle(health, was_down=signature != health.signature)
-        elif probe.url.endswith("/robots.txt") and probe.fault and page.status:
+        elif is_robots and probe.fault and page.status:
             self._ask(health, self._canary(health))  # robots.txt may always answer with an error
         elif signature in (_FAILURE, health.signature) or (
-            health.is_down and page.outcome == "http_error" and not probe.url.endswith("/robots.txt")
+            health.is_down and page.outcome != "ok" and not is_robots
         ):
             if health.is_down and monotonic() - health.since >= self._timeout:
                 return False
             host.pace.pause(monotonic() + _PROBE_GAP * health.is_down)
             health.is_down = True
-            self._ask(health, probe.url if probe.url.endswith("/robots.txt") else self._canary(health))
-        elif health.signature != _FAILURE and alike and not health.is_down:
+            self._ask(health, probe.url if is_robots else self._canary(health))
+        elif alike and not health.is_down:
             self._ask(health, alike[-1].fetch.url)  # the outage may have ended just before the canary
         else:
             self._settle(health, was_down=health.is_down)
@@ -200,22 +196,18 @@ class OutageDetector:
         """Decide for the hosts from which no further answer is to be expected soon."""
         for health in [health for health in self._unsettled if not health.probe]:
             host, faults = self._hosts[health.name], {held.fetch.fault for held in health.held}
-            has_work = (host.requests or (has_room and host.has_new_work)) and not host.blocks
+            has_work = host.requests or (has_room and host.has_new_work)
+            is_idle = not host.in_flight and (host.blocks or not has_work)
             is_slow = health.signature == _FAILURE and monotonic() - health.since > self._timeout / 2
-            if (is_slow and health.weight > 4) or (
-                health.weight >= _SUSPICIOUS and not (host.in_flight or has_work)
-            ):
+            if (is_slow and health.weight > 4) or (is_idle and health.weight >= _SUSPICIOUS):
                 self._ask(health, self._canary(health))
-            elif host.in_flight or has_work:
+            elif not is_idle:
                 continue
             elif faults - {None, Fault.PAGE}:
                 health.signature = _FAILURE
                 # robots.txt shows life at no page's expense, but a proxy may serve it for a site that is gone.
-                is_proxied = Fault.GATEWAY in faults
-                self._ask(
-                    health,
-                    self._canary(health) if is_proxied else origin_of(health.start_page) + "/robots.txt",
-                )
+                robots = origin_of(health.start_page) + "/robots.txt"
+                self._ask(health, self._canary(health) if Fault.GATEWAY in faults else robots)
             else:
                 self._believe(health, list(health.held))
                 self._unsettled.discard(health)
@@ -230,6 +222,4 @@ class OutageDetector:
     def forget(self, host: Host) -> None:
         if health := self._watched.get(host.name):
             self._unsettled.discard(health)
-            self._watched[host.name] = _Health(
-                host.name, health.start_page, health.start_gist, health.canaries
-            )
+            self._watched[host.name] = replace(health, held=[], weight=0, probe=None, is_down=False)

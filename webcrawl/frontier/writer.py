@@ -36,16 +36,11 @@ class Batch:
 class BatchWriter:
     """Call the methods that write inside `Database.writing`."""
 
-    def __init__(
-        self,
-        store: RunStore,
-        discovery: Discovery,
-        on_start_page: Callable[[str], list[Entry]],
-    ) -> None:
+    def __init__(self, store: RunStore, discovery: Discovery, sitemaps: Callable[[str], list[Entry]]) -> None:
         self._db = store.db
         self._store = store
         self._discovery = discovery
-        self._on_start_page = on_start_page
+        self._on_start_page = sitemaps
         self._runs = Runs(store.db)
         self._began = time.monotonic() - store.run.elapsed
         self.run = store.run.id
@@ -62,16 +57,8 @@ class BatchWriter:
     def add(self, fetch: Fetch, page: Page, new_links: int) -> None:
         batch, previous = self.batch, fetch.previous
         checked = previous.checked if previous and not fetch.is_due else time.time()
-        batch.results.append(
-            Result(
-                entry=fetch.entry,
-                page=page,
-                version=pack(page),
-                previous=previous,
-                checked=checked,
-                asked=fetch.is_due,
-            )
-        )
+        result = Result(fetch.entry, page, pack(page), previous, checked, asked=fetch.is_due)
+        batch.results.append(result)
         batch.tally.pages += fetch.is_page and fetch.is_due and fetch.earlier is None
         batch.tally.links += new_links
         batch.tally.documents += page.verdict == ACCEPTED

@@ -34,7 +34,7 @@ class LoginDetector:
         self._form = form
         self._form_means_denial = True
 
-    def has_worked(self, result: Response, *, is_redirected: bool, has_new_cookie: bool) -> bool:
+    def has_worked(self, result: Response, is_redirected: bool, *, has_new_cookie: bool) -> bool:
         """Judges where the submitted form led."""
         form = self._form_on(result)
         document = Document(result)

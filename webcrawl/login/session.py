@@ -59,11 +59,8 @@ class LoginSession:
             self._has_had_page |= response.status == 200
             return response
         try:
-            if (
-                not self._has_had_page
-                and request.fetch.entry.route == START
-                and len(self._crawl.plan.start_urls) == 1
-            ):
+            is_only_start = request.fetch.entry.route == START and len(self._crawl.plan.start_urls) == 1
+            if is_only_start and not self._has_had_page:
                 if denial == Denial.SURE:
                     raise self._form.failure()
                 return response

@@ -16,6 +16,7 @@ from webcrawl.plan import Plan
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested
 
+_CHECK = "Check login_user and WEBCRAWL_PASSWORD"
 _TRIES = 3  # for a request that carries no password
 
 
@@ -46,21 +47,15 @@ class FormLogin:
         answers = await self._browse(request, has_password=True)
         self._detector = LoginDetector(self._plan, page.url, form)
         has_new_cookie = any(map(sets_cookie, answers))
-        if not self._detector.has_worked(
-            answers[-1], is_redirected=len(answers) > 1, has_new_cookie=has_new_cookie
-        ):
+        if not self._detector.has_worked(answers[-1], len(answers) > 1, has_new_cookie=has_new_cookie):
             raise self.failure()
         if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
             self.led_to[self._plan.canonical(answers[-1].url)] = answers[-1]
         self.number += 1
 
     def failure(self) -> CrawlError:
-        advice = (
-            "login_proof too" if self._plan.options.login_proof else "if they are right, give login_proof"
-        )
-        return CrawlError(
-            f"the login at {_path(self._url)} failed. Check login_user and WEBCRAWL_PASSWORD; {advice}."
-        )
+        advice = "and login_proof" if self._plan.options.login_proof else "or give login_proof"
+        return CrawlError(f"the login at {_path(self._url)} failed. {_CHECK}, {advice}.")
 
     def denial(self, response: Response) -> Denial:
         return self._detector.denial(response) if self._detector else Denial.NONE

@@ -37,9 +37,7 @@ class CookieMiddleware(Component):
         # A site's own cookies are kept until the run ends, for a resume or another worker. A login's never are.
         has_login = self.plan.secrets.are_present or self.crawler.settings["HTTPAUTH_USER"]
         self._notes = None if has_login or self.plan.overrides.has_code else self.crawl.store.notes
-        self._noted: dict[
-            str, dict[bytes, tuple[str, bytes]]
-        ] = {}  # host: {name and path: (URL, Set-Cookie)}
+        self._noted: dict[str, dict[bytes, tuple[str, bytes]]] = {}  # host: {cookie: (URL, Set-Cookie)}
         self.reset()
 
     def reset(self) -> None:

@@ -8,6 +8,8 @@ from webcrawl.extract.headers import REDIRECTS, redirect_target, sets_cookie
 from webcrawl.run.crawl import Component
 from webcrawl.urls.resolve import as_requested
 
+_COOKIE = "redirect_set_cookie"  # in meta
+
 
 class SamePageRedirectMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -19,10 +21,8 @@ class SamePageRedirectMiddleware(Component):
         ):
             return response
         target, asked = as_requested(target), [*request.meta.get("redirect_urls", ()), request.url]
-        has_cookie = request.meta.get("redirect_set_cookie", False) or sets_cookie(response)
+        has_cookie = request.meta.get(_COOKIE, False) or sets_cookie(response)
         # With a new cookie, a URL may be asked for once more.
         if asked.count(target) > has_cookie or len(asked) > self.plan.limits.redirects:
             return response
-        return request.replace(
-            url=target, meta=request.meta | {"redirect_urls": asked, "redirect_set_cookie": has_cookie}
-        )
+        return request.replace(url=target, meta=request.meta | {"redirect_urls": asked, _COOKIE: has_cookie})

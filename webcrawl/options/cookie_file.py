@@ -39,21 +39,15 @@ def _cookie(
 ) -> Cookie:
     host = re.sub(r":\d+$", "", domain.lower().lstrip("."))
     is_wide = subdomains.upper() == "TRUE" and "." in host
-    return Cookie(
-        version=0,
-        name=name,
-        value=value,
-        port=None,
-        port_specified=False,
-        domain=f".{host}" if is_wide else host if "." in host else f"{host}.local",  # as cookiejar names it
-        domain_specified=is_wide,
-        domain_initial_dot=is_wide,
-        path=path,
-        path_specified=True,
-        secure=secure.upper() == "TRUE",
-        expires=int(expires) if expires and int(expires) > 0 else None,
-        discard=False,
-        comment=None,
-        comment_url=None,
-        rest={},
-    )
+    domain = f".{host}" if is_wide else host if "." in host else f"{host}.local"  # as cookiejar names it
+    until, is_secure = int(expires) if expires and int(expires) > 0 else None, secure.upper() == "TRUE"
+    scope = (
+        None,
+        False,
+        domain,
+        is_wide,
+        is_wide,
+        path,
+        True,
+    )  # port, domain and path, and how each was given
+    return Cookie(0, name, value, *scope, is_secure, until, False, None, None, {})

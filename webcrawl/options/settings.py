@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
@@ -14,6 +13,8 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from webcrawl import defaults
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED
+
+logger = logging.getLogger(__name__)
 
 _Check = Callable[[BaseSettings, str], object]
 
@@ -25,7 +26,7 @@ _BY_TYPE: dict[type, tuple[_Check, str]] = {
 }
 _BY_NAME: dict[str, tuple[_Check, str]] = {
     "LOG_LEVEL": (lambda s, name: logging.Handler(s[name]), "DEBUG, INFO, WARNING, ERROR or CRITICAL"),
-    "LOG_FILE": (lambda s, name: Path(s[name]).open("a").write("") == 0, "a file that can be written"),
+    "LOG_FILE": (lambda s, name: [logging.FileHandler(s[name])], "a file that can be written"),
     "RETRY_HTTP_CODES": (lambda s, name: [list(map(int, s.getlist(name)))], "statuses such as 500,503"),
     "FEED_EXPORT_ENCODING": (lambda s, name: codecs.lookup(s[name]), "an encoding such as utf-8"),
     **dict.fromkeys(("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "DNS_TIMEOUT", "OUTAGE_TIMEOUT"), _SECONDS),
@@ -50,7 +51,7 @@ _NO_EFFECT: dict[str, object] = {
     "DEPTH_PRIORITY": 0,
     "ROBOTSTXT_PARSER": default_settings.ROBOTSTXT_PARSER,
 }
-_NO_EFFECT_PATTERN = re.compile(
+_NEVER = re.compile(
     "SCHEDULER.*|DOWNLOADER|DUPEFILTER_.*|METAREFRESH_.*|DEPTH_STATS_VERBOSE|AUTOTHROTTLE_(DEBUG|.*_DELAY)|.*DNS.*"
     "|.*_PRIORITY_ADJUST|CONCURRENT_REQUESTS_PER_IP|DOWNLOAD_WARNSIZE|.*HTTP2.*|FTP_.*|FEED_URI|FEED_FORMAT"
     "|DOWNLOADER_CLIENT(CONTEXTFACTORY|_TLS_METHOD|_TLS_VERBOSE_LOGGING)|RETRY_EXCEPTIONS|RETRY_GIVE_UP_LOG_LEVEL"
@@ -58,9 +59,7 @@ _NO_EFFECT_PATTERN = re.compile(
 )
 # These act on a spider's own callbacks and requests alone.
 _FOR_CALLBACKS = {"HTTPERROR_ALLOWED_CODES": None, "HTTPERROR_ALLOW_ALL": False, "REFERER_ENABLED": False}
-_KNOWN = {
-    name for name in (*dir(default_settings), *dir(defaults), "CONCURRENT_REQUESTS_PER_IP") if name.isupper()
-}
+_KNOWN = set(filter(str.isupper, (*dir(default_settings), *dir(defaults), "CONCURRENT_REQUESTS_PER_IP")))
 
 
 def check_effect(settings: BaseSettings, *, has_callbacks: bool) -> None:
@@ -73,9 +72,7 @@ def check_effect(settings: BaseSettings, *, has_callbacks: bool) -> None:
             close = get_close_matches(name.upper(), _KNOWN, n=1, cutoff=0.85) if is_typed else []
             if close and not name.startswith(f"{close[0]}_"):
                 raise UsageError(f"there is no setting {name}. Did you mean {close[0]}?")
-        elif priority > SETTINGS_PRIORITIES["command"] and (
-            name in harmless or _NO_EFFECT_PATTERN.fullmatch(name)
-        ):
+        elif priority > SETTINGS_PRIORITIES["command"] and (name in harmless or _NEVER.fullmatch(name)):
             value = harmless.get(name)
             if str(settings[name]).lower() in (
                 str(value).lower(),
@@ -83,14 +80,10 @@ def check_effect(settings: BaseSettings, *, has_callbacks: bool) -> None:
             ):
                 continue
             if is_typed:
-                raise UsageError(
-                    f"{name} has no effect on this spider. Leave it out: docs/options.md has what does."
-                )
+                raise UsageError(f"{name} has no effect on this spider. Leave it out.")
             idle.append(name)
     if idle:
-        logging.getLogger(__name__).warning(
-            "These settings have no effect on this spider: %s.", ", ".join(idle)
-        )
+        logger.warning("These settings have no effect on this spider: %s.", ", ".join(idle))
 
 
 def check_settings(settings: BaseSettings) -> None:

@@ -61,9 +61,7 @@ def regex(value: str) -> re.Pattern[str]:
     try:
         return re.compile(text(value))
     except (re.error, OverflowError) as error:
-        raise ValueError(
-            f"not a regular expression ({error}); put \\ before a literal ( [ * ? or +"
-        ) from None
+        raise ValueError(f"not a regular expression ({error}); put \\ before a plain ( [ * ? or +") from None
 
 
 def names(value: str) -> tuple[str, ...]:

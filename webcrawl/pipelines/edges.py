@@ -46,9 +46,7 @@ class EdgePipeline(Component):
         if isinstance(item, Page):
             self._uncommitted[item.url] = Rows(item, self.frontier.covers)
             overrides = self.plan.overrides
-            if (
-                overrides.has_callbacks and overrides.has_pipelines
-            ):  # which are written for the spider's own items
+            if overrides.has_callbacks and overrides.has_pipelines:  # those expect the spider's own items
                 raise DropItem("stored", log_level="DEBUG")
         return item
 

@@ -38,32 +38,32 @@ class NoIndexFilter(PageFilter):
 
 
 class _Bounded(PageFilter):
-    def __init__(self, low: float = 0, high: float = float("inf")) -> None:
-        self._low, self._high = low, high
+    low = high = ""  # the options that give the bounds
+
+    def __init__(self, options: Options) -> None:
+        self._bounds = getattr(options, self.low, 0), getattr(options, self.high, float("inf"))
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls(options)
 
     def measure(self, page: Page) -> float:
         return len(page.text)
 
     def accepts(self, page: Page) -> bool:
-        return self._low <= self.measure(page) <= self._high
+        return bool(self._bounds[0] <= self.measure(page) <= self._bounds[1])
 
 
 class MinimumLengthFilter(_Bounded):
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        return cls(low=options.min_length)
+    low = "min_length"
 
 
 class MaximumLengthFilter(_Bounded):
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        return cls(high=options.max_length)
+    high = "max_length"
 
 
 class URLCountFilter(_Bounded):
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        return cls(options.min_links, options.max_links)
+    low, high = "min_links", "max_links"
 
     def measure(self, page: Page) -> float:
         return sum(link.kind != "asset" for link in page.links)
@@ -72,9 +72,7 @@ class URLCountFilter(_Bounded):
 class IndexPageFilter(_Bounded):
     """Rejects tables of contents and other pages that are mostly link text."""
 
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        return cls(high=options.max_link_text)
+    high = "max_link_text"
 
     def measure(self, page: Page) -> float:
         return page.link_text_share

@@ -35,7 +35,7 @@ class Pace:
         delay = slot.get("delay", politeness.delay)
         self._base: float = (0.0 if local else 1.0) if delay is None else delay
         self._own_concurrency: int | None = slot.get("concurrency", politeness.concurrency)
-        self._concurrency = self._own_concurrency or (16 if local else 1)
+        self._usual = 16 if local else 1  # requests at a time
         self._throttle = politeness.throttle
         self._latency = 0.0
         self._answers = 0
@@ -54,9 +54,7 @@ class Pace:
 
     @property
     def concurrency(self) -> int:
-        return (
-            1 if self._backoff else (self._own_concurrency or 1) if self._robots_delay else self._concurrency
-        )
+        return 1 if self._backoff else self._own_concurrency or (1 if self._robots_delay else self._usual)
 
     @property
     def is_full(self) -> bool:
@@ -110,7 +108,7 @@ class Pace:
         self._quickest = min(self._quickest, answered - written)
         self._counts_from = arrived_by if sent == self._last_sent else max(self._counts_from, arrived_by)
 
-    def answered(self, status: int, *, sent: float, now: float, retry_after: float, is_retry: bool) -> None:
+    def answered(self, status: int, sent: float, now: float, retry_after: float, *, is_retry: bool) -> None:
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at
         if status in BUSY_STATUSES:

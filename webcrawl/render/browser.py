@@ -60,17 +60,13 @@ class Browser:
         headers["Content-Type"] = "text/html; charset=utf-8"
         if tab.leads_to:
             headers["Refresh"] = f"0; url={tab.leads_to}"
-        return response.replace(
-            cls=HtmlResponse, body=body, headers=headers, encoding="utf-8", flags=["rendered"]
-        )
+        return HtmlResponse(response.url, body=body, headers=headers, encoding="utf-8", flags=["rendered"])
 
     async def _is_alive(self, response: Response) -> bool:
         """Whether it can still draw an empty page."""
         for _ in range(2):  # the first try may meet a crash that is still under way
             with suppress(Exception):
-                await self._draw(
-                    Tab(response.replace(body=b""), self._resources, self._crawl.plan), response.url
-                )
+                await self._draw(Tab(Response(response.url), self._resources, self._crawl.plan), response.url)
                 return True
         return False
 

@@ -83,10 +83,8 @@ class Resources:
         return None
 
     def _may_fetch(self, url: str, kind: str) -> bool:
-        plan = self._plan
-        if not url.startswith(("http://", "https://")) or (
-            plan.options.deny and plan.options.deny.search(url)
-        ):
+        plan, deny = self._plan, self._plan.options.deny
+        if not url.startswith(("http://", "https://")) or (deny and deny.search(url)):
             return False
         if plan.secrets.are_present and kind in ("xhr", "fetch") and hazard(url):
             return False

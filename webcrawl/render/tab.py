@@ -89,9 +89,7 @@ class Tab:
         """A page that never rests, such as one with a clock on it, is read as it is after a while."""
         began = changed = monotonic()
         state = None
-        while monotonic() - changed < quiet and monotonic() - began < self.timeout / (
-            2 if self._loading else 6
-        ):
+        while monotonic() < min(changed + quiet, began + self.timeout / (2 if self._loading else 6)):
             await asyncio.sleep(0.05)
             before, state = state, (await page.evaluate(_CHANGES), self._requests)
             if state != before or self._loading:

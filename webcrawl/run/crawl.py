@@ -19,7 +19,7 @@ from webcrawl.plan import Plan
 from webcrawl.run.endings import COMPLETE, Ending
 from webcrawl.run.resume import choose_run, open_store
 from webcrawl.store.run_store import RunStore
-from webcrawl.store.runs import Runs
+from webcrawl.store.runs import Runs, Tally
 
 logger = logging.getLogger(__name__)
 
@@ -57,13 +57,12 @@ class Crawl:
             self.frontier = Frontier(plan, self.store, self._committed)
         _crawls[crawler] = self
 
-    @staticmethod
-    def find(crawler: Crawler) -> "Crawl | None":
-        return _crawls.get(crawler)
+    find = staticmethod(_crawls.get)
+    of = staticmethod(_crawls.__getitem__)
 
-    @staticmethod
-    def of(crawler: Crawler) -> "Crawl":
-        return _crawls[crawler]
+    @property
+    def tally(self) -> Tally:
+        return self.frontier.snapshot.tally
 
     def end(self, ending: Ending) -> None:
         """The first reason stands, unless an error follows it."""

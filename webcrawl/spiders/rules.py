@@ -12,6 +12,8 @@ from webcrawl.plan import Plan
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
 
+_META = {"verbatim_url": True}
+
 
 def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan) -> None:
     """Give each link the first rule that takes it."""
@@ -35,9 +37,7 @@ def _with_requests(rule: Any, links: list[Any], page: Page, response: Response, 
         by_target.setdefault(plan.canonical(link.url), []).append(link)
     taken = []
     for link in links:
-        request = rule.process_request(
-            Request(link.url, meta={"verbatim_url": True, "link_text": link.text}), response
-        )
+        request = rule.process_request(Request(link.url, meta=_META | {"link_text": link.text}), response)
         url = request and resolve(request.url, response.url)
         if url and (target := plan.canonical(url)) not in page.requests:
             if target not in by_target:

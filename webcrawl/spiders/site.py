@@ -37,19 +37,16 @@ class SiteSpider(CrawlSpider):
     start_url: str
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
-        own = {k: v for k, v in arguments.items() if k.startswith("_") or self._is_declared_by_subclass(k)}
+        subclasses = [vars(cls) for cls in type(self).__mro__ if cls not in SiteSpider.__mro__]
+        theirs = {name for cls in subclasses for name in (*cls, *cls.get("__annotations__", ()))} - {
+            *DECLARED
+        }
+        own = {k: v for k, v in arguments.items() if k.startswith("_") or k in theirs}
         given = {k: v for k, v in arguments.items() if k not in own}
         with private.plain_errors():
             self.options = read_options(given)
         # Feed names may use the spider's attributes, as in %(scope)s.
         super().__init__(name, **own, **{k: v for k, v in given.items() if not DECLARED[k].secret})
-
-    @classmethod
-    def _is_declared_by_subclass(cls, name: str) -> bool:
-        subclasses = (vars(c) for c in cls.__mro__ if c not in SiteSpider.__mro__)
-        return name not in DECLARED and any(
-            name in c or name in c.get("__annotations__", ()) for c in subclasses
-        )
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -79,7 +76,7 @@ class SiteSpider(CrawlSpider):
         """For `scrapy parse`, which shows what one page gives and starts no crawl."""
         return [] if Crawl.find(self.crawler) else [read(response, response.url, Reading())]
 
-    async def on_response(self, response: Response, **cb_kwargs: Any) -> AsyncIterator[Any]:
+    async def on_response(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """The callback of every request that the frontier hands out."""
         crawl, fetch = Crawl.of(self.crawler), cast(FrontierRequest, response.request).fetch
         if fetch.is_void:
@@ -99,14 +96,10 @@ class SiteSpider(CrawlSpider):
             yield output
         if not (crawl.plan.overrides.has_callbacks and fetch.is_page):
             return
-        rule = (
-            self._rules[fetch.entry.rule] if fetch.entry.route.depth else Rule(callback=self.parse_start_url)
-        )
+        rule = self._rules[fetch.entry.rule] if fetch.entry.route.depth else Rule(None, self.parse_start_url)
         if page.outcome == "ok" or self._handles(response.status):
             callback: Any = (fetch.template and fetch.template.callback) or rule.callback
-            async for output in self.parse_with_rules(
-                response, callback, rule.cb_kwargs | cb_kwargs, follow=False
-            ):
+            async for output in self.parse_with_rules(response, callback, rule.cb_kwargs | kwargs, False):
                 yield output
         elif page.outcome == "http_error":
             failure: Any = Failure(HttpError(response, "Ignoring non-200 response"))  # type: ignore[no-untyped-call]
@@ -128,10 +121,8 @@ class SiteSpider(CrawlSpider):
     def _read(self, crawl: Crawl, fetch: Fetch, response: Response) -> Page:
         plan, entry, previous = crawl.plan, fetch.entry, fetch.previous
         if response.status == 304 and fetch.is_conditional and previous:
-            stored = plan.reading.narrow(crawl.store.versions.page(entry.url, previous.version))
-            return replace(
-                stored, etag=previous.etag, last_modified=previous.last_modified, is_confirmed=True
-            )
+            page = plan.reading.narrow(crawl.store.versions.page(entry.url, previous.version))
+            return replace(page, etag=previous.etag, last_modified=previous.last_modified, is_confirmed=True)
         page = read(response, entry.url, plan.reading, fetch.role)
         crawl.found_script_shell |= page.is_script_shell and entry.route == START and not plan.options.render
         if page.has_html and fetch.is_internal:

@@ -23,9 +23,7 @@ class Fingerprints:
             self._run,
             list(keys),
         )
-        return [value for (value,) in saved] + list(
-            {self._unsaved[key] for key in keys if key in self._unsaved}
-        )
+        return [value for (value,) in saved] + list(set(filter(None, map(self._unsaved.get, keys))))
 
     def add(self, url: str, keys: Sequence[int], value: bytes) -> None:
         self._added.append((url, keys, value))
@@ -40,12 +38,10 @@ class Fingerprints:
 
     def save(self, urls: Collection[str]) -> None:
         """`urls` are those of the pages being saved."""
-        if not self._added:
+        if not urls:
             return
         added = list(enumerate((a for a in self._added if a[0] in urls), self._db.next_id("sketches")))
-        self._db.many(
-            "INSERT INTO sketches VALUES (?, ?, ?)", [(n, self._run, value) for n, (_, _, value) in added]
-        )
+        self._db.many("INSERT INTO sketches VALUES (?, ?, ?)", [(n, self._run, a[2]) for n, a in added])
         self._db.many(
             "INSERT INTO fingerprints VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             [(self._run, key, n) for n, (_, keys, _) in added for key in keys],

@@ -25,18 +25,18 @@ class ChangeHistory:
         self._lost: list[Row] = []
 
     def observe(
-        self, id_: int, page: Page, version: int, *, checked: float, last_checked: float | None, changed: bool
+        self, id_: int, page: Page, version: int, *, checked: float, last: float | None, changed: bool
     ) -> None:
         # A passing failure says nothing about change, and is nothing to stand in for the page next time.
         if page.outcome == "network_error" or page.status is None or page.status >= 500 or page.status == 429:
             self._lost.append((id_,))
             return
-        interval = 0.0 if last_checked is None else max(checked - last_checked, 0.0)
+        interval = 0.0 if last is None else max(checked - last, 0.0)
         self._observed.append(
             (
                 *(id_, version, page.reading, page.etag, page.last_modified),
                 *(int(page.outcome not in ("ok", "redirect")), len(page.links), checked, self._run, READER),
-                *(int(last_checked is not None), int(changed), interval * changed, interval * (not changed)),
+                *(int(last is not None), int(changed), interval * changed, interval * (not changed)),
             )
         )
 

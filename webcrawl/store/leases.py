@@ -36,9 +36,8 @@ class Leases:
         return dict(self._db.query(sql, self._run, hosts))
 
     def down(self) -> set[str]:
-        return {
-            host for (host,) in self._db.query("SELECT host FROM hosts WHERE run = ? AND down = 1", self._run)
-        }
+        rows = self._db.query("SELECT host FROM hosts WHERE run = ? AND down = 1", self._run)
+        return {host for (host,) in rows}
 
     def take(self, hosts: Iterable[str]) -> None:
         self._db.many(

@@ -13,6 +13,7 @@ from webcrawl.urls.hosts import host_of
 _COLUMNS = "via depth outcome detail score original rule hops suspicion streak failures".split()  # noqa: SIM905
 _ENTRY = f"u.url, v.{', v.'.join(_COLUMNS)}, u.id"
 _SIZE = len(_COLUMNS) + 2
+_UPDATE = f"UPDATE visits SET {' = ?, '.join(_COLUMNS)} = ?, host = ? WHERE run = ? AND url = ?"
 _FROM = "FROM visits v JOIN urls u ON u.id = v.url"
 _IN_WINDOW = f"v.depth <= ? AND (v.score > ? OR v.via = {Via.CHECK})"
 _CHUNK = 5000
@@ -64,9 +65,7 @@ class Queue:
                 update.nearer.append((new, version))
             update.waiting += (new.outcome == "pending") - (old.outcome == "pending")
             changed.append(self._row(new, update))
-        self._db.many(
-            f"UPDATE visits SET {' = ?, '.join(_COLUMNS)} = ?, host = ? WHERE run = ? AND url = ?", changed
-        )
+        self._db.many(_UPDATE, changed)
         if entries:
             self._insert(entries.values(), update)
 

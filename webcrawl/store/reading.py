@@ -53,11 +53,5 @@ class RunReader:
 
     def documents(self) -> list[tuple[str, int, int, float]]:
         """URL, version, time checked and score of each accepted page, by URL."""
-        return sorted(
-            self._db.query(
-                "SELECT u.url, v.version, v.checked, v.score FROM visits v JOIN urls u ON u.id = v.url"
-                " WHERE v.run = ? AND v.verdict = ?",
-                self._run,
-                ACCEPTED,
-            )
-        )
+        sql = "SELECT u.url, v.version, v.checked, v.score FROM visits v JOIN urls u ON u.id = v.url"
+        return sorted(self._db.query(f"{sql} WHERE v.run = ? AND v.verdict = ?", self._run, ACCEPTED))

@@ -12,7 +12,7 @@ from webcrawl.store.versions import Version, Versions, unpack
 ACCEPTED = "accepted"  # the verdict on a corpus document; any other is the name of a filter
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class Result:
     entry: Entry
     page: Page
@@ -55,9 +55,7 @@ class Results:
             version, changed, last = ids[r.entry.id], False, r.previous.checked if r.previous else None
             if r.previous and r.previous.version != version:
                 changed = r.page.differs_from(self._versions.page(r.page.url, r.previous.version))
-            history.observe(
-                r.entry.id, r.page, version, checked=r.checked, last_checked=last, changed=changed
-            )
+            history.observe(r.entry.id, r.page, version, checked=r.checked, last=last, changed=changed)
         history.save()
 
     def replay(self) -> Iterator[tuple[Page, int]]:

@@ -58,11 +58,7 @@ class Runs:
         self._db.query(
             "UPDATE runs SET settled = ?, pages = ?, links = ?, documents = ?, waiting = ?, updated = ?,"
             " elapsed = CASE WHEN elapsed > ? THEN elapsed ELSE ? END WHERE id = ?",
-            *msgspec.structs.astuple(tally),
-            self._db.now(),
-            elapsed,
-            elapsed,
-            run,
+            *(*msgspec.structs.astuple(tally), self._db.now(), elapsed, elapsed, run),
         )
 
     def mark(self, run: int, state: State, reason: str) -> None:

@@ -92,6 +92,4 @@ def check_format(found: int, name: str) -> None:
 
 
 def damaged(name: str, cause: object) -> StoreError:
-    return StoreError(
-        f"{name} is damaged ({cause}). Restore it from a backup, or move it away to start anew."
-    )
+    return StoreError(f"{name} is damaged ({cause}). Restore a backup, or move it away to start anew.")

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -11,6 +12,7 @@ from webcrawl.errors import StoreError
 from webcrawl.store import schema
 from webcrawl.store.database import Database, Row
 
+_OPTIONS: Any = {"uri": True, "isolation_level": None, "timeout": 10}
 FILE_NAME = "crawl.sqlite"
 
 
@@ -59,9 +61,7 @@ class SQLite(Database):
 
     def _connect(self, mode: str) -> None:
         try:
-            self._connection = sqlite3.connect(
-                f"{self._path.as_uri()}?{mode}", uri=True, isolation_level=None, timeout=10
-            )
+            self._connection = sqlite3.connect(f"{self._path.as_uri()}?{mode}", **_OPTIONS)
         except sqlite3.Error as error:
             raise self._failure(error) from None
 

@@ -24,30 +24,22 @@ class Totals:
 
 def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> Totals:
     sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via <> ? GROUP BY outcome, detail"
-    reasons = Counter(
-        {(outcome, detail): count for outcome, detail, count in db.query(sql, run, Via.SITEMAP)}
-    )
+    reasons = Counter({(outcome, detail): n for outcome, detail, n in db.query(sql, run, Via.SITEMAP)})
     outcomes: Counter[str] = Counter()
     for (outcome, _), count in reasons.items():
         outcomes[outcome] += count
-    sql = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
+    verdicts = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
+    sql = "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)"
     refusing = _pages(db, run, "v.outcome = 'http_error' AND v.via <> ?", Via.SITEMAP)
     uncheckable = sum(page.status in UNCHECKABLE_STATUSES and not is_internal(page.url) for page in refusing)
     return Totals(
-        pages=db.value(
-            "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)",
-            run,
-            Via.SITEMAP,
-            Via.CHECK,
-        ),
+        pages=db.value(sql, run, Via.SITEMAP, Via.CHECK),
         outcomes=outcomes,
         reasons=reasons,
-        rejected=Counter(dict(db.query(sql, run, ACCEPTED))),
+        rejected=Counter(dict(db.query(verdicts, run, ACCEPTED))),
         broken=outcomes["http_error"] + outcomes["network_error"] - uncheckable,
         uncheckable=uncheckable,
-        bad_sitemaps=[
-            page for page in failures(db, run, Via.SITEMAP) if page.outcome not in ("redirect", "pending")
-        ],
+        bad_sitemaps=[p for p in failures(db, run, Via.SITEMAP) if p.outcome not in ("redirect", "pending")],
     )
 
 

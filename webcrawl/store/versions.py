@@ -20,7 +20,7 @@ _CONTENT = ("text", "headers")
 _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "is_confirmed")
 _FACTS = tuple(f.name for f in fields(Page) if f.name not in ("links", *_OF_THE_VISIT, *_CONTENT))
 _get_facts = attrgetter(*_FACTS)
-_BLANK_FACTS = _get_facts(Page(""))
+_BLANK = _get_facts(Page(""))
 
 
 class Version(msgspec.Struct, gc=False):
@@ -32,7 +32,7 @@ class Version(msgspec.Struct, gc=False):
 
 def pack(page: Page) -> Version:
     facts = _encode(
-        {n: v for n, v, blank in zip(_FACTS, _get_facts(page), _BLANK_FACTS, strict=True) if v != blank}
+        {n: v for n, v, blank in zip(_FACTS, _get_facts(page), _BLANK, strict=True) if v != blank}
     )
     links = _encode(page.links)
     content = _encode({"text": page.text, "headers": page.headers}) if page.text or page.headers else None
@@ -59,10 +59,8 @@ class Versions:
         )
 
     def digests(self, ids: Iterable[int]) -> dict[int, bytes]:
-        wanted = list(ids)
-        return (
-            dict(self._db.query("SELECT id, digest FROM versions WHERE id IN LIST", wanted)) if wanted else {}
-        )
+        sql, wanted = "SELECT id, digest FROM versions WHERE id IN LIST", list(ids)
+        return dict(self._db.query(sql, wanted)) if wanted else {}
 
     def add(self, versions: Sequence[Version]) -> range:
         first = self._db.next_id("versions")

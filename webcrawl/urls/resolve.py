@@ -59,13 +59,8 @@ class Base:
     def resolve(self, href: str) -> str | None:
         url = self.resolved.get(href) or self._join(href) or resolve(href, self._url, self._encoding)
         # "?q" and "http:?q" are relative to the whole URL, not to its folder.
-        if (
-            url
-            and href[:1] not in "?#"
-            and href[0] > " "
-            and href[-1] > " "
-            and ("//" in href[:8] or ":" not in href)
-        ):
+        is_trimmed = href[:1] > " " and href[-1] > " "
+        if url and is_trimmed and href[0] not in "?#" and ("//" in href[:8] or ":" not in href):
             self.resolved[href] = url
             Base._size += len(href) + len(url) + 200
         return url
