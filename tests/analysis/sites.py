@@ -58,6 +58,29 @@ def other_site():
     return {"/fine": page(), "/forbidden": plain("No robots", 403)}
 
 
+HEBREW = "שלום עולם 2026!"
+LONG = "Very long words " * 40
+
+
+def awkward_site():
+    """30 posts with a dead link in their footer, names beyond ASCII, and a page that only redirects lead to."""
+    posts = [f"/post/{number}" for number in range(30)]
+    odd = ("/о-нас", "/über-uns", "/a%E2%80%AEb", "/hebrew", "/long", "/loop1", "/direct", "/moved")
+    return {
+        "/": page(*posts, *odd, title="Home", text=f'<a href="/rare">{LONG}</a>'),
+        "/%D0%BE-%D0%BD%D0%B0%D1%81": page(title="About", text="Russian"),
+        "/%C3%BCber-uns": page(title="Team", text="German"),
+        "/a%E2%80%AEb": page(title="Disguised", text="Disguised"),
+        "/hebrew": page(title=HEBREW, text="Hebrew"),
+        "/long": page(title=LONG, text="Long"),
+        "/loop1": redirect("/loop2"),
+        "/loop2": redirect("/loop1"),
+        "/direct": page(title="Direct", text="Direct"),
+        "/moved": redirect("/arrived", 301),
+        "/arrived": page(title="Arrived", text="Arrived"),
+    } | {post: page(title=f"Post {post[6:]}", text=f'{post} <a href="/footer">Imprint</a>') for post in posts}
+
+
 def shop(*, edited=False, menu=()):
     """The edits: /tea deleted, /cocoa added, /about reworded, /help mended, /blog unlinked, /stock down."""
 

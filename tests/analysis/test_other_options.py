@@ -5,8 +5,8 @@ import pytest
 from tests.analysis.finished import Finished
 from tests.support.cli import Cli, short
 from tests.support.site import Reply, Site, page, plain
-from webcrawl.analysis.audit.coverage import Coverage
 from webcrawl.analysis.audit.problems import find_problems
+from webcrawl.analysis.caveats import Coverage
 from webcrawl.analysis.crawls import open_crawl
 from webcrawl.analysis.diff.changes import find_changes
 from webcrawl.analysis.graph import Graph

@@ -28,10 +28,11 @@ class Command(ReadsCrawl, ScrapyCommand):
         add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.audit.coverage import Coverage
         from webcrawl.analysis.audit.junit import junit
-        from webcrawl.analysis.audit.problems import FAILURES, Problem, find_problems
+        from webcrawl.analysis.audit.kinds import FAILURES
+        from webcrawl.analysis.audit.problems import Problem, find_problems
         from webcrawl.analysis.audit.terminal import table, totals
+        from webcrawl.analysis.caveats import Coverage
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
         from webcrawl.analysis.tables import TABLE_FORMATS, write_table

@@ -28,7 +28,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         )
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes, other_reading
+        from webcrawl.analysis.caveats import Comparison, passed_over
+        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes
         from webcrawl.analysis.diff.digest import digest, table, totals
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
@@ -44,21 +45,23 @@ class Command(ReadsCrawl, ScrapyCommand):
 
         changes: list[Change] = []
         folded: list[Change] = []
+        caveats = passed_over(crawl.run(None), new) if opts.run is None else []
         if old is None:
-            summary = f"Only one run to go by: no run finished before run {new.id}, so nothing is compared."
+            summary = [f"Only one run to go by: no run finished before run {new.id}, so nothing is compared."]
         else:
             before, after = Graph(crawl.db, old), Graph(crawl.db, new)
-            if differing := other_reading(before, after):
-                tell(f"The runs differ in {', '.join(differing)}, which may account for some changes.")
             changes = find_changes(before, after)
+            comparison = Comparison(before, after, changes)
+            caveats += comparison.caveats
             changes = [change for change in changes if not only or change.change in only]
             folded = digest(changes, before, after)
-            summary = f"Run {new.id} against run {old.id}: {totals(changes)}."
-        if opts.run is None and (newest := crawl.run(None)) is not new:
-            tell(f"Run {newest.id} is newer, but {newest.state}.")
+            verdict = totals(changes) or comparison.no_changes
+            summary = [f"Run {new.id} against run {old.id}: {verdict}.", *comparison.counts()]
         self.exitcode = Status.FOUND if changes else Status.DONE
         if output is None:
-            show([*table(folded), summary])
+            show([*table(folded), *summary])
         else:
             write_table(output, Change, changes)
-            tell(summary)
+            tell(*summary)
+        if caveats:
+            tell(*caveats)

@@ -2,8 +2,9 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from webcrawl.analysis.audit.coverage import Coverage
-from webcrawl.analysis.audit.problems import FAILURES, Problem
+from webcrawl.analysis.audit.kinds import FAILURES
+from webcrawl.analysis.audit.problems import Problem
+from webcrawl.analysis.caveats import Coverage
 from webcrawl.extract.text import without_controls
 
 
@@ -12,7 +13,7 @@ def junit(problems: list[Problem], coverage: Coverage) -> str:
     suite = SubElement(root, "testsuite", name="webcrawl audit")
     # Some servers take a file with no test for a failure.
     SubElement(suite, "testcase", classname="coverage", name="the site was crawled")
-    for count, reason in coverage.unchecked:
+    for count, reason in coverage.left_out:
         case = SubElement(suite, "testcase", classname="coverage", name=f"URLs {reason}")
         SubElement(case, "skipped", message=f"{count:,} not checked")
     for problem in problems:

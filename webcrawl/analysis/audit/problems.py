@@ -3,29 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Literal
 from urllib.parse import unquote
 
 import msgspec
 
+from webcrawl.analysis.audit.kinds import KINDS
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.items import UNCHECKABLE_STATUSES, Link
 
-Name = Literal["broken_link", "broken_fragment", "redirect_loop", "redirect_chain", "orphan", "duplicate"]
-
-HEADINGS: dict[Name, str] = {
-    "broken_link": "Broken links",
-    "broken_fragment": "Broken fragments",
-    "redirect_loop": "Redirect loops",
-    "redirect_chain": "Redirect chains",
-    "orphan": "Orphans",
-    "duplicate": "Duplicates",
-}
-FAILURES: frozenset[Name] = frozenset({"broken_link", "broken_fragment", "redirect_loop"})
-
 
 class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
-    problem: Name
+    problem: str  # a name in KINDS
     url: str
     source: str | None = None
     text: str = ""
@@ -52,7 +40,7 @@ def can_tell_orphans(graph: Graph) -> bool:
 
 def find_problems(graph: Graph) -> list[Problem]:
     problems = [*find_failures(graph), *_orphans(graph), *_duplicates(graph)]
-    order = {name: place for place, name in enumerate(HEADINGS)}
+    order = {name: place for place, name in enumerate(KINDS)}
     return sorted(problems, key=lambda p: (order[p.problem], p.url, p.source or ""))
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from webcrawl.analysis.audit.problems import HEADINGS, Problem
+from webcrawl.analysis.audit.kinds import KINDS
+from webcrawl.analysis.audit.problems import Problem
 from webcrawl.analysis.wording import columns, counted
 from webcrawl.extract.text import without_controls
 
@@ -12,7 +13,7 @@ from webcrawl.extract.text import without_controls
 def table(problems: list[Problem]) -> Iterator[str]:
     for name, group in groupby(problems, key=lambda problem: problem.problem):
         rows = list(group)
-        yield f"{HEADINGS[name]} ({len(rows):,})"
+        yield f"{KINDS[name].heading} ({len(rows):,})"
         if name == "orphan":
             yield from (f"  {row.url}" for row in rows)
         elif name == "duplicate":

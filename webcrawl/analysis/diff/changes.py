@@ -6,7 +6,8 @@ from typing import Literal, get_args
 
 import msgspec
 
-from webcrawl.analysis.audit.problems import FAILURES, Problem, find_failures
+from webcrawl.analysis.audit.kinds import FAILURES
+from webcrawl.analysis.audit.problems import Problem, find_failures
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.items import Link
 from webcrawl.store.entries import CHECK
@@ -31,7 +32,7 @@ class Change(msgspec.Struct, gc=False, rename={"source": "from"}):
 def find_changes(old: Graph, new: Graph) -> list[Change]:
     added = _unknown_to(old, new)
     # A page that lost its links may have moved to one that was not fetched, as posts do in a blog's archive.
-    removed = set() if _stopped_short(new) else _unknown_to(new, old)
+    removed = set() if stopped_short(new) else _unknown_to(new, old)
     removed |= {
         n for n in old.pages if _exists(n) and (t := new.by_url.get(n.url)) and t.page.status in _GONE
     }
@@ -49,8 +50,8 @@ def other_reading(old: Graph, new: Graph) -> list[str]:
     return [name for name in _READING_OPTIONS if old.run.options.get(name) != new.run.options.get(name)]
 
 
-def _stopped_short(graph: Graph) -> bool:
-    return any(n.page.outcome in ("too_deep", "pending") and n.visit.route != CHECK for n in graph.nodes)
+def stopped_short(graph: Graph) -> bool:
+    return any(n.page.outcome in ("too_deep", "pending") and n.visit.reach != CHECK for n in graph.nodes)
 
 
 def _exists(node: Node | None) -> bool:

@@ -10,7 +10,7 @@ from webcrawl.analysis.diff.changes import Change, Name
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.wording import columns, counted
 
-_MENU = 4  # pages; a link that came or went on so many is taken for part of a template
+MENU = 4  # pages; a link that came or went on so many is taken for part of a template
 _MOST_EDITS = 30
 _SUM_MODULUS = 65521  # of Page.text_sum
 
@@ -23,8 +23,8 @@ def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
     for link in links:
         if link.source not in whole:
             sources[link.change, link.url].append(link.source)
-    in_menus = {source for pages in sources.values() if len(pages) >= _MENU for source in pages}
-    in_menus -= {source for pages in sources.values() if len(pages) < _MENU for source in pages}
+    in_menus = {source for pages in sources.values() if len(pages) >= MENU for source in pages}
+    in_menus -= {source for pages in sources.values() if len(pages) < MENU for source in pages}
     in_menus -= _also_edited(in_menus, old, new)
     carried = Counter(link.source for link in links)
 
@@ -34,7 +34,7 @@ def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
             pages = sources[change.change, change.url]
             if change.source in whole:
                 continue
-            if len(pages) < _MENU:
+            if len(pages) < MENU:
                 rows.append(change)
             elif change.source == pages[0]:
                 detail = f"on {len(pages):,} pages"
@@ -56,7 +56,7 @@ def _also_edited(urls: set[str | None], old: Graph, new: Graph) -> set[str | Non
         if before is not None and after is not None:
             shifts[url] = (after - before) % _SUM_MODULUS
     counts = Counter(shifts.values())
-    usual = max(min(max(counts.values(), default=0), _MENU), 2)
+    usual = max(min(max(counts.values(), default=0), MENU), 2)
     return {url for url, shift in shifts.items() if counts[shift] < usual}
 
 
@@ -76,7 +76,7 @@ def table(digested: list[Change]) -> Iterator[str]:
 
 def totals(changes: list[Change]) -> str:
     counts = Counter(change.change for change in changes)
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "no changes"
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
 def _by_target(changes: list[Change]) -> Iterator[str]:
@@ -84,7 +84,7 @@ def _by_target(changes: list[Change]) -> Iterator[str]:
         rows = list(group)
         yield from columns([(f"  {url}", rows[0].detail)])
         sources = [row.source for row in rows if row.source]
-        shown = sources if len(sources) <= _MENU else sources[: _MENU - 1]
+        shown = sources if len(sources) <= MENU else sources[: MENU - 1]
         yield from (f"      on {source}" for source in shown)
         if len(shown) < len(sources):
             yield f"      and {len(sources) - len(shown):,} more pages: -O FILE lists them all"

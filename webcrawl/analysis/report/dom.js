@@ -21,12 +21,21 @@ const svg = (tag, attributes = {}, ...children) =>
 // Draws the first rows into `parent`. The button that it returns draws more.
 function inSteps(parent, rows, draw, step) {
   let shown = 0;
-  const button = html("button", { click: () => more(Math.max(100, shown)) });
+  const button = html("button", {
+    class: "more",
+    // The button moves far down or disappears, so the keyboard goes on from the first new row.
+    click: () => {
+      const [first] = more(Math.max(100, shown));
+      (first.querySelector("a") ?? fill(first, { tabindex: -1 }, [])).focus();
+    },
+  });
   function more(count) {
-    fill(parent, {}, rows.slice(shown, shown + count).map(draw));
+    const drawn = rows.slice(shown, shown + count).map(draw);
+    fill(parent, {}, drawn);
     shown += count;
     button.hidden = shown >= rows.length;
-    button.textContent = `Show more (${formatNumber(rows.length - shown)} left)`;
+    button.textContent = button.hidden ? "" : `Show more (${formatNumber(rows.length - shown)} left)`;
+    return drawn;
   }
   more(step);
   return button;

@@ -3,6 +3,7 @@
 const WIDEST_FAN = 12; // a wider one is grouped
 const LONGEST_LIST = 24; // of what is left after that
 
+const homeFolder = home ? `${home}/` : "";
 const pageItem = (page) => ({ page, size: page.size, failures: page.failures, depth: page.depth });
 
 const labelOf = (item) => item.label ?? nameOf(item.page);
@@ -20,7 +21,7 @@ const hasBranches = (item) => !item.page || item.page.children.length > 0;
 
 function branchesOf(item) {
   if (!item.branches) {
-    if (item.page) item.branches = fan(item.page.children, `${home}/`);
+    if (item.page) item.branches = fan(item.page.children, homeFolder);
     else item.branches = item.isRange ? ranges(item.members) : fan(item.members, item.prefix);
     for (const branch of item.branches) branch.parent = item;
   }
@@ -30,7 +31,7 @@ function branchesOf(item) {
 function topItems() {
   const unreached = roots.filter((page) => page.depth === null);
   const items = fan(roots.filter((page) => page.depth !== null), "");
-  return unreached.length ? [...items, groupItem("No click path", unreached, `${home}/`)] : items;
+  return unreached.length ? [...items, groupItem("No click path", unreached, homeFolder)] : items;
 }
 
 function fan(members, shown) {
@@ -65,7 +66,7 @@ function split(members, prefix, shown, pattern, fewest) {
     }
     const isFolder = key.endsWith("/");
     const path = isFolder ? commonPrefix(group).replace(/[^/]*$/, "") : prefix + key;
-    const label = (path.startsWith(shown) ? path.slice(shown.length) : path) + (isFolder ? "" : "*");
+    const label = (shown && path.startsWith(shown) ? readable(path.slice(shown.length)) : shortUrl(path)) + (isFolder ? "" : "*");
     groups.push(groupItem(label, group, path.replace(/[^/]*$/, "")));
   }
   return [groups, loose];
@@ -75,11 +76,11 @@ function ranges(members) {
   const sorted = [...members].sort((a, b) => compareText(a.url, b.url));
   if (sorted.length <= LONGEST_LIST) return sorted.map(pageItem);
   const skip = commonPrefix(members).replace(/[^-_./?=&]*$/, "").length;
-  const end = (page) => page.url.slice(skip).replace(/\.html?$/, "").slice(0, 12);
+  const end = (page) => readable(page.url.slice(skip)).replace(/\.html?$/, "").replace(/^(.{11}).{2,}/u, "$1…");
   const count = Math.min(WIDEST_FAN, Math.ceil(sorted.length / WIDEST_FAN));
   return Array.from({ length: count }, (_, i) => {
     const part = sorted.slice((i * sorted.length) / count, ((i + 1) * sorted.length) / count);
-    return groupItem(`${end(part[0])} … ${end(part.at(-1))}`, part, "", { isFiller: true, isRange: true });
+    return groupItem(`${end(part[0])} – ${end(part.at(-1))}`, part, "", { isFiller: true, isRange: true });
   });
 }
 

@@ -1,7 +1,8 @@
 // Places the open part of the tree: a column for each level, and each family as near its parent as there is room.
 
-const BOX = { width: 244, height: 22 };
-const COLUMN = 288;
+const IS_PHONE = window.innerWidth < 600; // two columns of narrower boxes still fit
+const BOX = { width: IS_PHONE ? 176 : 244, height: 22 };
+const COLUMN = BOX.width + (IS_PHONE ? 24 : 44);
 const ROW = 26;
 const FAMILY_GAP = 8;
 const MARGIN = 14;

@@ -1,20 +1,26 @@
 // Connects the parts.
 
-function choose(node) {
-  details.show(node);
-  tree.reveal(node);
-  // The button that was pressed is gone or far away, so the keyboard goes on from here.
-  byId("details").firstChild.focus({ preventScroll: true });
-  byId("details").parentElement.scrollIntoView({ block: "nearest" });
-}
-
 drawOverview();
-const details = new Details(choose);
-const tree = new Tree((page) => details.show(page));
-details.show(roots.find((page) => page.depth === 0) ?? nodes[0]);
-drawProblems(choose);
-drawChanges(choose);
-drawUrls(choose);
+drawProblems();
+drawChanges();
+drawUrls();
+
+const details = new Details();
+const tree = new Tree((page, gesture) => {
+  address.set({ show: "", page: keyOf(page), search: "" }, gesture);
+});
+const firstPage = nodeAt.get(report.startPages.find((url) => nodeAt.get(url)?.outcome === "ok")) ?? roots[0] ?? nodes[0];
+address.watch(["page"], (key) => {
+  const node = nodeOf(key) ?? firstPage;
+  details.show(node);
+  if (tree.current?.page !== node) tree.reveal(node);
+  if (key && !nodeOf(key)) byId("details").prepend(html("p", { class: "note warn" }, `This run did not meet ${readable(key)}.`));
+});
+const search = new Search();
+
+const sections = { problems: "Problems", structure: "Structure", changes: "Changes", urls: "All URLs" };
+fill(byId("sections"), {}, Object.entries(sections).map(([show, name]) => address.link({ show }, {}, name)));
+address.scroll();
 
 byId("zoom-in").addEventListener("click", () => tree.zoom(1.25));
 byId("zoom-out").addEventListener("click", () => tree.zoom(0.8));
@@ -24,5 +30,7 @@ byId("reset").addEventListener("click", () => tree.reset());
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input")) return;
   event.preventDefault();
-  byId("search").focus();
+  search.input.focus();
+  search.input.select();
+  search.open();
 });

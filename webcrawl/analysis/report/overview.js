@@ -1,13 +1,15 @@
-// The heading, the totals and the three charts.
+// The heading, the alerts, the totals and the three charts.
 
 const MOST_BARS = 7;
 
 function drawOverview() {
-  const more = report.startUrls.length > 1 ? ` and ${counted(report.startUrls.length - 1, "other start URL")}` : "";
-  byId("site").textContent = report.startUrls[0] + more;
-  const when = `${report.started.slice(0, 16).replace("T", " ")} UTC`;
+  const hosts = [...withHost.keys()];
+  const named = hosts.slice(0, 3).join(", ") + (hosts.length > 3 ? ` and ${counted(hosts.length - 3, "other site")}` : "");
+  byId("site").textContent = report.startUrls.length > 1 ? named : readable(report.startUrls[0]);
+  document.title = `Crawl of ${byId("site").textContent}`;
+  fill(byId("alerts"), {}, report.alerts.map((alert) => html("p", {}, readable(alert))));
   fill(byId("run"), {}, [
-    `Run ${report.run} · ${when} · `,
+    `Run ${report.run} · ${report.started} · `,
     html("span", { class: report.state === "finished" ? null : "bad" }, report.state),
     report.reason && report.reason !== report.state && `: ${report.reason}`,
   ]);
@@ -19,15 +21,15 @@ function drawOverview() {
 }
 
 function drawTotals(deepest) {
-  const failures = problems.filter(isFailure).length;
-  const warnings = problems.length - failures;
+  const found = (weight) => report.checks.reduce((sum, { kind, count }) => sum + (kind.weight === weight ? count : 0), 0);
+  const [failures, warnings] = [found("failure"), found("warning")];
   const totals = [
     ["Pages", okPages.length],
     ["Links", nodes.reduce((sum, node) => sum + node.targets.length, 0)],
     ["Clicks deep", deepest],
-    ["Bad links", failures, failures ? "bad" : "good"],
+    ["Failures", failures, failures ? "bad" : "good"],
     ["Warnings", warnings, warnings ? "warn" : "good"],
-    ["URLs not checked", report.unchecked.reduce((sum, [count]) => sum + count, 0)],
+    ["URLs not checked", report.limits.leftOut.reduce((sum, [count]) => sum + count, 0)],
   ];
   const draw = ([name, value, tone = null]) =>
     html("div", {}, html("dt", {}, name), html("dd", { class: tone }, formatNumber(value)));
@@ -47,7 +49,7 @@ function drawDepths(deepest) {
 
 function drawOutcomes() {
   const groups = [...groupBy(nodes, (node) => node.outcome)].sort((a, b) => b[1].length - a[1].length);
-  const bars = groups.map(([outcome, group]) => [inWords(outcome), group.length, outcomeClass(group[0])]);
+  const bars = groups.map(([outcome, group]) => [inWords(outcome), group.length, outcomeClass(outcome)]);
   drawChart("outcomes", "Outcomes", `of ${counted(nodes.length, "URL")} met`, bars);
 }
 

@@ -11,11 +11,14 @@ import msgspec
 from webcrawl.analysis.report.data import Report
 
 # Each may use what the ones before it define.
-_SCRIPTS = ("dom", "site", "groups", "layout", "tree", "details", "overview", "tables", "main")
+_SCRIPTS = (
+    *("dom", "text", "site", "address", "groups", "layout", "tree", "search", "details"),
+    *("csv", "table", "overview", "problems", "listings", "main"),
+)
 
 
 def render(report: Report) -> str:
-    style = _resource("page.css") + _resource("tree.css")
+    style = "".join(_resource(f"{name}.css") for name in ("page", "tree", "table"))
     script = '"use strict";\n' + "\n".join(_resource(f"{name}.js") for name in _SCRIPTS)
     return Template(_resource("page.html")).substitute(
         title=escape(report.start_urls[0]),

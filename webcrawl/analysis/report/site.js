@@ -2,39 +2,45 @@
 
 const report = JSON.parse(byId("data").textContent);
 
+const startUrls = new Set(report.startUrls);
 const nodes = report.urls.map(
-  ([url, title, outcome, status, detail, depth, parent, isPage, rank, targets, labels], index) => ({
-    index, url, title, outcome, status, detail, depth, parent, isPage, rank, targets, labels,
-    children: [], problems: [], inlinks: 0,
+  ([url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, targets, labels, facts], index) => ({
+    index, url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, targets, labels, facts,
+    isStart: startUrls.has(url),
+    children: [], findings: [], inlinks: 0,
     size: 1, // pages in its branch
-    failures: 0, // bad links on them
+    failures: 0, // problems on them that fail the audit
   }),
 );
 const nodeAt = new Map(nodes.map((node) => [node.url, node]));
 const pages = nodes.filter((node) => node.isPage);
 const okPages = pages.filter((page) => page.outcome === "ok"); // what the crawl's summary calls pages
 const roots = pages.filter((page) => page.parent === null);
-const isFailure = (problem) => report.failures.includes(problem.problem);
+const kinds = new Map(report.checks.map(({ kind }) => [kind.name, kind]));
 const isAsset = (label) => report.labels[label][1] === "asset";
-const isBroken = (node) => node.outcome === "http_error" || node.outcome === "network_error";
 
 for (const node of nodes) {
   node.parent = node.parent === null ? null : nodes[node.parent];
   if (node.isPage) node.parent?.children.push(node);
   for (const target of node.targets) nodes[target].inlinks++;
 }
-const problems = report.faults.flatMap(([name, url, detail, places]) => {
-  const target = nodeAt.get(url.split("#")[0]);
+
+// A finding is a problem or a change at one URL. It has a row for each page that it was found on.
+function unpackFinding([name, url, detail, sources]) {
+  const finding = { name, url, detail, target: nodeAt.get(url.split("#")[0]) };
+  finding.rows = sources.map(([place, text]) => ({ finding, name, url, detail, text, from: nodes[place]?.url ?? place }));
+  return finding;
+}
+
+const problems = report.problems.map(unpackFinding);
+for (const finding of problems) {
+  const kind = kinds.get(finding.name);
+  const sources = finding.rows.map((row) => (kind.of_links && row.from ? nodeAt.get(row.from) : finding.target));
+  for (const node of new Set([finding.target, ...sources])) node?.findings.push(finding);
   // One bad link in the footer would flag every box of the tree, and hide all the others.
-  const isSiteWide = places.length > Math.max(pages.length / 2, 10);
-  return places.map(([place, text]) => {
-    const source = typeof place === "number" ? nodes[place] : null;
-    const problem = { problem: name, url, from: source?.url ?? place, text, detail };
-    for (const node of new Set([source, target])) node?.problems.push(problem);
-    if (source && isFailure(problem) && !(isSiteWide && source.parent)) source.failures++;
-    return problem;
-  });
-});
+  const isSiteWide = sources.length > Math.max(pages.length / 2, 10);
+  for (const node of sources) if (node && kind.weight === "failure" && !(isSiteWide && node.parent)) node.failures++;
+}
 {
   // No recursion: a paginated list can be deeper than the call stack.
   const downwards = [...roots];
@@ -47,8 +53,21 @@ const problems = report.faults.flatMap(([name, url, detail, places]) => {
   }
 }
 
-const home = new URL(roots.find((page) => page.outcome === "ok")?.url ?? report.startUrls[0]).origin;
-const shortUrl = (url) => (url.startsWith(`${home}/`) ? url.slice(home.length) : url);
+// With one site, its URLs are shown as paths. With several, a path would not say whose it is, so the host stays.
+const originOf = (url) => url.match(/^[^/]*\/\/[^/]*/)?.[0];
+const hostOf = (origin) => origin.replace(/^.*\/\//, "");
+const origins = new Set(report.startPages.map(originOf));
+const home = origins.size === 1 ? [...origins][0] : null;
+const withHost = groupBy(origins, hostOf);
+
+function shortUrl(url) {
+  const origin = originOf(url);
+  if (origin === home) return readable(url.slice(origin.length) || "/");
+  const needsScheme = !origins.has(origin) || withHost.get(hostOf(origin)).length > 1;
+  return readable(needsScheme ? url : hostOf(origin) + url.slice(origin.length));
+}
+
+const shortUrls = (text) => readable(text.replace(/(?<!\S)https?:\/\/\S+/g, shortUrl));
 
 // The site's name, where most titles end in it, would crowd out what tells them apart.
 const titleEnding = (() => {
@@ -60,10 +79,10 @@ const withTitle = groupBy(pages, (page) => page.title);
 function nameOf(node) {
   const { title } = node;
   const isTelling = title && (withTitle.get(title)?.length ?? 1) <= 2;
-  if (!isTelling) return shortUrl(node.url);
+  if (!isTelling || (!home && node.depth === 0)) return shortUrl(node.url);
   return titleEnding && title.endsWith(titleEnding) ? title.slice(0, -titleEnding.length) : title;
 }
 
 const depthClass = (depth) => (depth === null ? "" : `depth-${depth && ((depth - 1) % 4) + 1}`);
-const outcomeClass = (node) => (isBroken(node) ? "bad" : { ok: "good", redirect: "warn" }[node.outcome] ?? "plain");
-const inWords = (name) => name.replace("_", " ");
+const outcomeClass = (outcome) => ({ ok: "good", redirect: "warn", http_error: "bad", network_error: "bad" })[outcome] ?? "plain";
+const TONES = { failure: "bad", warning: "warn", note: "quiet" };

@@ -44,13 +44,16 @@ class Tree {
     const { page } = item;
     const name = labelOf(item);
     const opens = hasBranches(item);
-    const note = opens ? `${formatNumber(item.size)} ${item.open ? "−" : "+"}` : page.outcome === "ok" ? "" : `${page.status ?? "failed"}`;
-    const facts = [name, page?.url, opens ? counted(item.size, "URL") : note, item.failures && counted(item.failures, "bad link")];
+    const status = !page || page.outcome === "ok" ? "" : `${page.status ?? "failed"}${page.outcome === "redirect" ? " →" : ""}`;
+    const note = opens ? `${status} ${formatNumber(item.size)} ${item.open ? "−" : "+"}`.trim() : status;
+    const facts = [name, page && readable(page.url), status, opens && counted(item.size, "URL"), item.failures && counted(item.failures, "problem")];
+    const isRtl = isRightToLeft(name) && !name.startsWith("/");
+    const room = BOX.width - 24 - this.ruler.measureText(note).width;
     const middle = BOX.height / 2;
     item.element = svg(
       "g",
       {
-        class: `item ${depthClass(item.depth)} ${page ? (isBroken(page) ? "broken" : "") : "group"}`,
+        class: `item ${depthClass(item.depth)} ${page ? (page.isBroken ? "broken" : "") : "group"}`,
         transform: `translate(${item.x} ${item.y})`,
         role: "treeitem",
         tabindex: item === this.current ? 0 : -1,
@@ -63,14 +66,14 @@ class Tree {
       svg("rect", { class: "box", ...BOX, rx: 4 }),
       opens && svg("rect", { class: "share", ...BOX, width: (BOX.width * item.size) / pages.length, rx: 4 }),
       page && svg("rect", { class: "depth", ...BOX, width: 4, rx: 2 }),
-      svg("text", { x: 10, y: middle }, this.shorten(name, BOX.width - 20 - 6.5 * note.length)),
+      svg("text", { x: 10, y: middle, class: isRtl ? "rtl" : null }, this.shorten(name, room)),
       svg("text", { class: "count", x: BOX.width - 7, y: middle }, note),
       item.failures > 0 && svg("circle", { class: "flag", cx: BOX.width - 1, cy: 2, r: 3.5 }),
     );
     return item.element;
   }
 
-  // A page's path keeps its end, and anything else its start.
+  // A path keeps its end, and a host or a title its start.
   shorten(name, width) {
     if (this.ruler.measureText(name).width <= width) return name;
     const isPath = name.startsWith("/");
@@ -95,11 +98,11 @@ class Tree {
     this.bringIntoView(item);
   }
 
-  select(item) {
+  select(item, gesture = null) {
     this.current = item;
     this.draw();
     item.element.focus({ preventScroll: true });
-    if (item.page) this.onSelect(item.page);
+    if (item.page) this.onSelect(item.page, gesture);
   }
 
   // Opens the way to a page, or to the page that links to a URL which is not in the tree.
@@ -132,7 +135,7 @@ class Tree {
     const item = this.current;
     const at = this.items.indexOf(item);
     const go = (other) => {
-      this.select(other ?? item);
+      this.select(other ?? item, "walk");
       this.bringIntoView(this.current);
     };
     const action = {

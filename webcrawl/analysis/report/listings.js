@@ -1,0 +1,40 @@
+// The tables of changes and of all URLs.
+
+function drawChanges() {
+  const { changes } = report;
+  if (!changes) return fill(byId("changes"), {}, [html("p", { class: "quiet" }, "There is no earlier run to compare with.")]);
+  const change = { ...field("Change", "name", "word"), format: inWords };
+  const [url, detail, source] = [field("URL", "url", "url"), field("Detail", "detail"), field("On page", "from", "url")];
+  const rows = changes.rows.map(unpackFinding).flatMap((finding) => finding.rows);
+  const table = () =>
+    new Table({
+      name: "changes",
+      heading: "What changed",
+      step: 10,
+      rows,
+      fields: [change, url, detail, source, field("Text", "text")],
+      gather: (found) => foldRows(found, (row) => row.finding),
+      columns: [change, { ...url, draw: subjectCell }, detail, { ...source, draw: sourcesCell }],
+    });
+  fill(byId("changes"), {}, [
+    html("p", { id: "verdict" }, `Since run ${changes.against}: ${changes.totals}.`),
+    limitsNote("comparison", changes.limits),
+    rows.length > 0 && table().element,
+  ]);
+}
+
+function drawUrls() {
+  const fields = [
+    field("URL", "url", "url"),
+    field("Title", "title"),
+    { ...field("Outcome", "outcome", "word"), format: inWords },
+    field("Status", "status", "number"),
+    field("Depth", "depth", "number"),
+    field("Links in", "inlinks", "number"),
+    { name: "Links out", kind: "number", value: (node) => node.targets.length },
+    { ...field("Rank", "rank", "number"), format: (rank) => rank.toFixed(2) },
+  ];
+  const rows = [...nodes].sort((a, b) => (b.rank ?? -1) - (a.rank ?? -1));
+  const note = html("p", { class: "remedy" }, "Rank is PageRank without the links that most pages carry. The average page has 1.");
+  byId("urls").append(new Table({ name: "urls", heading: "All URLs", note, noun: "URL", fields, rows }).element);
+}

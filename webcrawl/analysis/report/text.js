@@ -1,0 +1,29 @@
+// Crawled words and URLs as people read them, and the matching of what they type.
+
+const inWords = (name) => name.replaceAll("_", " ");
+
+// Decodes the escapes of letters beyond ASCII. Spaces and invisible characters stay escaped, or one URL could pass for another.
+function readable(url) {
+  return url.replace(/%[c-f][\da-f](?:%[89ab][\da-f])+/gi, (escapes) => {
+    try {
+      const letter = decodeURIComponent(escapes);
+      return /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}]/u.test(letter) ? escapes : letter;
+    } catch {
+      return escapes; // not UTF-8
+    }
+  });
+}
+
+// Unicode's rule for a paragraph: its first letter gives its direction.
+const isRightToLeft = (text) => /^\P{L}*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/u.test(text);
+
+// A crawled text in its own direction and on a few lines at most. Its tooltip has all of it.
+const clamped = (text, tag = "span", tone = "") =>
+  html(tag, { class: `clamp ${tone}`, dir: "auto", title: text.length > 40 ? text : null }, text);
+
+const quoted = (text) => (text ? `“${text}”` : "");
+
+const folded = (text) => text.normalize("NFC").toLowerCase();
+
+// A pasted URL is put in the form in which the report shows it, so that it finds its row.
+const wordsOf = (typed) => folded(shortUrls(typed)).split(/\s+/).filter(Boolean);
