@@ -1,6 +1,6 @@
 // Saves a table as CSV (RFC 4180).
 
-// As in webcrawl/rows.py: a leading apostrophe makes a spreadsheet show as text what it would run as a formula.
+// As in `spreadsheet_safe`: a leading apostrophe makes a spreadsheet show as text what it would run as a formula.
 function csvCell(value) {
   if (typeof value !== "string") return value ?? "";
   const text = /^\s*[=+\-@＝＋－＠]/.test(value) ? `'${value}` : value;

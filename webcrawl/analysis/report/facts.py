@@ -23,5 +23,5 @@ FACTS: dict[str, Callable[[Node], str]] = {
     "Type": lambda node: node.page.content_type,
     "Language": lambda node: node.page.language,
     "Robots": _robots,
-    "Fetched": lambda node: minute(node.visit.checked) if node.visit.checked else "",
+    "Checked": lambda node: minute(node.visit.checked) if node.visit.checked else "",
 }

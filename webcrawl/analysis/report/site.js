@@ -75,10 +75,13 @@ const titleEnding = (() => {
   return [...endings].find(([ending, group]) => ending && group.length > pages.length / 2)?.[0];
 })();
 const withTitle = groupBy(pages, (page) => page.title);
+// A post keeps its title, though each of its ?replytocom= twins has it too.
+const plainWithTitle = groupBy(pages.filter((page) => !page.url.includes("?")), (page) => page.title);
 
 function nameOf(node) {
   const { title } = node;
-  const isTelling = title && (withTitle.get(title)?.length ?? 1) <= 2;
+  const namesakes = (node.url.includes("?") ? withTitle : plainWithTitle).get(title);
+  const isTelling = title && (namesakes?.length ?? 1) <= 2;
   if (!isTelling || (!home && node.depth === 0)) return shortUrl(node.url);
   return titleEnding && title.endsWith(titleEnding) ? title.slice(0, -titleEnding.length) : title;
 }

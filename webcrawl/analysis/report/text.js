@@ -18,8 +18,11 @@ function readable(url) {
 const isRightToLeft = (text) => /^\P{L}*[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/u.test(text);
 
 // A crawled text in its own direction and on a few lines at most. Its tooltip has all of it.
-const clamped = (text, tag = "span", tone = "") =>
-  html(tag, { class: `clamp ${tone}`, dir: "auto", title: text.length > 40 ? text : null }, text);
+function clamped(text, tag = "span", tone = "") {
+  const parts = text.split(/(?<=\w\/)(?=\w)/).flatMap((part, at) => [at > 0 && html("wbr"), part]); // a path wraps at its slashes
+  const dir = text.startsWith("/") ? "ltr" : "auto";
+  return html(tag, { class: `clamp ${tone}`, dir, title: text.length > 40 ? text : null }, parts);
+}
 
 const quoted = (text) => (text ? `“${text}”` : "");
 

@@ -44,10 +44,11 @@ class Tree {
     const { page } = item;
     const name = labelOf(item);
     const opens = hasBranches(item);
-    const status = !page || page.outcome === "ok" ? "" : `${page.status ?? "failed"}${page.outcome === "redirect" ? " →" : ""}`;
-    const note = opens ? `${status} ${formatNumber(item.size)} ${item.open ? "−" : "+"}`.trim() : status;
+    const status = !page || page.outcome === "ok" ? "" : `${page.status ?? "failed"}`;
+    const note = [status, opens && `${formatNumber(item.size)} ${item.open ? "−" : "+"}`].filter(Boolean).join(" · ");
     const facts = [name, page && readable(page.url), status, opens && counted(item.size, "URL"), item.failures && counted(item.failures, "problem")];
-    const isRtl = isRightToLeft(name) && !name.startsWith("/");
+    const isPath = name.startsWith("/") || (page?.parent && name === shortUrl(page.url));
+    const isRtl = !isPath && isRightToLeft(name);
     const room = BOX.width - 24 - this.ruler.measureText(note).width;
     const middle = BOX.height / 2;
     item.element = svg(
@@ -66,7 +67,7 @@ class Tree {
       svg("rect", { class: "box", ...BOX, rx: 4 }),
       opens && svg("rect", { class: "share", ...BOX, width: (BOX.width * item.size) / pages.length, rx: 4 }),
       page && svg("rect", { class: "depth", ...BOX, width: 4, rx: 2 }),
-      svg("text", { x: 10, y: middle, class: isRtl ? "rtl" : null }, this.shorten(name, room)),
+      svg("text", { x: 10, y: middle, class: isRtl ? "rtl" : null }, this.shorten(name, room, isPath)),
       svg("text", { class: "count", x: BOX.width - 7, y: middle }, note),
       item.failures > 0 && svg("circle", { class: "flag", cx: BOX.width - 1, cy: 2, r: 3.5 }),
     );
@@ -74,9 +75,8 @@ class Tree {
   }
 
   // A path keeps its end, and a host or a title its start.
-  shorten(name, width) {
+  shorten(name, width, isPath) {
     if (this.ruler.measureText(name).width <= width) return name;
-    const isPath = name.startsWith("/");
     const letters = isPath ? [...name].slice(-60) : [...name].slice(0, 60);
     while (this.ruler.measureText(`${letters.join("")}…`).width > width) letters.splice(isPath ? 0 : -1, 1);
     return isPath ? `…${letters.join("")}` : `${letters.join("").trimEnd()}…`;
