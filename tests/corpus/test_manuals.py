@@ -1,5 +1,8 @@
 """Ranking and main text on real sites."""
 
+import re
+from statistics import mean
+
 import pytest
 import turbohtml
 
@@ -39,3 +42,21 @@ def test_main_text_has_no_menu_footer_or_anchor_mark(manual, furniture):
         assert any(word.encode() in html for word in furniture)
         assert not [line for line in lines if line.startswith(tuple(f"{word} " for word in furniture))], path
         assert not [line for line in lines if line in furniture or line.endswith("¶")], path
+
+
+@pytest.mark.parametrize(
+    "manual", [pytest.param(name, marks=needs(name)) for name in ("postgresql", "python")]
+)
+def test_main_text_keeps_the_words_and_every_code_block(manual):
+    shares, blocks = [], 0
+    for path in sorted(MANUALS[manual].root.rglob("*.html"))[::10]:
+        text = main_text(turbohtml.parse(path.read_bytes())).text
+        tree = turbohtml.parse(path.read_bytes()).remove("script,.navheader,.navfooter")
+        content = tree.select_one("[role=main]") or tree.select_one("body")
+        words = set(re.findall(r"\w+", content.to_text()))
+        shares.append(len(words & set(re.findall(r"\w+", text))) / len(words))
+        for pre in content.select("pre"):
+            blocks += 1
+            assert pre.text.strip("\n") in text, path
+    assert blocks > 100
+    assert mean(shares) >= 0.99

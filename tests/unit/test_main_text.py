@@ -1,8 +1,12 @@
+from html import escape
+
 import pytest
 import turbohtml
+from markdown_it import MarkdownIt
 
 from tests.support.prose import prose
 from webcrawl.extract.main_text import main_text
+from webcrawl.urls.resolve import Base
 
 TEXTS = [prose(n, 48) for n in range(3)]
 BODY = "".join(f"<p>{text}</p>" for text in TEXTS)
@@ -34,3 +38,78 @@ def test_the_whole_text_is_kept_in_paragraphs_and_nothing_else(content):
         f"<div id=menu><a href=/a>Menu</a></div>{content}<div id=footer>Copyright, all rights reserved.</div>"
     )
     assert main_text(turbohtml.parse(html)).text.split("\n\n") == ["Title", *TEXTS]
+
+
+def read(html, **options):
+    return main_text(turbohtml.parse(html), base=Base("http://site.test/docs/page", "UTF-8"), **options)
+
+
+CODE = "  if x:   \n\n\n\n\ty    =  `1`\n# <b>"
+
+
+@pytest.mark.parametrize("is_article", [False, True])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "{}",
+        "<ul><li>Item<ol><li>{}</ol></ul>",
+        "<blockquote>{}</blockquote>",
+        "<aside>{}</aside>",
+        "<table><tr><th>Name<th>Code<tr><td>One<td>{}</table>",
+    ],
+)
+def test_code_is_verbatim_wherever_it_stands(place, is_article):
+    pre = f"<pre>{escape(CODE)}</pre>"
+    main = read(f"<main>{BODY}{place.format(pre)}</main>", is_article=is_article)
+    assert f"\n{CODE}\n" in f"{main.text}\n"
+    blocks = MarkdownIt("commonmark").parse(main.markdown)
+    assert [block.content for block in blocks if block.type == "fence"] == [f"{CODE}\n"]
+    assert not [block for block in blocks if block.type == "html_block"]
+
+
+def test_a_table_keeps_its_caption_rows_and_columns():
+    main = read("""<main><table><caption>Sizes</caption><tr><th colspan=2><p>Type</p><th><p>Bytes</p>
+        <tr><td rowspan=2><p>int</p><td><p>short</p><td><p>2</p><tr><td><p>a|b</p><td><pre>8</pre>
+        <tr><td><p>void</p></table></main>""")
+    rows = [line.split() for line in main.text.splitlines() if line]
+    assert rows == [["Sizes"], ["Type", "Bytes"], ["int", "short", "2"], ["a|b", "8"], ["void"]]
+    assert main.markdown.splitlines()[2:] == [
+        "| Type |  | Bytes |",
+        "| --- | --- | --- |",
+        "| int | short | 2 |",
+        "|  | a\\|b | `8` |",
+        "| void |  |  |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<h2>Part<a href=#part>¶</a></h2><ul><li>One<li>Two</ul>", "## Part\n\n- One\n- Two"),
+        ("<a href=../up?q#x>Up</a>", "[Up](http://site.test/up?q#x)"),
+        ("A<img src=/a.png alt=Hive><img src=data:,x>", "A![Hive](http://site.test/a.png)"),
+        (
+            "<a href='javascript:run()'>Run</a> <a href=mailto:a@b.test>Mail</a>",
+            "Run [Mail](mailto:a@b.test)",
+        ),
+        ("&lt;script>\x1b[a](b)", "\\<script>\\[a\\](b)"),
+    ],
+)
+def test_markdown_has_the_structure_with_absolute_links_and_text_stays_text(html, markdown):
+    assert read(f"<main>{html}</main>").markdown == markdown
+
+
+def test_an_article_loses_its_teasers_and_comments_and_only_its_markdown_repeats_the_title():
+    teasers = "".join(f"<li><h3><a href=/{n}>{prose(f'teaser {n}', 9)}</a></h3>" for n in range(4))
+    html = f"""<title>Bees | News</title><main><article><h1>Bees</h1>{BODY}<h2>Later</h2><p>{prose("end")}</p>
+        </article><ul>{teasers}</ul><div id=comments><p>{prose("comment")}</p></div></main>"""
+    main = read(html, is_article=True)
+    assert main.text.split("\n\n") == [*TEXTS, "Later", prose("end")]
+    assert main.markdown.split("\n\n") == ["# Bees", *TEXTS, "## Later", prose("end")]
+    assert prose("comment") in read(html).text
+
+
+def test_a_cookie_notice_is_never_the_text_but_a_section_on_cookies_is():
+    assert read(f"<div id=app></div><div class=cookie-notice>{BODY}</div>").text == ""
+    assert read(f"<div id=app></div><div role=dialog>{BODY}</div>").text == ""
+    assert read(f"<div id=cookie-objects>{BODY}</div>").text.split("\n\n") == TEXTS

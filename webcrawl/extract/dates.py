@@ -1,7 +1,7 @@
 """When a page says that it was written or changed."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from turbohtml import Document
 
@@ -9,6 +9,17 @@ _DATED = (
     "meta[property$=_time],meta[name*=date i],meta[itemprop^=date],meta[name=last-modified i],time[datetime]"
 )
 _IN_JSON_LD = re.compile(rb'"date(?:Modified|Published)"\s*:\s*"([^"]{4,40})"')
+_DAY = re.compile(r"\s*(\d{4})[-/]?(\d\d)[-/]?(\d\d)(?!\d)")
+
+
+def iso_day(value: str) -> str:
+    """The day that a timestamp starts with, in its own time zone, as 2024-05-31; or an empty string."""
+    match = _DAY.match(value)
+    try:
+        # Year 1 is what some publishing systems write for a date that was never set.
+        return date(*map(int, match.groups())).isoformat() if match and match[1] > "0001" else ""
+    except ValueError:
+        return ""
 
 
 def iso_date(value: str) -> float | None:

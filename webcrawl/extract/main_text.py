@@ -1,76 +1,88 @@
-"""A page's main text, by turbohtml's readability scoring."""
+"""Finds a page's main text, and chooses the extractor that suits the page."""
 
 import re
 from dataclasses import dataclass
 
-from turbohtml import Document, Element, Node, PlainText
+from turbohtml import Document, Element, Text
 
-from webcrawl.extract.text import without_controls
+from webcrawl.extract.article import article
+from webcrawl.extract.furniture import remove_furniture, remove_named_furniture
+from webcrawl.extract.markdown import to_markdown
+from webcrawl.extract.plain_text import plain_text
+from webcrawl.extract.tables import tidy_tables
+from webcrawl.extract.text import one_line
+from webcrawl.urls.resolve import Base
 
-_FURNITURE = (
-    "script,style,template,noscript,nav,aside:not([role=note],[role=doc-footnote],.footnote-list,.topic),"
-    "footer,button,select,dialog,[hidden],[aria-hidden=true],"
-    "[role=navigation],[role=banner],[role=contentinfo],[role=search],[role=menu],[role=tablist],"
-    "body>header,.navheader,.navfooter,.breadcrumb,.breadcrumbs,.sr-only,.visually-hidden"
-)
-_UNSEEN = "[style*='display:none' i],[style*='display: none' i]"
-# What older pages call their furniture. Such a name on a wrapper of the whole text means a layout.
-_NAMED = ",".join(
-    f"#{name},.{name}"
-    for name in """menu nav navbar navigation sidebar widget-area footer masthead comment-respond share sharedaddy
-    ad ads advert cookie-banner related""".split()  # noqa: SIM905
-)
 _ANCHOR_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b"})
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?[./]*(?:index\.\w+)?")
-_LAYOUT = PlainText(bullet="- ")
-_BLANK_LINES = re.compile(r"\n\n\n+")
-_PADDING = re.compile(r"   (?<=\S   ) *")  # between table cells; a literal start makes the search fast
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
 class MainText:
     text: str  # paragraphs are a blank line apart
+    markdown: str
+    prose: str  # the text without its code, for telling the language
     link_share: float
 
 
-def main_text(tree: Document) -> MainText:
-    """This takes the tree apart, so read everything else first."""
-    tree.remove(_FURNITURE)
-    # Where the page says what its content is, that beats any guess.
-    marked = tree.select("main,[role=main]")
-    is_marked = len(marked) == 1 and next(iter(marked[0].stripped_strings), "")
-    _remove_by_name(marked[0] if is_marked else tree.select_one("body") or tree)
-    content: Node = marked[0] if is_marked else _guessed(tree)
+def main_text(tree: Document, *, is_article: bool = False, base: Base | None = None) -> MainText:
+    """This takes the tree apart, so read everything else first. Markdown is made if there is a `base`."""
+    remove_furniture(tree)
+    body = tree.select_one("body")
+    if body is None:
+        return MainText("", "", "", 0.0)
+    for line_break in body.select("pre br"):
+        line_break.replace_with(Text("\n"))
+    content = _content(body, is_article)
+    if content.tag in ("pre", "table"):  # the writers below look only inside `content`
+        content = content.wrap(Element("div"))
     linked = 0
     for link in content.select("a[href]"):
         label = link.text.strip()
-        if label in _ANCHOR_MARKS:
+        if label in _ANCHOR_MARKS and not link.closest("pre"):
             link.extract()
         else:
             linked += len("".join(label.split()))
-    for table in content.select("table:has(td p)"):  # its cells would run together on one line
-        for part in (table, *table.select("thead,tbody,tr,th,td")):
-            part.tag = "div"
-    text = _PADDING.sub("  ", without_controls(content.to_text(_LAYOUT)))
-    text = _BLANK_LINES.sub("\n\n", "\n".join(map(str.rstrip, text.split("\n")))).strip()
+    markdown = to_markdown(content, base) if base else ""
+    if is_article:
+        _remove_headline(content, tree)
+    text = plain_text(content)
+    prose = " ".join(content.remove("pre,code,kbd,samp,tt,var").stripped_strings)
     visible = len(text) - text.count(" ") - text.count("\n")
-    return MainText(text, min(linked / visible, 1.0) if visible else 0.0)
+    return MainText(text, markdown, prose, min(linked / visible, 1.0) if visible else 0.0)
 
 
-def _remove_by_name(root: Node) -> None:
-    if found := [
-        e for e in root.select(f"{_NAMED},{_UNSEEN},form") if e.tag in ("div", "ul", "form", "td", "p")
-    ]:
-        half = len(root.text) / 2
-        for element in found:
-            if len(element.text) < half:
-                element.extract()
+def _content(body: Element, is_article: bool) -> Element:
+    """An article is mixed with teasers and captions, which must be picked out. A manual's page is kept whole."""
+    marked = body.select("main,[role=main]")
+    main = marked[0] if len(marked) == 1 and any(marked[0].stripped_strings) else None
+    remove_named_furniture(main or body)
+    whole = main or _guessed(body)
+    is_clear = main is not None or _size(whole) >= _NEARLY_ALL * _size(body)
+    tidy_tables(body)
+    return whole if is_clear and not is_article else article(body) or whole
 
 
-def _guessed(tree: Document) -> Node:
+def _remove_headline(content: Element, tree: Document) -> None:
+    """An article's text is its body. The headline goes only if the page's title repeats it, so it is not lost."""
+    headline, title = content.select_one("h1"), tree.select_one("title")
+    if (
+        headline
+        and title
+        and one_line(headline.text) in one_line(title.text)
+        and _size(headline) < _size(content)
+    ):
+        headline.extract()
+
+
+def _size(element: Element) -> int:
+    return sum(map(len, element.stripped_strings))
+
+
+def _guessed(body: Element) -> Element:
     """The scoring picks one element. In a manual that is often one section of several, so widen it."""
-    body = tree.select_one("body") or tree
-    content = tree.main_content()
+    content = body.main_content()
     if content is None:
         return body
     best, path = content, ""

@@ -4,8 +4,9 @@ import re
 from typing import Self
 
 from webcrawl.errors import UsageError
-from webcrawl.extract.languages import CODES
-from webcrawl.items import Page
+from webcrawl.extract.languages import CODES, two_letter_code
+from webcrawl.extract.pdf import PDF_TYPE, can_read_pdf
+from webcrawl.items import HTML_TYPES, Page
 from webcrawl.options import Options
 from webcrawl.policies.base import Policy
 
@@ -24,7 +25,8 @@ class MetadataRegexpFilter(PageFilter):
 
     @classmethod
     def from_options(cls, options: Options) -> Self:
-        readable = re.compile(r"^(?:text/html|application/xhtml\+xml|text/plain)\b", re.IGNORECASE)
+        types = [*HTML_TYPES, "text/plain", *([PDF_TYPE] if can_read_pdf() else [])]
+        readable = re.compile(rf"^(?:{'|'.join(map(re.escape, types))})\b", re.IGNORECASE)
         return cls(dict([("content-type", readable), *filter(None, [options.header])]))
 
     def accepts(self, page: Page) -> bool:
@@ -84,8 +86,7 @@ class LanguageFilter(PageFilter):
 
     @classmethod
     def from_options(cls, options: Options) -> Self:
-        typed = (re.split("[-_]", code.lower())[0] for code in options.language)
-        languages = frozenset("nb" if code == "no" else CODES.get(code, code) for code in typed)
+        languages = frozenset(map(two_letter_code, options.language))
         if unknown := languages - set(CODES.values()):
             known = " ".join(sorted(set(CODES.values())))
             raise UsageError(f"language: {min(unknown)} cannot be detected. Type some of {known}.")
