@@ -13,6 +13,14 @@ from webcrawl.errors import OutputError, UsageError
 
 
 @dataclass(frozen=True)
+class Folder:
+    """It gets a file for each document."""
+
+    path: Path
+    format: str
+
+
+@dataclass(frozen=True)
 class Output:
     name: str  # a path, or - for standard output
     format: str
@@ -34,13 +42,22 @@ class Output:
         )
 
     @classmethod
-    def choose_or_folder(cls, typed: str, formats: Sequence[str]) -> Self | Path:
-        """A name with no extension is a folder."""
+    def choose_or_folder(
+        cls, typed: str, formats: Sequence[str], folder_formats: Sequence[str]
+    ) -> Self | Folder:
+        """FOLDER:FORMAT is a folder, and so is a name with no extension, in the first of `folder_formats`."""
+        name, _, format_ = typed.rpartition(":")
+        if name and format_ in folder_formats:
+            if cls(name, "").is_stream:
+                raise UsageError(
+                    f"{format_} is a file for each document. Name a folder, as in corpus:{format_}."
+                )
+            return Folder(Path(name).expanduser(), format_)
         path = Path(typed).expanduser()
         is_bare = not path.suffix and ":" not in path.name and not cls(typed, "").is_stream
         if typed.endswith("/") or os.path.isdir(path) or is_bare:  # noqa: PTH112 (Path.is_dir can raise)
-            return path
-        return cls.choose(typed, formats, alternative=", or / for a folder")
+            return Folder(path, folder_formats[0])
+        return cls.choose(typed, formats, alternative=", or / or :md for a folder")
 
     @property
     def is_stream(self) -> bool:

@@ -16,6 +16,7 @@ _FORMATS = {
     "tree": ("txt",),
     "sitemap": ("xml",),
 }
+_FOLDER_FORMATS = ("txt", "md")
 _ONLY_FOR = {"resolve_redirects": "links", "top": "corpus", "sample": "corpus"}
 
 
@@ -30,7 +31,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         formats = "; ".join(f"{what}: .{' .'.join(known)}" for what, known in _FORMATS.items())
         return (
             f"{self.short_desc()}. The extension gives the format ({formats}), and a corpus can also be a"
-            " folder of .txt files. - is standard output, and -:csv gives it a format."
+            " folder of .txt files, or of Markdown as FOLDER:md. - is standard output, and -:csv gives it a format."
         )
 
     def add_own_options(self, parser: ArgumentParser) -> None:
@@ -86,7 +87,7 @@ class Command(ReadsCrawl, ScrapyCommand):
 
         if opts.top is not None and opts.top < 1:
             raise UsageError("--top: type a whole number, 1 or more, such as 100.")
-        output = Output.choose_or_folder(name, _FORMATS["corpus"])
+        output = Output.choose_or_folder(name, _FORMATS["corpus"], _FOLDER_FORMATS)
         sample = read_sample(opts.sample) if opts.sample else ""
         crawl = self.open(opts)
         run = crawl.run_with_pages(opts.run)
@@ -94,7 +95,9 @@ class Command(ReadsCrawl, ScrapyCommand):
         if isinstance(output, Output):
             export_corpus(corpus, output)
         elif others := export_corpus_folder(corpus, output):
-            tell(f"{output} also holds .txt files that are not part of this export: {others:,}.")
+            tell(
+                f"{output.path} also holds .{output.format} files that are not part of this export: {others:,}."
+            )
         if not run.tally.documents:
             tell(
                 f"Run {run.id} accepted no document. `scrapy export pages -` names the filters, in `corpus`."
