@@ -70,6 +70,8 @@ class Page:
     detail: str = ""
     content_type: str = ""
     title: str = ""
+    description: str = ""
+    canonical: str = ""
     links: list[Link] = field(default_factory=list)
     location: str = ""  # where a redirect points
     sets_cookie: bool = False  # a redirect that set a new cookie
@@ -88,6 +90,9 @@ class Page:
 
     # With corpus=yes or a ranker that reads text.
     text: str = ""
+    markdown: str = ""  # only with corpus=yes, and only of HTML
+    author: str = ""
+    published: str = ""  # as 2024-05-31
     language: str = ""
     link_text_share: float = 0.0
     headers: dict[str, str] = field(default_factory=dict)

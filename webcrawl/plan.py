@@ -81,6 +81,7 @@ class Plan:
             fragments=options.fragments,
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
+            documents=options.corpus,
             robots_token=self.limits.robots_token,
             secrets=frozenset(self.secrets.words),
             variant=self._variant(),

@@ -10,7 +10,7 @@ from webcrawl.analysis.audit.problems import can_tell_orphans, refuses_crawlers
 from webcrawl.analysis.diff.changes import Change, other_reading, stopped_short
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.analysis.wording import counted
-from webcrawl.entries import SITEMAP
+from webcrawl.store.entries import SITEMAP
 from webcrawl.store.runs import Run
 
 _REASONS = {
@@ -160,7 +160,7 @@ def _was_not_due(node: Node, run: Run) -> bool:
 def _is_unread_sitemap(node: Node) -> bool:
     page = node.page
     was_read = page.outcome == "ok" and page.reading == "sitemap"
-    return node.visit.reach == SITEMAP and not was_read and page.outcome != "redirect"
+    return node.visit.route == SITEMAP and not was_read and page.outcome != "redirect"
 
 
 def _cause(node: Node) -> str:

@@ -14,6 +14,7 @@ from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.download.signals import TransferSignals
 from webcrawl.extract import sitemaps
 from webcrawl.extract.document import sniffed_type
+from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Role
 from webcrawl.items import HTML_TYPES
 from webcrawl.plan import Plan
@@ -32,6 +33,7 @@ class BodyReader:
         self._keeps_all = plan.overrides.has_callbacks
         self._is_cached = plan.is_cached
         self._wanted_types = HTML_TYPES | {"text/plain"} if plan.reading.text else HTML_TYPES
+        self._wanted_types |= {PDF_TYPE} if plan.reading.reads_pdf else set()
         self._fails_on_loss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
 
     async def read(

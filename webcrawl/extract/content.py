@@ -7,7 +7,8 @@ from scrapy.http import Response
 from turbohtml import Document
 
 from webcrawl.extract.dates import iso_day, page_date
-from webcrawl.extract.document import header, parse
+from webcrawl.extract.document import parse
+from webcrawl.extract.headers import header
 from webcrawl.extract.languages import language_of
 from webcrawl.extract.main_text import main_text
 from webcrawl.extract.metadata import read_metadata

@@ -12,6 +12,7 @@ from scrapy.http import Response, TextResponse
 
 from webcrawl.extract.document import Document, declared_type, media_type
 from webcrawl.extract.headers import REDIRECTS, header, http_date, redirect_target, sets_cookie, validators
+from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import read_links
@@ -57,6 +58,11 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
             from webcrawl.extract.content import read_plain
 
             read_plain(page, response.text)
+    elif page.content_type == PDF_TYPE and reading.reads_pdf:
+        from webcrawl.extract.content import read_pdf
+
+        read_pdf(page, response.body)
+        _hash_text(page, page.text)
     return page
 
 
@@ -108,7 +114,7 @@ def _read_html(page: Page, response: Response, reading: Reading) -> None:
     if reading.text:
         from webcrawl.extract.content import read_html
 
-        read_html(page, tree, response)
+        read_html(page, tree, response, markdown=reading.documents)
 
 
 def _gist(page: Page, tree: turbohtml.Document) -> str:

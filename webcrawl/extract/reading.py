@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
+from webcrawl.extract.pdf import can_read_pdf
 from webcrawl.items import Page
 
 # Raise this when pages are read for more facts, or differently. What an older version read is then fetched in
@@ -26,14 +27,26 @@ class Reading:
     fragments: bool = False
     text: bool = False
     context: bool = False
+    documents: bool = False  # Markdown, and the text of PDFs
     robots_token: str = "webcrawl"
     secrets: frozenset[str] = frozenset()  # which a server may echo in a header
     variant: str = ""  # whatever else changes the links: the canonical form, rendering, rules, the login
 
     @cached_property
     def key(self) -> str:
-        wanted = (self.assets, self.fragments, self.text, self.context)
-        return "".join(letter for letter, on in zip("aftc", wanted, strict=True) if on) + ":" + self.variant
+        wanted = {
+            "a": self.assets,
+            "f": self.fragments,
+            "t": self.text,
+            "c": self.context,
+            "d": self.documents,
+        }
+        wanted["p"] = self.reads_pdf
+        return "".join(letter for letter, is_on in wanted.items() if is_on) + ":" + self.variant
+
+    @property
+    def reads_pdf(self) -> bool:
+        return self.documents and can_read_pdf()
 
     def is_met_by(self, key: str) -> bool:
         """Whether a page that was read as `key` says holds all that this run needs."""

@@ -16,7 +16,7 @@ decode_links = msgspec.msgpack.Decoder(list[Link]).decode
 _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
-_CONTENT = ("text", "headers")
+_CONTENT = ("text", "markdown", "headers")
 _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "is_confirmed")
 _FACTS = tuple(f.name for f in fields(Page) if f.name not in ("links", *_OF_THE_VISIT, *_CONTENT))
 _get_facts = attrgetter(*_FACTS)
@@ -35,9 +35,10 @@ def pack(page: Page) -> Version:
         {n: v for n, v, blank in zip(_FACTS, _get_facts(page), _BLANK, strict=True) if v != blank}
     )
     links = _encode(page.links)
-    content = _encode({"text": page.text, "headers": page.headers}) if page.text or page.headers else None
+    content = _encode({n: getattr(page, n) for n in _CONTENT}) if page.text or page.headers else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.
-    return Version(hashlib.sha256(facts + links + page.text.encode()).digest()[:16], facts, links, content)
+    texts = page.text.encode() + page.markdown.encode()
+    return Version(hashlib.sha256(facts + links + texts).digest()[:16], facts, links, content)
 
 
 def unpack(url: str, facts: bytes, links: bytes | None = None, content: bytes | None = None) -> Page:

@@ -51,7 +51,7 @@ def other_reading(old: Graph, new: Graph) -> list[str]:
 
 
 def stopped_short(graph: Graph) -> bool:
-    return any(n.page.outcome in ("too_deep", "pending") and n.visit.reach != CHECK for n in graph.nodes)
+    return any(n.page.outcome in ("too_deep", "pending") and n.visit.route != CHECK for n in graph.nodes)
 
 
 def _exists(node: Node | None) -> bool:
