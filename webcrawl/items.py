@@ -23,8 +23,12 @@ Outcome = Literal[
 Kind = Literal["link", "frame", "refresh", "redirect", "asset", "listed", "sitemap"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
-# From another site, these turn a crawler away and may well serve a person.
-UNCHECKABLE_STATUSES = (401, 403, 429)
+_UNCHECKABLE_STATUSES = (401, 403, 429, 999)
+BOT_CHALLENGE = "a bot challenge"
+INCOMPLETE_CHAIN = (
+    "certificate not valid: an intermediate certificate is missing, or its authority is unknown"
+)
+PROMPT = "a confirmation prompt"
 PRIVATE_ADDRESS = "private address"  # the detail of what the address guard keeps out
 
 
@@ -40,6 +44,12 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     rule: int | None = 0  # index of the spider's rule that follows it
     context: str = ""  # the words around it, for rankers
     modified: float | None = None  # a sitemap's lastmod
+    acts: str = ""  # the sign in its markup that a click changes something
+
+    def merge_marks(self, nofollow: bool, acts: str) -> None:
+        """With another link to the same target. A plain one shows that a GET is safe, but a prompt is a warning."""
+        self.nofollow &= nofollow
+        self.acts = PROMPT if PROMPT in (self.acts, acts) else self.acts and acts
 
 
 def distinct(links: list[Link]) -> list[Link]:
@@ -53,7 +63,7 @@ def distinct(links: list[Link]) -> list[Link]:
             if kept.kind == "asset" and link.kind != "asset":
                 first[link.url] = link
             elif link.kind != "asset":
-                kept.nofollow &= link.nofollow
+                kept.merge_marks(link.nofollow, link.acts)
                 kept.fragments += link.fragments
         if link.fragments:
             first[link.url].fragments = tuple(dict.fromkeys(first[link.url].fragments))
@@ -78,6 +88,12 @@ class Page:
     noindex: bool = False
     nofollow: bool = False
     is_script_shell: bool = False  # empty until a script draws it
+    is_sign_in: bool = False  # little more than a form with a password
+    forwards_to: str = ""  # if it is only an instant refresh
+    is_stale_variant: bool = False  # its query brought no new text and no new path
+    phrases: frozenset[str] = field(
+        default=frozenset(), repr=False
+    )  # its texts and pictures, if it has a query
     text_hash: str = ""  # of the visible text
     text_sum: int | None = None  # of its bytes, mod 65521: an edit to a template moves it alike on every page
     likeness: str = ""  # of a page at a date-shaped URL: equal for pages that differ only in dates
@@ -112,6 +128,11 @@ class Page:
     @property
     def has_html(self) -> bool:
         return self.content_type in HTML_TYPES and self.outcome == "ok"
+
+    @property
+    def turns_crawlers_away(self) -> bool:
+        """From another site, such an answer says nothing about what a person would get."""
+        return self.status in _UNCHECKABLE_STATUSES or self.detail in (BOT_CHALLENGE, INCOMPLETE_CHAIN)
 
     def differs_from(self, other: "Page") -> bool:
         """Whether a reader would see a change. Assets are left out: their URLs carry build tokens."""

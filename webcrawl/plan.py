@@ -24,7 +24,7 @@ from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.resolve import resolve
 
 # A run may continue under other values of these.
-_NOT_DECISIVE = ("resume", "start_file", "sample", "cookies")
+_NOT_DECISIVE = ("resume", "start_file", "sample", "cookies", "max_loss")
 _DECISIVE_SETTINGS = ("URLLENGTH_LIMIT", "REDIRECT_MAX_TIMES", "DOWNLOAD_MAXSIZE")
 
 
@@ -97,8 +97,7 @@ class Plan:
     @cached_property
     def signature(self) -> dict[str, Any]:
         """Whatever decides what is crawled, as it is kept with the run."""
-        names = (name for name, option in DECLARED.items() if not option.secret and name not in _NOT_DECISIVE)
-        signature = {name: getattr(self.options, name) for name in names} | self._settings
+        signature = _decisive(self.options) | self._settings
         signature |= {
             "start_urls": self.start_urls,
             "sitemap": self.sitemap or self.options.sitemap.lower(),
@@ -109,7 +108,7 @@ class Plan:
             "DEPTH_LIMIT": self.limits.depth,
             "ROBOTSTXT_OBEY": self.limits.obey_robots,
         }
-        return dict(msgspec.json.decode(msgspec.json.encode(signature, enc_hook=_pattern_text)))
+        return _as_stored(signature)
 
     def _sitemap_url(self) -> str:
         typed = self.options.sitemap
@@ -127,9 +126,18 @@ class Plan:
         return _digest(repr(parts)) if any(parts) else ""
 
 
+def default_signature() -> dict[str, Any]:
+    return _as_stored(_decisive(Options()))
+
+
+def _decisive(options: Options) -> dict[str, Any]:
+    names = (name for name, option in DECLARED.items() if not option.secret and name not in _NOT_DECISIVE)
+    return {name: getattr(options, name) for name in names}
+
+
+def _as_stored(signature: dict[str, Any]) -> dict[str, Any]:
+    return dict(msgspec.json.decode(msgspec.json.encode(signature, enc_hook=lambda pattern: pattern.pattern)))
+
+
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
-
-
-def _pattern_text(pattern: re.Pattern[str]) -> str:
-    return pattern.pattern

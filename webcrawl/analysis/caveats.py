@@ -21,7 +21,7 @@ _REASONS = {
     "excluded": "left out by a rule or by nofollow (excluded)",
     "trap": "cut off as endless (trap): crawl with -a traps=no",
     "too_large": "over a limit (too_large)",
-    "refused": "on other sites that answered 401, 403 or 429 (could not check)",
+    "refused": "on other sites that turn crawlers away (could not check)",
     "not_due": "not asked for again, so an earlier run's answer stands (revisit)",
 }
 _WITH_EXTERNAL = {"off_site": "on other sites, named only by a sitemap or a page not followed (off_site)"}
@@ -159,14 +159,14 @@ def _was_not_due(node: Node, run: Run) -> bool:
 
 def _is_unread_sitemap(node: Node) -> bool:
     page = node.page
-    was_read = page.outcome == "ok" and page.reading == "sitemap"
+    was_read = page.outcome == "ok" and page.reading == "sitemap" and bool(node.visit.links)
     return node.visit.route == SITEMAP and not was_read and page.outcome != "redirect"
 
 
 def _cause(node: Node) -> str:
     page = node.page
     if page.outcome == "ok":
-        return "it was fetched as a page"
+        return "it lists no URL" if page.reading == "sitemap" else "it was fetched as a page"
     status = page.status if page.status != 200 else None
     return f"{status or ''} {page.detail or page.outcome}".strip()
 

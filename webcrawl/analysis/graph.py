@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from webcrawl.items import Link
 from webcrawl.store.database import Database
-from webcrawl.store.entries import CHECK, SITEMAP
+from webcrawl.store.entries import CHECK, LISTED, SITEMAP
 from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.runs import Run, Runs
 from webcrawl.urls.scope import Scope
@@ -53,20 +53,20 @@ class Node:
         return [] if self.is_sitemap else self.visit.links
 
     @property
-    def route(self) -> list["Node"]:
+    def chain(self) -> list["Node"]:
         """Itself and each redirect's target. In a loop, the last is one that came before."""
-        route, seen = [self], set()
-        while (last := route[-1]) not in seen and last.page.outcome == "redirect" and last.forward:
+        hops, seen = [self], set()
+        while (last := hops[-1]) not in seen and last.page.outcome == "redirect" and last.forward:
             seen.add(last)
-            route.append(last.forward)
-        return route
+            hops.append(last.forward)
+        return hops
 
     @property
     def final(self) -> "Node | None":
         """Where a visitor ends up. None in a loop."""
         if self.page.outcome != "redirect":
             return self
-        last = self.route[-1]
+        last = self.chain[-1]
         return None if last.page.outcome == "redirect" and last.forward else last
 
 
@@ -75,7 +75,10 @@ class Graph:
         """`fetched_only` leaves out the URLs with no answer, which may be most of a large crawl."""
         self.run = run
         start_urls = run.options["start_urls"]
-        self.covers = covers = Scope(run.options["scope"], start_urls + Runs(db).start_pages(run.id)).covers
+        self.covers = covers = Scope(run.options["scope"], start_urls, Runs(db).start_pages(run.id)).covers
+        self._obeys_nofollow = run.options.get("ROBOTSTXT_OBEY", True) and not run.options.get(
+            "follow_nofollow"
+        )
         visits = RunReader(db, run.id).visits(fetched_only=fetched_only)
         self.nodes = sorted((Node(v, covers(v.page.url)) for v in visits), key=attrgetter("url"))
         self.by_url = {node.url: node for node in self.nodes}
@@ -85,7 +88,15 @@ class Graph:
                 self._connect(node)
         for node in self.starts:
             node.depth = 0
-        _spread(self.starts, attrgetter("followed"))
+        # A spider's own start requests, and the page that a login led to, are roots too.
+        listed = {link.url for node in self.nodes if node.is_sitemap for link in node.visit.links}
+        forwarded = {node.forward for node in self.nodes}
+        roots = [
+            n for n in self.nodes if n.visit.route == LISTED and n.url not in listed and n not in forwarded
+        ]
+        for node in roots:
+            node.depth = 0
+        _spread(self.starts + roots, attrgetter("followed"))
         # What no followed link leads to gets its depth from the other edges.
         _spread((node for node in self.nodes if node.depth is not None), attrgetter("targets"))
 
@@ -103,14 +114,27 @@ class Graph:
             node.targets = node.followed = [target for link in links if (target := find(link.url))]
         if node.page.location == node.url:
             node.forward = node
-        if any(link.rule is None or link.kind not in _CLICKS for link in links):
-            clicks = (link for link in links if link.rule is not None and link.kind in _CLICKS)
+        if any(link.rule is None or link.kind not in _CLICKS or link.nofollow or link.acts for link in links):
+            clicks = filter(self._is_followed, links)
             node.followed = [target for link in clicks if (target := find(link.url))]
             redirects = [link.url for link in links if link.kind == "redirect"]
             if redirects and not node.forward:
                 node.forward = find(node.page.location if node.page.location in redirects else redirects[0])
-        if node.page.nofollow and self.run.options.get("ROBOTSTXT_OBEY", True):
+        if node.page.nofollow and self._obeys_nofollow:
             node.followed = ()
+
+    def _is_followed(self, link: Link) -> bool:
+        if link.acts and not self.run.options.get("actions"):
+            return False
+        # A run from before follow_nofollow existed followed such links.
+        if (
+            link.nofollow
+            and "?" in link.url
+            and self._obeys_nofollow
+            and "follow_nofollow" in self.run.options
+        ):
+            return False
+        return link.rule is not None and link.kind in _CLICKS
 
 
 def _spread(reached: Iterable[Node], clicks: Callable[[Node], Sequence[Node]]) -> None:

@@ -67,7 +67,7 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
         elif outcome == "excluded":
             yield f"{counted(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
     if totals.uncheckable:
-        yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked (401, 403 or 429)."
+        yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked: such sites turn crawlers away."
     for page in totals.bad_sitemaps[:3]:
         yield f"The sitemap {page.url} was not read: {_cause(page)}."
 

@@ -6,6 +6,7 @@ import zlib
 from copy import deepcopy
 from dataclasses import replace
 from http.client import responses
+from itertools import chain
 
 import turbohtml
 from scrapy.http import Response, TextResponse
@@ -15,14 +16,21 @@ from webcrawl.extract.headers import REDIRECTS, header, http_date, redirect_targ
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.sitemaps import read_sitemap
-from webcrawl.extract.targets import read_links
+from webcrawl.extract.targets import instant_refresh, read_links
 from webcrawl.extract.text import one_line
-from webcrawl.items import HTML_TYPES, Link, Page
+from webcrawl.items import BOT_CHALLENGE, HTML_TYPES, Link, Page
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 
 _PRIVATE_HEADERS = re.compile("cookie|auth|token|secret|session|key")
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_CHALLENGE_HEADERS = (b"Cf-Mitigated", b"X-Amzn-Waf-Action", b"X-Vercel-Mitigated", b"Sg-Captcha")
+_CHALLENGE = re.compile(
+    rb"<title>\s*(?:just a moment|attention required!|checking your browser|ddos-guard|client challenge"
+    rb"|making sure you.{1,6}re not a bot|(?:verify (?:that )?you are|are you) (?:a )?(?:human|robot)"
+    rb"|(?:human|bot) verification)|window\._cf_chl_opt|captcha-delivery\.com|id=.px-captcha|Incapsula incident",
+    re.IGNORECASE,
+)
 _MAX_TAGS = 1_500_000
 _SHELL_TEXT = 170  # characters; a script shell says at most "You need to enable JavaScript"
 _NOTICE_TEXT = 800  # a maintenance notice or a bot challenge says no more
@@ -32,12 +40,14 @@ _has_digit = re.compile(r"\d").search
 def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE) -> Page:
     """`url` is the canonical form of the one that was requested."""
     page = _read_status(url, response)
+    if (role is Role.STATUS or page.outcome == "http_error") and _is_challenge(response):
+        page.outcome, page.detail, page.links, page.location = "http_error", BOT_CHALLENGE, [], ""
     if page.outcome != "ok" or role is Role.STATUS:
         return page
     if role is Role.SITEMAP:
         read_sitemap(page, response.body)
         return page
-    if role is Role.PAGE_OR_SITEMAP and not page.has_html:
+    if role is Role.PAGE_OR_SITEMAP and (not page.has_html or b"sitemaps.org/" in response.body[:500]):
         read_sitemap(listed := replace(page, links=[]), response.body)
         if listed.links:
             return listed
@@ -87,6 +97,12 @@ def _read_status(url: str, response: Response) -> Page:
     return page
 
 
+def _is_challenge(response: Response) -> bool:
+    return any(dict.__contains__(response.headers, name) for name in _CHALLENGE_HEADERS) or bool(
+        _CHALLENGE.search(response.body, 0, 20_000)
+    )
+
+
 def _read_html(page: Page, response: Response, reading: Reading) -> None:
     if len(response.body) >= 3 * _MAX_TAGS and response.body.count(b"<") > _MAX_TAGS:
         raise MemoryError
@@ -109,7 +125,13 @@ def _read_html(page: Page, response: Response, reading: Reading) -> None:
         pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
         targets = (link.url for link in page.links if link.kind != "asset")
         page.likeness = traps.likeness(page.url, " ".join(tree.strings), targets, pictures)
-    if size < _NOTICE_TEXT:
+    if "?" in page.url:
+        pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
+        page.phrases = frozenset(chain(tree.stripped_strings, pictures))
+    if size < 3 * _NOTICE_TEXT and len(page.links) < 40:
+        page.is_sign_in = tree.select_one("input[type=password i]") is not None
+    if size < _NOTICE_TEXT + 5 * len(page.links):
+        page.forwards_to = instant_refresh(document, response)
         page.gist = _gist(page, deepcopy(tree) if reading.text else tree)
     if reading.text:
         from webcrawl.extract.content import read_html

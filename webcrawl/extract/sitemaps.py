@@ -1,7 +1,6 @@
 """Reads a sitemap or a sitemap index (sitemaps.org), as XML, RSS, Atom or text, gzipped or not."""
 
 import codecs
-import gzip
 import re
 import zlib
 from collections.abc import Iterator
@@ -18,10 +17,14 @@ from webcrawl.urls.resolve import resolve
 
 MAX_BYTES = 50 << 20
 MAX_URLS = 50_000
+_GZIP = b"\x1f\x8b"
 
-_CDATA_OR_BARE_AMPERSAND = re.compile(
-    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.DOTALL
+_LITERAL_OR_STRAY = re.compile(
+    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?-->|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
+    rb"|<(?![?!]|/?[A-Za-z_][\w:.-]*(?:\s+[\w:.-]+\s*=\s*(?:\"[^\"<]*\"|'[^'<]*'))*\s*/?>)",
+    re.DOTALL,
 )
+_ESCAPED = {b"&": b"&amp;", b"<": b"&lt;"}
 
 
 def looks_like_sitemap(url: str) -> bool:
@@ -32,8 +35,8 @@ def looks_like_sitemap(url: str) -> bool:
 def read_sitemap(page: Page, body: bytes) -> None:
     page.reading = "sitemap"
     try:
-        if body.startswith(b"\x1f\x8b"):
-            body = gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_BYTES + 1)
+        if body.startswith(_GZIP):
+            body = _unzipped(body)
         links = [] if len(body) > MAX_BYTES else list(islice(_entries(_as_utf8(body)), MAX_URLS + 1))
     except (OSError, EOFError, zlib.error, ValueError, etree.XMLSyntaxError):
         page.outcome, page.detail = "http_error", "not a sitemap"
@@ -46,6 +49,16 @@ def read_sitemap(page: Page, body: bytes) -> None:
         if url := resolve(link.url, page.url):
             link.url = url.partition("#")[0]
             page.links.append(link)
+
+
+def _unzipped(data: bytes) -> bytes:
+    """Unlike the gzip module, this ignores what follows the data, such as a script's last newline."""
+    body = b""
+    while data.startswith(_GZIP) and len(body) <= MAX_BYTES:
+        member = zlib.decompressobj(16 + zlib.MAX_WBITS)
+        body += member.decompress(data, MAX_BYTES + 1 - len(body))
+        data = member.unused_data
+    return body
 
 
 def _as_utf8(body: bytes) -> bytes:
@@ -62,7 +75,7 @@ def _entries(body: bytes) -> Iterator[Link]:
 def _mended(xml: bytes) -> bytes:
     """The parser would recover by dropping "&b" from a URL, or by closing half a URL: both invent one."""
     whole = xml[: xml.rfind(b">") + 1]
-    return _CDATA_OR_BARE_AMPERSAND.sub(lambda found: b"&amp;" if found[0] == b"&" else found[0], whole)
+    return _LITERAL_OR_STRAY.sub(lambda found: _ESCAPED.get(found[0], found[0]), whole)
 
 
 def _from_xml(body: bytes) -> Iterator[Link]:

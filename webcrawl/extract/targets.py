@@ -8,6 +8,7 @@ from turbohtml import Element
 
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
+from webcrawl.extract.marks import UNMARKED, marks_of
 from webcrawl.extract.text import MAX_LINE, one_line
 from webcrawl.items import Kind, Link
 from webcrawl.urls.resolve import C0_OR_SPACE
@@ -34,7 +35,7 @@ def read_links(
     links: list[Link] = []
     room = _MAX_CHARACTERS
     resolve, resolved = document.base.resolve, document.base.resolved
-    has_rel = document.tree.select_one("a[rel*=nofollow i],area[rel*=nofollow i]") is not None
+    marks = marks_of(document.tree)
     surroundings = _Surroundings() if context else None
     refresh = _refresh_target(header(response, b"Refresh").encode("latin-1").decode(errors="replace"))
     if refresh and (url := resolve(refresh)):
@@ -53,8 +54,8 @@ def read_links(
         written, _, fragment = href.partition("#")
         if written in found:
             link = found[written]
-            if link is not None and link.nofollow:
-                link.nofollow = _is_nofollow(element)
+            if marks and link is not None:
+                link.merge_marks(*marks.get(element, UNMARKED))
         else:
             # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
             url = resolved.get(written)
@@ -68,9 +69,9 @@ def read_links(
                     raise MemoryError
                 if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
                     text = one_line(text) or _label(element)
-                link = found[written] = Link(
-                    url.partition("#")[0], text, "link", has_rel and _is_nofollow(element)
-                )
+                link = found[written] = Link(url.partition("#")[0], text)
+                if marks:
+                    link.nofollow, link.acts = marks.get(element, UNMARKED)
                 links.append(link)
                 if surroundings:
                     link.context = surroundings.of(element, text)
@@ -80,11 +81,6 @@ def read_links(
             elif not written.strip(C0_OR_SPACE):
                 own_fragments.setdefault(one_line(fragment), one_line(element.text))
     return links
-
-
-def _is_nofollow(element: Element) -> bool:
-    rel = element.attr("rel")
-    return rel is not None and "nofollow" in rel.lower().replace(",", " ").split()
 
 
 def _label(element: Element) -> str:
@@ -116,6 +112,15 @@ def _assets(element: Element) -> Iterable[str]:
         return []
     single = (element.attr(name) or "" for name in ("src", "poster", "data"))
     return [*single, *_SRCSET.findall(element.attr("srcset") or "")]
+
+
+def instant_refresh(document: Document, response: Response) -> str:
+    """Where a browser is sent within a second, if anywhere."""
+    metas = (meta for meta in document.metas if (meta.attr("http-equiv") or "").lower() == "refresh")
+    for content in (header(response, b"Refresh"), *(meta.attr("content") or "" for meta in metas)):
+        if re.match(r"\s*0*[01](?!\d)", content) and (target := _refresh_target(content)):
+            return (document.base.resolve(target) or "").partition("#")[0]
+    return ""
 
 
 def _refresh_target(content: str) -> str:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.items import SITEMAP_KINDS, Link, Outcome, Page
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
@@ -12,8 +11,10 @@ from webcrawl.policies.robots import Refusal
 from webcrawl.store.entries import CHECK, FIRST, LAST, LISTED, SITEMAP, TOO_DEEP, UNREACHED, Entry, Route, Via
 from webcrawl.urls import traps
 from webcrawl.urls.hazards import hazard
+from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.scope import Scope
 
+GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
 _MAX_SEEN = 120_000
 _UNSEEN = Route(Via.UNREACHED, 1)
 
@@ -30,13 +31,13 @@ class Discovery:
         self._templates: dict[str, Any] = {}  # the requests that a spider's own rules made of them
         self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
         self.new_start_pages: list[str] = []
-        self.scope = Scope(plan.options.scope, [*plan.start_urls, *self.start_pages])
+        self.scope = Scope(plan.options.scope, plan.start_urls, self.start_pages)
         self.scope_grew = False
         self.traps = traps.TrapWatch()
 
-    def root(self, original: str, route: Route) -> Entry:
+    def root(self, original: str, route: Route, rule: int = 0) -> Entry:
         url = self._plan.canonical(original)
-        return Entry(url, route, score=FIRST, original="" if original == url else original)
+        return Entry(url, route, score=FIRST, rule=rule, original="" if original == url else original)
 
     def adopt(self, original: str, depth: int, rule: int, template: Any) -> list[Entry]:
         """The entry for a URL that a spider asks for itself, unless it is known already."""
@@ -124,7 +125,7 @@ class Discovery:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
     def _why_held(self, source: Entry, page: Page) -> str:
-        if source.route >= CHECK or source.route == SITEMAP:
+        if source.route >= CHECK:
             return "linked only from a file that was checked"
         return "linked only from a nofollow page" if page.nofollow and self._plan.limits.obey_robots else ""
 
@@ -173,8 +174,10 @@ class Discovery:
 
 def _route(source: Entry, link: Link, click: Route) -> Route:
     if link.kind == "redirect":
-        # Many sites send an unknown URL, such as /sitemap.xml, to a page.
-        return source.route if source.route != SITEMAP or looks_like_sitemap(link.url) else UNREACHED
+        # Many sites send an unknown URL, such as /sitemap.xml, to their front page.
+        return (
+            UNREACHED if source.route == SITEMAP and link.url == origin_of(link.url) + "/" else source.route
+        )
     if link.kind in SITEMAP_KINDS:
         return LISTED if link.kind == "listed" else SITEMAP
     if link.rule is None or click == UNREACHED:

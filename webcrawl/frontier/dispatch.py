@@ -4,6 +4,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from webcrawl.extract.reading import Role
+from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.fetch import Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
@@ -128,8 +129,11 @@ class Dispatcher:
         fetch.failures = entry.failures
         fetch.earlier = versions.page(entry.url, waiting.earlier) if waiting.earlier else None
         fetch.is_internal = entry.route <= SITEMAP or self._discovery.scope.covers(entry.url)
-        if entry.route == SITEMAP:
-            fetch.role = Role.SITEMAP
+        if entry.route == SITEMAP:  # a redirect may have led from a sitemap that is gone to a page
+            is_doubtful = (
+                entry.hops and self._discovery.scope.covers(entry.url) and not looks_like_sitemap(entry.url)
+            )
+            fetch.role = Role.PAGE_OR_SITEMAP if is_doubtful else Role.SITEMAP
         elif fetch.is_internal:
             may_be_sitemap = self._plan.options.sitemap and "sitemap" in entry.url.lower()
             fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE

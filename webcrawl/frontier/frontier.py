@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from webcrawl.frontier.chains import Chains
-from webcrawl.frontier.discovery import Discovery
+from webcrawl.frontier.discovery import GUESSED, Discovery
 from webcrawl.frontier.dispatch import TOO_BUSY, Dispatcher
 from webcrawl.frontier.ends import check_ends
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
@@ -354,7 +354,8 @@ class Frontier:
         if self._plan.options.sitemap and not sitemaps:
             rules = self._robots.rules(origin_of(url)) or Rules()
             sitemaps = [found for typed in rules.sitemaps if (found := resolve(typed, url))]
-            sitemaps = sitemaps or [origin_of(url) + "/sitemap.xml"]
+            if not sitemaps:
+                return [self._discovery.root(origin_of(url) + "/sitemap.xml", SITEMAP, GUESSED)]
         return [self._discovery.root(sitemap, SITEMAP) for sitemap in sitemaps]
 
     def _wake(self, update: QueueUpdate) -> None:

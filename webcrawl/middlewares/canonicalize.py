@@ -18,6 +18,7 @@ class CanonicalizeMiddleware(PageMiddleware):
             if url != link.url:
                 original = without_credentials(link.url)
                 link.url, link.original = url, "" if original == url else original
+        page.forwards_to = page.forwards_to and canonical(page.forwards_to)
         if page.location:
             page.location = canonical(page.location)
             if page.location == page.url:  # a loop of one is no edge

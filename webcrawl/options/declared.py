@@ -41,11 +41,16 @@ class Options:
     deny: re.Pattern[str] | None = option(None, values.regex, "Never request URLs that match this regex.")
     drop_params: tuple[str, ...] = option((), values.names, "Query parameters to ignore: a,b or *.")
     keep_params: tuple[str, ...] = option((), values.names, "Query parameters never to ignore: a,b or *.")
-    traps: bool = option(True, values.yes_or_no, "Cut off endless paths, queries and calendars.")
+    traps: bool = option(True, values.yes_or_no, "Cut off endless paths, queries, variants and calendars.")
+    actions: bool = option(False, values.yes_or_no, "Also request links that edit, delete or buy.")
+    follow_nofollow: bool = option(
+        False, values.yes_or_no, "Follow what is marked nofollow. robots.txt holds."
+    )
     max_page_links: int = option(50_000, values.count, "A page with more targets is too_large. 0 lifts it.")
     resume: bool | None = option(
         None, values.yes_or_no, "no: always start a new run. yes: continue one of any age."
     )
+    max_loss: float = option(0.5, values.share, "Fail if over this share of the last run's pages is gone.")
     store: str = option("", values.text, "A postgresql:// URL, to share the crawl.", secret=True)
 
     assets: bool = option(False, values.yes_or_no, "Record and check images, scripts, styles and media.")
@@ -73,6 +78,9 @@ class Options:
         0.5, values.share, "Largest share of the main text that may be link text.", needs="corpus"
     )
     near_duplicates: bool = option(True, values.yes_or_no, "Reject near duplicates.", needs="corpus")
+    noindex: str = option(
+        "drop", values.choice("drop", "keep"), "keep: accept pages marked noindex.", needs="corpus"
+    )
     header: tuple[str, re.Pattern[str]] | None = option(
         None, values.header_test, "NAME:REGEX that a response header must match.", needs="corpus"
     )

@@ -50,8 +50,9 @@ def choose_rank(options: Options) -> ranks.URLRank:
 
 def choose_filters(options: Options) -> list[filters.PageFilter]:
     """All but the duplicate filters, which need the store."""
+    kept = options.noindex == "keep" and filters.NoIndexFilter
     own = [_load("filter", path, filters.PageFilter, "accepts", options) for path in options.filter]
-    return [cls.from_options(options) for cls in _FILTERS] + own
+    return [cls.from_options(options) for cls in _FILTERS if cls is not kept] + own
 
 
 def choose_ends(options: Options) -> list[ends.EndCondition]:

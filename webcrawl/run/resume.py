@@ -2,7 +2,7 @@
 
 from webcrawl.errors import UsageError
 from webcrawl.frontier import plan_revisits
-from webcrawl.plan import Plan
+from webcrawl.plan import Plan, default_signature
 from webcrawl.store import connect_shared
 from webcrawl.store.database import Database
 from webcrawl.store.folder import CRAWLS, Folder
@@ -36,7 +36,8 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
 
 
 def _continues(plan: Plan, db: Database, run: Run) -> bool:
-    differing = [name for name, value in plan.signature.items() if run.options.get(name) != value]
+    options = default_signature() | run.options  # an older version knew fewer
+    differing = [name for name, value in plan.signature.items() if options.get(name) != value]
     if db.shared and Leases(db, run.id, "", plan.limits.lease).workers():
         differing += [name for name, value in plan.politeness.items() if run.options.get(name) != value]
         if differing:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from webcrawl.items import UNCHECKABLE_STATUSES, Page
+from webcrawl.items import Page
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
@@ -30,8 +30,8 @@ def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> T
         outcomes[outcome] += count
     verdicts = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
     sql = "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)"
-    refusing = _pages(db, run, "v.outcome = 'http_error' AND v.via <> ?", Via.SITEMAP)
-    uncheckable = sum(page.status in UNCHECKABLE_STATUSES and not is_internal(page.url) for page in refusing)
+    refusing = _pages(db, run, "v.outcome IN ('http_error', 'network_error') AND v.via <> ?", Via.SITEMAP)
+    uncheckable = sum(page.turns_crawlers_away and not is_internal(page.url) for page in refusing)
     return Totals(
         pages=db.value(sql, run, Via.SITEMAP, Via.CHECK),
         outcomes=outcomes,

@@ -23,6 +23,7 @@ _CODECS = {
 _MAX_SHARED = 12 << 20  # bytes, roughly
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
 _PLAIN_PATH = re.compile(r"((?:\.\./)*)\w[\w.-]*(?:/\w[\w.-]*)*/?", re.ASCII)
+_HIDDEN_MAIL = "/cdn-cgi/l/email-protection"  # a mailto: link, which a CDN's script restores
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _USER_AND_PASSWORD = re.compile(r"[^/?#:@]+:[^/?#]*@")
@@ -36,7 +37,7 @@ def resolve(href: str, base: str, encoding: str = "UTF-8") -> str | None:
         url = join_url(base, href)
     except ValueError:
         return None
-    return url if url.startswith(("http://", "https://")) else None
+    return url if url.startswith(("http://", "https://")) and _HIDDEN_MAIL not in url else None
 
 
 class Base:
@@ -69,7 +70,7 @@ class Base:
         """The usual link, such as ../a/b.html, which the URL parser would not change and takes five times as long."""
         match = _PLAIN_PATH.fullmatch(href)
         levels = match.end(1) // 3 + 1 if match else 0
-        if match and self._folder.count("/") >= levels + 2:
+        if match and self._folder.count("/") >= levels + 2 and "cdn-cgi" not in href:
             return f"{self._folder.rsplit('/', levels)[0]}/{href[match.end(1) :]}"
         return None
 

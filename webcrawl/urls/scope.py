@@ -15,21 +15,31 @@ _FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
 class Scope:
     """Covers the surroundings of its roots: the start URLs, and where they land."""
 
-    def __init__(self, name: ScopeName, roots: Iterable[str]) -> None:
+    def __init__(self, name: ScopeName, start_urls: Iterable[str], start_pages: Iterable[str] = ()) -> None:
         self._name = name
         self._folders: dict[tuple[str, str], set[str]] = {}
         self._site = lru_cache(maxsize=4096)(self._site_of)
         self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
         self.covers = lru_cache(maxsize=4096)(self._covers)
         self.start_hosts: set[str] = set()
-        for root in roots:
-            self.add(root)
+        self._named: set[str] = set()  # the last segments of the start URLs' folders
+        for url in start_urls:
+            self._named.add(_last_segment(folder := _folder(url)))
+            self._add(url, folder)
+        for url in start_pages:
+            self.add(url)
 
-    def add(self, root: str) -> bool:
-        """Returns whether the scope grew."""
+    def add(self, start_page: str) -> bool:
+        """Returns whether the scope grew. If /docs/ leads to /en/docs/intro, that is one page of /en/docs/."""
+        folder = _folder(start_page)
+        if _last_segment(folder) not in self._named and folder.count("/") > 2:
+            path = start_page[len(origin_of(start_page)) :].partition("?")[0]
+            folder = path[: path.rfind("/") + 1]
+        return self._add(start_page, folder)
+
+    def _add(self, root: str, folder: str) -> bool:
         self.start_hosts.add(host_of(root))
-        origin = origin_of(root)
-        folder = _folder(root[len(origin) :]) if self._name == "path" else "/"
+        origin, folder = origin_of(root), folder if self._name == "path" else "/"
         self._whole = self._whole or (origin + folder,)
         known = self._folders.setdefault(self._site(origin), set())
         if self._name == "any" or _lies_in(folder, known):
@@ -54,9 +64,13 @@ def _lies_in(path: str, folders: set[str]) -> bool:
     return "/" in folders or any(path[: slash.end()] in folders for slash in re.finditer("/", path[:2000]))
 
 
-def _folder(target: str) -> str:
+def _last_segment(folder: str) -> str:
+    return folder[:-1].rpartition("/")[2]
+
+
+def _folder(url: str) -> str:
     """/docs/, /docs and /docs/index.html all stand for /docs/."""
-    path = target.partition("?")[0]
+    path = url[len(origin_of(url)) :].partition("?")[0]
     if _FILE_NAME.search(path) or path.endswith("/"):
         return path[: path.rfind("/") + 1]
     return path + "/"

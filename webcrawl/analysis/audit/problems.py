@@ -9,7 +9,7 @@ import msgspec
 
 from webcrawl.analysis.audit.kinds import KINDS
 from webcrawl.analysis.graph import Graph, Node
-from webcrawl.items import UNCHECKABLE_STATUSES, Link
+from webcrawl.items import Link
 
 
 class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
@@ -26,7 +26,7 @@ class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
 
 
 def refuses_crawlers(node: Node) -> bool:
-    return not node.internal and node.page.status in UNCHECKABLE_STATUSES
+    return not node.internal and node.page.turns_crawlers_away
 
 
 def is_broken(node: Node) -> bool:
@@ -68,7 +68,7 @@ def _faults(node: Node) -> list[Problem]:
     """What is wrong with any link to this URL."""
     if node.page.outcome not in ("redirect", "http_error", "network_error"):
         return []
-    route, final = node.route, node.final
+    route, final = node.chain, node.final
     hops = " -> ".join(step.url for step in route)
     if final is None:
         return [Problem("redirect_loop", node.url, status=node.page.status, detail=hops)]
@@ -108,7 +108,7 @@ def _replaces_fragment(node: Node) -> bool:
     """RFC 9110, 10.2.2: a fragment carries through a redirect, unless the Location has its own."""
     if node.page.outcome != "redirect":
         return False
-    return any(link.fragments for step in node.route[:-1] for link in step.edges)
+    return any(link.fragments for step in node.chain[:-1] for link in step.edges)
 
 
 def _has_anchor(anchors: set[str], fragment: str) -> bool:

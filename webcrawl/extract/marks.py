@@ -1,0 +1,29 @@
+"""What a link's markup says of it: that it is not to be followed, or that a click changes something."""
+
+from turbohtml import Document, Element
+
+from webcrawl.items import PROMPT
+
+UNMARKED = (False, "")
+# A script turns a click on such a link into a request with that method.
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
+_VERBS = ("hx-post", "hx-put", "hx-patch", "hx-delete")
+_PROMPTS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "up-confirm")
+_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],[{'],['.join(_METHODS + _VERBS + _PROMPTS)}]),area[rel*=nofollow i]"
+
+
+def marks_of(tree: Document) -> dict[Element, tuple[bool, str]]:
+    """For each marked link: whether it is nofollow, and the sign that it acts."""
+    return {link: (_is_nofollow(link), _acts(link)) for link in tree.select(_MARKED)}
+
+
+def _is_nofollow(link: Element) -> bool:
+    return "nofollow" in (link.attr("rel") or "").lower().replace(",", " ").split()
+
+
+def _acts(link: Element) -> str:
+    for name in _METHODS + _VERBS:
+        if link.attr(name) is not None and (name in _VERBS or (link.attr(name) or "get").lower() != "get"):
+            return name
+    is_prompted = any(link.attr(name) is not None for name in _PROMPTS)
+    return PROMPT if is_prompted or "confirm" in (link.attr("onclick") or "").lower() else ""
