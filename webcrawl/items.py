@@ -28,6 +28,10 @@ BOT_CHALLENGE = "a bot challenge"
 INCOMPLETE_CHAIN = (
     "certificate not valid: an intermediate certificate is missing, or its authority is unknown"
 )
+NOFOLLOW_PAGE = "linked only from a nofollow page"
+NOFOLLOW_QUERY = "rel=nofollow, with a query"
+SIGN_IN_ELSEWHERE = "linked only from another host's sign-in form"
+ACTS = "it acts: "  # the sign follows
 PROMPT = "a confirmation prompt"
 PRIVATE_ADDRESS = "private address"  # the detail of what the address guard keeps out
 
@@ -87,6 +91,7 @@ class Page:
     sets_cookie: bool = False  # a redirect that set a new cookie
     noindex: bool = False
     nofollow: bool = False
+    robots_tag: str = ""  # its X-Robots-Tag headers, a line each
     is_script_shell: bool = False  # empty until a script draws it
     is_sign_in: bool = False  # little more than a form with a password
     forwards_to: str = ""  # if it is only an instant refresh

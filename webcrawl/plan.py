@@ -14,7 +14,8 @@ from scrapy.settings import BaseSettings
 from webcrawl.errors import UsageError
 from webcrawl.extract.reading import Reading
 from webcrawl.options import DECLARED, Options
-from webcrawl.options.limits import read_limits
+from webcrawl.options.limits import is_set_by_user, read_limits
+from webcrawl.options.proxies import Proxies
 from webcrawl.options.sample import read_sample
 from webcrawl.options.secrets import read_secrets
 from webcrawl.options.starts import read_starts, requested, typed_url
@@ -72,6 +73,14 @@ class Plan:
             NO_LIMIT if options.max_depth is None else options.max_depth,
             2 * LAST if options.min_score is None else options.min_score,
         )
+        self.obeys_nofollow = self.limits.obey_robots and not options.follow_nofollow
+        self.guesses_actions = self.secrets.are_present and not options.actions  # from words, too
+        # Without a reason to keep them, each page is requested as by a first-time visitor.
+        has_login = self.secrets.are_present or bool(settings["HTTPAUTH_USER"])
+        self.keeps_cookies = (
+            has_login or overrides.has_callbacks or is_set_by_user(settings, "COOKIES_ENABLED")
+        )
+        self.proxies = Proxies(self.start_urls, is_enabled=settings.getbool("HTTPPROXY_ENABLED"))
         self.is_cached = settings.getbool("HTTPCACHE_ENABLED")
         if self.secrets.are_present and self.is_cached:
             raise UsageError("the HTTP cache would write the login to disk. Leave HTTPCACHE_ENABLED off.")

@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 
 from tests.support.cli import crawl_args
@@ -69,7 +71,7 @@ def test_a_site_that_fails_behind_a_proxy_that_still_serves_robots_txt_stays_pen
     assert (cli.summary["broken"], cli.summary["waiting"]) == (0, width)
 
 
-def test_a_page_that_asks_for_an_hour_blocks_no_other_and_the_sites_cookie_survives_the_stop(cli, serve):
+def test_a_page_that_asks_for_an_hour_is_obeyed_across_a_resume_and_then_blocks_no_other(cli, serve):
     def behind_cookie(hit):
         return page() if hit.headers["Cookie"] == "seen=1" else Reply(status=403)
 
@@ -77,8 +79,13 @@ def test_a_page_that_asks_for_an_hour_blocks_no_other_and_the_sites_cookie_survi
     front.headers["Set-Cookie"] = ["seen=1", "odd=\x01"]
     closed = Reply(status=503, headers={"Retry-After": "3600"})
     site = serve({"/": front, "/closed": closed, "/a": behind_cookie, "/b": behind_cookie})
-    assert "Retry-After" in cli.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1, status=3).stderr
-    cli.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    options = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1, "COOKIES_ENABLED": True}  # which survive the stop
+    for _ in range(2):
+        assert "Retry-After" in cli.crawl(site.url, status=3, **options).stderr
+        assert site.targets == ["/", "/closed"]
+    with sqlite3.connect(cli.crawl_folder / "crawl.sqlite") as db:
+        db.execute("UPDATE notes SET noted = noted - 3600")  # an hour passes
+    cli.crawl(site.url, **options)
     assert site.targets == ["/", "/closed", "/a", "/b", "/closed"]
     assert cli.summary["outcomes"] == {"http_error": 1, "ok": 3}
 

@@ -12,7 +12,8 @@ class StubNetwork:
     """From now on, every connection that `cli` makes arrives at `site`, whatever address it was meant for.
 
     A name resolves to PUBLIC unless `names` gives its answers: a list of addresses for each lookup in turn,
-    of which the last one stays. An empty answer means that there is no such name.
+    of which the last one stays. An empty answer means that there is no such name, and "SERVFAIL" that
+    the resolver fails.
     """
 
     def __init__(self, cli, site, names=None):

@@ -33,6 +33,7 @@ class Hit:
     body: bytes
     time: float
     status: int = 0
+    reused: bool = False  # whether its connection had carried a request before
 
 
 def page(*hrefs, text="", title="A page", head="", **reply):
@@ -104,6 +105,7 @@ class Site(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    is_used = False
 
     def do_GET(self):
         site, now = self.server, time.monotonic()
@@ -115,6 +117,7 @@ class _Handler(BaseHTTPRequestHandler):
             target = target.removeprefix(f"http://{urlsplit(target).netloc}")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         hit = Hit(target, self.headers.get("Host", ""), self.command, self.headers, body, now)
+        hit.reused, self.is_used = self.is_used, True
         site.log.append(hit)
         reply = site.routes if callable(site.routes) else site.routes.get(target)
         while callable(reply):
@@ -138,7 +141,9 @@ class _Handler(BaseHTTPRequestHandler):
         for name, values in (headers | reply.headers).items():
             lines += [f"{name}: {value}" for value in (values if isinstance(values, list) else [values])]
         self.close_connection = not whole
-        self.wfile.write("\r\n".join([*lines, "", ""]).encode() + (body if whole else b""))
+        self.wfile.write(
+            "\r\n".join([*lines, "", ""]).encode(errors="surrogateescape") + (body if whole else b"")
+        )
         for chunk in () if whole else body:
             if self.server.stopped.is_set():
                 return

@@ -3,7 +3,8 @@
 import inspect
 
 import pytest
-from aiohttp import ClientSession, TCPConnector
+from aiohttp import BaseConnector, ClientSession, TCPConnector
+from aiohttp.http_writer import StreamWriter
 from scrapy.commands import crawl
 from scrapy.core.engine import ExecutionEngine, _Slot
 from scrapy.downloadermiddlewares import cookies
@@ -18,6 +19,8 @@ USES = {
     FeedExporter: ["self._start_new_batch(", "self._close_slot(", "self._get_uri_params("],
     CrawlSpider: ["self._rules", "self._callback", "self._handle_failure(", "self._follow_links"],
     TCPConnector: ["self._resolve_host(", "self._factory"],
+    BaseConnector: ["def _release(", "self._conns"],
+    StreamWriter: ["_serialize_headers("],
     ClientSession: ["self._retry_connection"],
 }
 

@@ -1,7 +1,10 @@
 """Reads as much of a body as the crawl has a use for."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import aiohttp
 from scrapy import Request, signals
@@ -10,6 +13,8 @@ from scrapy.exceptions import DownloadCancelledError, StopDownload
 from scrapy.http import Headers
 from twisted.python.failure import Failure
 
+from webcrawl.download.codings import decode
+from webcrawl.download.failures import LastingError
 from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.download.signals import TransferSignals
 from webcrawl.extract import sitemaps
@@ -26,6 +31,14 @@ _PATIENCE = 1.0
 _SNIFFED = 1445
 
 
+@dataclass(slots=True)
+class Body:
+    sent: bytes = b""  # as the server encoded it
+    content: bytes = b""
+    flags: list[str] = field(default_factory=list)  # for the response
+    stop: StopDownload | None = None  # that a signal handler raised
+
+
 class BodyReader:
     def __init__(self, crawler: Crawler, plan: Plan) -> None:
         self._signals = TransferSignals(crawler)
@@ -37,43 +50,59 @@ class BodyReader:
         self._fails_on_loss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
 
     async def read(
-        self, request: Request, answer: aiohttp.ClientResponse, headers: Headers, content_type: str
-    ) -> tuple[bytes, list[str], StopDownload | None]:
-        """The body, the response's flags, and the StopDownload that a signal handler raised, if any."""
-        size = answer.content_length
+        self, request: Request, answer: aiohttp.ClientResponse, headers: Headers, kind: str
+    ) -> Body:
+        """`kind` is the media type that the response declares, if any."""
+        size, coding = (
+            answer.content_length,
+            b",".join(dict.get(headers, b"Content-Encoding", ())).decode("latin-1"),
+        )
         if stop := self._tell(signals.headers_received, request, headers=headers, body_length=size):
-            return b"", ["download_stopped"], stop
-        chunks: list[bytes] = []
-        while (
-            not content_type
-            and sum(map(len, chunks)) < _SNIFFED
-            and (chunk := await answer.content.readany())
-        ):
-            chunks.append(chunk)
-        limit, is_wanted = self._limit(request, answer.status, content_type or sniffed_type(b"".join(chunks)))
+            return Body(flags=["download_stopped"], stop=stop)
+        start = b""
+        while not kind and len(start) < _SNIFFED and (chunk := await answer.content.readany()):
+            start += chunk
+        kind = kind or sniffed_type(_leniently(start, coding, _UNWANTED))
+        limit, is_wanted = self._limit(request, answer.status, kind)
+        limit = limit or sys.maxsize - 1
         # The first part of an oversized robots.txt still counts.
-        is_rules = is_robots(request) and answer.status < 300
-        is_over = bool(limit and size and size > limit) and request.method != "HEAD" and not is_rules
-        received = sum(map(len, chunks))
-        read = answer.content.readany if is_wanted or is_rules else _impatient(answer)
+        is_needed = is_wanted or (is_robots(request) and answer.status < 300)
+        is_over = size and size > limit and request.method != "HEAD" and (is_wanted or not is_needed)
+        body = Body(start) if is_over else await self._receive(request, answer, start, limit, is_needed)
+        is_whole = is_needed and not body.flags
+        body.content = (decode if is_whole else _leniently)(body.sent, coding, limit) if coding else body.sent
+        if is_over or max(len(body.sent), len(body.content)) > limit:
+            if is_wanted:
+                raise DownloadCancelledError(f"over {limit:,} bytes (DOWNLOAD_MAXSIZE)")
+            body.flags.append("cut")
+        if (
+            is_whole
+            and kind in HTML_TYPES
+            and body.content.startswith(b"\x1f\x8b")
+            and not _is_sitemap(request)
+        ):
+            raise LastingError("the body is compressed more often than it says")
+        return body
+
+    async def _receive(
+        self, request: Request, answer: aiohttp.ClientResponse, start: bytes, limit: int, is_needed: bool
+    ) -> Body:
+        body, chunks, size = Body(), [start], len(start)
+        read = answer.content.readany if is_needed else _impatient(answer)
         try:
-            while not is_over and (chunk := await read()):
+            while size <= limit and not body.stop and (chunk := await read()):
                 chunks.append(chunk)
-                received += len(chunk)
-                if stop := self._tell(signals.bytes_received, request, data=chunk):
-                    return b"".join(chunks), ["download_stopped"], stop
-                if limit and received > limit:
-                    is_over = True
-                    break
+                size += len(chunk)
+                body.stop = self._tell(signals.bytes_received, request, data=chunk)
         except TimeoutError:
-            return b"".join(chunks), ["cut"], None
+            body.flags = ["cut"]
         except (aiohttp.ClientPayloadError, aiohttp.ClientOSError):
-            if (is_wanted or is_rules) and request.meta.get("download_fail_on_dataloss", self._fails_on_loss):
+            if is_needed and request.meta.get("download_fail_on_dataloss", self._fails_on_loss):
                 raise
-            return b"".join(chunks), ["dataloss", "cut"], None
-        if is_over and is_wanted:
-            raise DownloadCancelledError(f"over {limit:,} bytes (DOWNLOAD_MAXSIZE)")
-        return b"".join(chunks), ["cut"] if is_over else [], None
+            body.flags = ["dataloss", "cut"]
+        body.sent = b"".join(chunks if start else chunks[1:])
+        body.flags += ["download_stopped"] if body.stop else []
+        return body
 
     def _limit(self, request: Request, status: int, content_type: str) -> tuple[int, bool]:
         """The most bytes to read, and whether the body is wanted whole."""
@@ -92,11 +121,21 @@ class BodyReader:
         return whole if is_read else (self._max_size if self._is_cached else _UNWANTED, False)
 
     def _tell(self, signal: object, request: Request, **details: object) -> StopDownload | None:
-        results = self._signals.send(signal, request=request, **details)
-        if not results:
-            return None
-        errors = (result.value for _, result in results if isinstance(result, Failure))
-        return next((error for error in errors if isinstance(error, StopDownload)), None)
+        for _, result in self._signals.send(signal, request=request, **details):
+            if isinstance(result, Failure) and isinstance(result.value, StopDownload):
+                return result.value
+        return None
+
+
+def _is_sitemap(request: Request) -> bool:
+    return (fetch := fetch_of(request)) is not None and fetch.role is Role.SITEMAP
+
+
+def _leniently(body: bytes, coding: str, limit: int) -> bytes:
+    """For a body that is not needed, or that is known to be only a part."""
+    with suppress(LastingError):
+        return decode(body, coding, limit)
+    return b""
 
 
 def _impatient(answer: aiohttp.ClientResponse) -> Callable[[], Awaitable[bytes]]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scrapy.exceptions import DownloadCancelledError, DownloadTimeoutError, IgnoreRequest
+from scrapy.exceptions import DownloadCancelledError, DownloadFailedError, DownloadTimeoutError, IgnoreRequest
 
 from webcrawl.extract.text import one_line
 from webcrawl.frontier import Fault
@@ -15,6 +15,14 @@ class LastingError(Exception):
 
 class SlowBodyError(LastingError, DownloadTimeoutError):
     pass
+
+
+class StaleConnectionError(DownloadFailedError):
+    """The server had closed the connection that we kept, so the request deserves another."""
+
+
+class LocalError(DownloadFailedError):
+    """Our own network, resolver or proxy has failed, which says nothing about the site."""
 
 
 class PrivateAddressError(IgnoreRequest):
@@ -42,11 +50,10 @@ def read_failure(error: BaseException | None) -> Cause:
         return Cause("excluded", detail or "ignored by a middleware")
     if isinstance(error, DownloadCancelledError):
         return Cause("too_large", detail)
-    fault = (
-        Fault.PAGE
-        if isinstance(error, SlowBodyError)
-        else None
-        if isinstance(error, LastingError)
-        else Fault.SILENT
-    )
+    faults: dict[object, Fault | None] = {
+        SlowBodyError: Fault.PAGE,
+        LastingError: None,
+        LocalError: Fault.LOCAL,
+    }
+    fault = faults.get(type(error), Fault.SILENT)
     return Cause("network_error", detail or type(error).__name__, fault)

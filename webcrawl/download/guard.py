@@ -5,6 +5,7 @@ import socket
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
+from functools import partial
 from ipaddress import ip_address
 from time import monotonic
 from typing import Any
@@ -12,9 +13,10 @@ from typing import Any
 from aiohttp.abc import ResolveResult
 from scrapy.exceptions import CannotResolveHostError
 
-from webcrawl.download.failures import PrivateAddressError
+from webcrawl.download.failures import LocalError, PrivateAddressError
 from webcrawl.urls.hosts import is_public, is_this_machine, literal_address
 
+_NOT_FOUND = partial(CannotResolveHostError, "host not found")
 _LIFETIME = 300
 _MAX_KEPT = 10_000
 _STARTS_ASKED = 20
@@ -81,6 +83,8 @@ async def _look_up(name: str) -> list[str]:
         return [name]
     if is_this_machine(name):  # RFC 6761, 6.3
         return ["127.0.0.1", "::1"]
+    if name.rstrip(".").endswith(".invalid") or len(name) > 254:  # RFC 6761, 6.4
+        raise _NOT_FOUND()
     future: Future[list[str]] = Future()
     future.set_running_or_notify_cancel()
 
@@ -88,8 +92,9 @@ async def _look_up(name: str) -> list[str]:
         try:
             found = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
             future.set_result(list(dict.fromkeys(str(info[4][0]) for info in found)))
-        except (OSError, UnicodeError):
-            future.set_exception(CannotResolveHostError("host not found"))
+        except (OSError, UnicodeError) as error:
+            is_answer = getattr(error, "errno", socket.EAI_NONAME) in (socket.EAI_NONAME, socket.EAI_NODATA)
+            future.set_exception(_NOT_FOUND() if is_answer else LocalError("the name lookup fails"))
 
     # A pool would let a few slow names hold up every other, and the exit too.
     threading.Thread(target=ask, daemon=True).start()

@@ -1,6 +1,7 @@
 """Scrapy's download handler for http and https, on aiohttp."""
 
 import asyncio
+import errno
 import os
 import ssl
 from functools import lru_cache
@@ -18,17 +19,22 @@ from yarl import URL
 
 from webcrawl.download import client
 from webcrawl.download.body import BodyReader
-from webcrawl.download.failures import LastingError, SlowBodyError
+from webcrawl.download.failures import LastingError, LocalError, SlowBodyError, StaleConnectionError
 from webcrawl.download.guard import Guard
 from webcrawl.download.requests import fetch_of
 from webcrawl.download.tls import tls_context
+from webcrawl.errors import UsageError
 from webcrawl.extract.document import declared_type, sniffed_type
+from webcrawl.extract.headers import as_text
+from webcrawl.items import INCOMPLETE_CHAIN
 from webcrawl.run.crawl import Crawl
 from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
 
 # Idle connections hold up a server on this machine that serves one at a time.
 _KEEP_ALIVE = {True: 0.25, False: 4.0}
 
+_OUR_OWN = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENETDOWN, errno.ENETUNREACH, errno.EADDRNOTAVAIL}
+_NO_ISSUER = (20, 21)  # OpenSSL's codes
 _address = lru_cache(maxsize=1024)(ip_address)
 
 
@@ -39,6 +45,7 @@ class HttpHandler(BaseDownloadHandler):
         super().__init__(crawler)
         plan = Crawl.of(crawler).plan
         self._secrets = plan.secrets
+        self._proxies = plan.proxies
         self._timeout = plan.limits.timeout
         named = filter(None, (plan.sitemap, plan.secrets.login_url))
         self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
@@ -51,7 +58,12 @@ class HttpHandler(BaseDownloadHandler):
         answer = None
         try:
             async with asyncio.timeout(timeout or None):
-                answer = await self._send(request)
+                try:
+                    answer = await self._send(request)
+                except StaleConnectionError:
+                    if fetch_of(request):  # its next try goes through the frontier, at the host's pace
+                        raise
+                    answer = await self._send(request, is_retry=True)
                 try:
                     return await self._receive(request, answer)
                 finally:
@@ -63,10 +75,14 @@ class HttpHandler(BaseDownloadHandler):
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _plainly(error) from None
 
-    async def _send(self, request: Request) -> client.TimedResponse:
-        url, proxy = URL(request.url, encoded=True), request.meta.get("proxy")
+    async def _send(self, request: Request, *, is_retry: bool = False) -> client.TimedResponse:
+        url = URL(request.url, encoded=True)
+        try:
+            proxy = request.meta["proxy"] if "proxy" in request.meta else self._proxies.for_url(request.url)
+        except UsageError as error:
+            raise exceptions.IgnoreRequest(str(error)) from None
         # Secrets are added here, last, so that no redirect or retry can carry them elsewhere.
-        headers = {k.decode(): b", ".join(v).decode(errors="replace") for k, v in dict.items(request.headers)}
+        headers = {k.decode(): as_text(b", ".join(v)) for k, v in dict.items(request.headers)}
         headers |= self._secrets.headers.get(origin_of(request.url), {})
         options: dict[str, Any] = {}
         proxy_login = headers.pop("Proxy-Authorization", None)
@@ -79,8 +95,10 @@ class HttpHandler(BaseDownloadHandler):
                 headers["Proxy-Authorization"] = proxy_login
         if url.scheme == "https":
             options["ssl"] = self._tls = self._tls or tls_context(self.crawler.settings)
-        # A kept connection that the server has closed must not cost a page all its tries.
-        is_retry = (fetch := fetch_of(request)) and fetch.failures
+        # A kept connection that the server has closed must not fail a second try, or what cannot be sent twice.
+        is_retry |= request.method not in ("GET", "HEAD") or bool(
+            (fetch := fetch_of(request)) and fetch.failures
+        )
         keep_alive = 0 if is_retry else _KEEP_ALIVE[_is_local(origin_of(request.url))]
         answer = await self._session(bool(proxy), keep_alive).request(
             request.method,
@@ -98,22 +116,22 @@ class HttpHandler(BaseDownloadHandler):
         headers = Headers()
         for name, value in answer.raw_headers:
             dict.setdefault(headers, name.title(), []).append(value)
-        if dict.pop(headers, b"Content-Encoding", None):  # aiohttp has undone it
-            dict.pop(headers, b"Content-Length", None)
         content_type = declared_type(answer.headers.get("Content-Type", ""))
-        body, flags, stop = await self._body.read(request, answer, headers, content_type)
-        response = _response_class(content_type or sniffed_type(body))(
+        body = await self._body.read(request, answer, headers, content_type)
+        if dict.pop(headers, b"Content-Encoding", None):  # which has been undone
+            dict.pop(headers, b"Content-Length", None)
+        response = _response_class(content_type or sniffed_type(body.content))(
             request.url,
             status=answer.status,
-            body=body,
-            flags=flags,
+            body=body.content,
+            flags=body.flags,
             ip_address=_address(answer.peer[0]) if answer.peer else None,
             protocol=f"HTTP/1.{answer.version.minor if answer.version else 1}",
         )
         response.headers = headers
-        if "cut" in flags:  # a part of a body must not stand for the whole
+        if "cut" in body.flags:  # a part of a body must not stand for the whole
             request.meta["dont_cache"] = True
-        if stop and stop.fail:
+        if (stop := body.stop) and stop.fail:
             stop.response = response
             raise stop
         return response
@@ -152,18 +170,19 @@ def _plainly(error: Exception) -> Exception:
     """aiohttp's messages quote the request. These are Scrapy's own types, which its retry middleware knows."""
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         reason = getattr(error.certificate_error, "verify_message", "")
+        if getattr(error.certificate_error, "verify_code", 0) in _NO_ISSUER:
+            return LastingError(INCOMPLETE_CHAIN)  # a browser would fetch or remember the missing one
         return LastingError(f"certificate not valid: {reason}")
     if isinstance(error, aiohttp.ClientSSLError | ssl.SSLError):
         return exceptions.DownloadFailedError("TLS handshake failed")
     if isinstance(error, aiohttp.ClientConnectorError):
         reason = os.strerror(error.errno).lower() if error.errno else "connection refused"
-        is_proxy = isinstance(error, aiohttp.ClientProxyConnectionError)
-        return exceptions.DownloadConnectionRefusedError("proxy: " * is_proxy + reason)
+        if isinstance(error, aiohttp.ClientProxyConnectionError):
+            return LocalError(f"proxy: {reason}")
+        return (LocalError if error.errno in _OUR_OWN else exceptions.DownloadConnectionRefusedError)(reason)
     if isinstance(error, aiohttp.ClientHttpProxyError):
         return exceptions.DownloadFailedError(f"the proxy answers {error.status}")
     if isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError):
-        if "decode" in str(error):
-            return LastingError("the body is not compressed as it says")
         return exceptions.ResponseDataLossError("the body was cut short")
     if isinstance(error, aiohttp.ClientResponseError):
         return LastingError("the answer is not HTTP")

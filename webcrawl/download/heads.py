@@ -25,7 +25,7 @@ def mend_head(data: bytes) -> bytes | None:
         return data
     if status[2].startswith(b"1"):  # such as 103 Early Hints: the real head follows
         return mend_head(data[end.end() :]) if data.count(b"HTTP/1", 0, MAX_HEAD) < 100 else b"refused"
-    fields = _fields(data[: end.start()].translate(None, b"\0\r").split(b"\n")[1:], status[2])
+    fields = _fields(data[: end.start()].translate(None, b"\0\r").split(b"\n")[1:])
     lines = [
         b"HTTP/1.%d %s -" % (status[1] != b"1.0", status[2]),
         *(name + b": " + value for name, value in fields),
@@ -46,19 +46,18 @@ def stated_size(mended: bytes) -> int | None:
 
 def _is_framed_plainly(head: bytes) -> bool:
     found = _FRAMING.findall(head)
-    return b"x-gzip" not in head and len(found) <= 1 and (all(found) or b"\ncontent-length:" not in head)
+    return not found or (len(found) == 1 and (all(found) or b"\ntransfer-encoding: chunked\r" in head))
 
 
-def _fields(lines: list[bytes], status: bytes) -> list[tuple[bytes, bytes]]:
+def _fields(lines: list[bytes]) -> list[tuple[bytes, bytes]]:
     fields: list[tuple[bytes, bytes]] = []
     for line in lines:
         if fields and line.startswith((b" ", b"\t")):
             fields[-1] = fields[-1][0], fields[-1][1] + b" " + line.strip()
         elif match := _LINE.match(line):
-            is_gzip = match[1].lower() == b"content-encoding" and match[2].strip().lower() == b"x-gzip"
-            fields.append((match[1].title(), b"gzip" if is_gzip else match[2].strip()))  # RFC 9110, 8.4.1.3
-    lengths = [field for field in fields if field[0] == b"Content-Length" and field[1].isdigit()]
-    is_chunked = any(name == b"Transfer-Encoding" for name, _ in fields)  # which wins: RFC 9112, 6.3
-    # A redirect is followed whatever its body is.
-    dropped = (b"Content-Length", b"Content-Encoding") if status.startswith(b"3") else (b"Content-Length",)
-    return [field for field in fields if field[0] not in dropped] + ([] if is_chunked else lengths[:1])
+            fields.append((match[1].title(), match[2].strip()))
+    values = (value.partition(b",")[0].strip() for name, value in fields if name == b"Content-Length")
+    framing = [(b"Content-Length", value) for value in values if value.isdigit()][:1]  # of "N, N" too
+    if any(name == b"Transfer-Encoding" and b"chunked" in value.lower() for name, value in fields):
+        framing = [(b"Transfer-Encoding", b"chunked")]  # which wins: RFC 9112, 6.3
+    return [field for field in fields if field[0] not in (b"Content-Length", b"Transfer-Encoding")] + framing

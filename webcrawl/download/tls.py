@@ -1,12 +1,22 @@
 """The TLS context, from Scrapy's settings."""
 
 import ssl
+import sys
 
 from scrapy.settings import BaseSettings
 
+_LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option for servers without RFC 5746, which browsers connect to
+
 
 def tls_context(settings: BaseSettings) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    paths = ssl.get_default_verify_paths()
+    if paths.cafile or (paths.capath and sys.platform != "darwin"):
+        context = ssl.create_default_context()
+    else:  # this Python has no certificates of its own, as python.org's build for macOS
+        import truststore
+
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.options |= _LEGACY_SERVER_CONNECT
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # browsers accept what only this would refuse
     if not settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE

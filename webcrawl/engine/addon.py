@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import Any, Self, cast
-from urllib.request import getproxies
 
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
@@ -14,6 +13,7 @@ from webcrawl.engine import private
 from webcrawl.engine.logs import redact
 from webcrawl.engine.scheduler import PageSpider
 from webcrawl.errors import UsageError
+from webcrawl.options.limits import is_set_by_user
 from webcrawl.options.secrets import is_credential
 from webcrawl.options.settings import check_effect, check_settings
 from webcrawl.plan import Plan
@@ -48,7 +48,7 @@ _OPTIONAL = ("CookieMiddleware", "ProgressDisplay")
 # Scrapy's components whose work the frontier, the handler or one of ours does.
 _REPLACED = (
     *("RobotsTxtMiddleware", "MetaRefreshMiddleware", "HttpCompressionMiddleware", "CookiesMiddleware"),
-    *("FeedExporter", "SpiderState", "AutoThrottle"),
+    *("FeedExporter", "SpiderState", "AutoThrottle", "HttpProxyMiddleware"),
 )
 
 
@@ -96,7 +96,6 @@ class SiteAddon:
         is_needed = {
             "OffsiteMiddleware": getattr(self._spider, "allowed_domains", None),
             "HttpAuthMiddleware": settings["HTTPAUTH_USER"] or hasattr(self._spider, "http_user"),
-            "HttpProxyMiddleware": has_code or getproxies().keys() & {"http", "https"},
             "HttpCacheMiddleware": plan.is_cached,
             "TelnetConsole": settings.getbool("TELNETCONSOLE_ENABLED"),
             "RemoteControl": settings.getbool("REMOTE_CONTROL_ENABLED"),
@@ -144,6 +143,9 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
     force("DOWNLOAD_HANDLERS", handlers | settings.getdict("DOWNLOAD_HANDLERS"))
     # The handler sends credentials, and to the start URL's origin alone.
     headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
+    if plan.options.language and not is_set_by_user(settings, "DEFAULT_REQUEST_HEADERS"):
+        headers["Accept-Language"] = ",".join(plan.options.language).replace("_", "-")
+    force("CONCURRENT_REQUESTS", plan.limits.slots)
     force("DEFAULT_REQUEST_HEADERS", {k: v for k, v in headers.items() if not is_credential(k)})
     if plan.options.render:
         from webcrawl.render.launch import browser_settings

@@ -99,6 +99,7 @@ def _exchange(request: Request, response: Response, sent: float) -> Exchange:
         written + request.meta.get("download_latency", 0),
         retry_after(response) if response.status > 400 else 0.0,
         response.protocol != "HTTP/1.0" and header(response, b"Connection").lower() != "close",
+        response.ip_address,
     )
 
 

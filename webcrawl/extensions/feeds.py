@@ -154,6 +154,10 @@ class EdgeFeedExporter(FeedExporter):
         crawl = self._crawl
         if self._has_failed or not crawl.sinks_are_whole:
             self.slots = []
+        elif crawl.ending and crawl.ending.is_doubtful:
+            is_resumable = crawl.ending.state == "unfinished"
+            self.slots = [slot for slot in self.slots if is_resumable and not _would_replace(slot)]
+            crawl.feed_names = list(map(_shown, self.slots))
         await super().close_spider(spider)
         with crawl.stopping_on_errors():
             unstored = [slot for slot, file in self._files if slot.file and not file.is_stored]
@@ -248,6 +252,14 @@ def _key(uri: str) -> str:
 def _shown(slot: FeedSlot) -> str:
     """Its name without any password."""
     return re.sub(r"//[^/]*@", "//", slot.uri)
+
+
+def _would_replace(slot: FeedSlot) -> bool:
+    if isinstance(slot.storage, StagedFile):
+        return not slot.storage.appends and slot.storage.target.exists()
+    return not isinstance(
+        slot.storage, FileFeedStorage | StdoutFeedStorage
+    )  # remote: it may hold a whole run
 
 
 def _has_lines(slot: FeedSlot) -> bool:

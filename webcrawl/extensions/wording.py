@@ -1,22 +1,28 @@
 """The sentences of the summary."""
 
+import shlex
+from collections import Counter
 from collections.abc import Iterator
 
 from webcrawl.analysis.wording import counted
 from webcrawl.errors import Status
 from webcrawl.exporters.sinks import LINKS_FILE
-from webcrawl.items import Page
+from webcrawl.extract.text import one_line
+from webcrawl.items import ACTS, NOFOLLOW_PAGE, NOFOLLOW_QUERY, Page
 from webcrawl.run.crawl import Crawl
-from webcrawl.store.entries import Via
-from webcrawl.store.totals import Totals, failures
+from webcrawl.store.runs import Runs
+from webcrawl.store.totals import Totals, starts
 from webcrawl.urls import traps
+from webcrawl.urls.scope import Scope
 
 _REMEDIES = {
     traps.REDIRECT_CHAIN: "-s REDIRECT_MAX_TIMES=N allows more",
     "allow": "did not match allow",
     "deny": "matched deny",
+    NOFOLLOW_QUERY: "marked nofollow, with a query: -a follow_nofollow=yes follows those",
+    ACTS: "left alone, as a request would change something: -a actions=yes lifts that",
     "private address": "left out as private addresses: a crawl that starts on a public one never goes there",
-    "linked only from a nofollow page": "linked only from nofollow pages: -s ROBOTSTXT_OBEY=False follows those",
+    NOFOLLOW_PAGE: "linked only from nofollow pages: -a follow_nofollow=yes follows those",
 }
 
 
@@ -38,6 +44,15 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     if crawl.plan.options.corpus:
         rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
         lines.append(f"Corpus: {counted(crawl.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
+        if totals.unread_pdfs:
+            lines.append(
+                f"{counted(totals.unread_pdfs, 'PDF')} left out: the extra webcrawl[pdf] reads them."
+            )
+    if name := one_line(snapshot.multiplier)[:40]:
+        lines.append(f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it.")
+    own = Scope("host", crawl.plan.start_urls)
+    elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id) if not own.covers(url)]
+    lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
     if crawl.sinks_are_whole:
@@ -60,11 +75,15 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
         yield f"{counted(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
     if n := outcomes["too_large"]:
         yield f"{counted(n, 'URL')} too large: `export pages` names the limit to raise."
-    for (outcome, detail), n in sorted(totals.reasons.items()):
+    reasons: Counter[tuple[str, str]] = Counter()
+    for (outcome, detail), n in totals.reasons.items():
+        if outcome in ("trap", "excluded"):
+            reasons[outcome, ACTS if detail.startswith(ACTS) else detail] += n
+    for (outcome, detail), n in sorted(reasons.most_common(_MOST_REASONS)):
         if outcome == "trap":
             lift = _REMEDIES.get(detail, "-a traps=no goes on")
             yield f"{counted(n, 'URL')} cut as a trap ({detail}): {lift}."
-        elif outcome == "excluded":
+        else:
             yield f"{counted(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
     if totals.uncheckable:
         yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked: such sites turn crawlers away."
@@ -72,12 +91,16 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
         yield f"The sitemap {page.url} was not read: {_cause(page)}."
 
 
+_MOST_REASONS = 20
 _SEE_PAGES = "`export pages` says why"
 
 
 def no_start_page(crawl: Crawl) -> str:
-    pages, has_login = failures(crawl.db, crawl.run.id, Via.START), crawl.plan.secrets.are_present
+    pages, has_login = starts(crawl.db, crawl.run.id), crawl.plan.secrets.are_present
     page = next((page for page in pages if page.outcome != "redirect"), pages[-1])
+    if page.outcome == "ok":
+        form = page.url.partition("?")[0]
+        return f"no start page: it leads to another host's sign-in form, {form}. docs/login.md says how to log in."
     if page.outcome == "pending":
         return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."
     if page.outcome == "robots" and page.detail.startswith("forbidden"):

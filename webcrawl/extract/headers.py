@@ -3,6 +3,7 @@
 import re
 import time
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 from scrapy.http import Response
@@ -11,6 +12,7 @@ from webcrawl.urls.resolve import resolve
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _SENDABLE = re.compile(r"[ -~]{1,500}")
+_STAND_INS = {byte: 0xF700 + byte for byte in range(0x80, 0x100)}
 _PRINTABLE = bytes(range(0x20, 0x7F))
 
 
@@ -33,6 +35,7 @@ def sets_cookie(response: Response) -> bool:
     return dict.__contains__(response.headers, b"Set-Cookie")
 
 
+@lru_cache(maxsize=256)
 def http_date(value: str) -> float | None:
     try:
         parts = parsedate_tz(value)
@@ -51,7 +54,26 @@ def retry_after(response: Response) -> float:
     return max(until - (http_date(header(response, b"Date")) or time.time()), 0.0) if until else 0.0
 
 
+def robots_tag(response: Response) -> str:
+    return b"\n".join(dict.get(response.headers, b"X-Robots-Tag") or ()).decode("latin-1")
+
+
 def validators(response: Response) -> tuple[str, str]:
     """ETag and Last-Modified, if they can be sent back."""
     etag, modified = (header(response, name) for name in (b"Etag", b"Last-Modified"))
+    # RFC 9110, 8.8.2.2: the page may change again within that second, or the date is just the clock's.
+    if (http_date(modified) or 0) >= (http_date(header(response, b"Date")) or float("inf")):
+        modified = ""
     return etag * bool(_SENDABLE.fullmatch(etag)), modified * bool(_SENDABLE.fullmatch(modified))
+
+
+def as_text(value: bytes) -> str:
+    """For libraries that take a header as UTF-8 text: bytes beyond ASCII become private-use characters."""
+    return value.decode() if value.isascii() else value.decode("latin-1").translate(_STAND_INS)
+
+
+def as_bytes(encoded: bytes) -> bytes:
+    """Undoes `as_text` in what such a library has written."""
+    if encoded.isascii():
+        return encoded
+    return re.sub(rb"\xef[\x9e\x9f].", lambda match: bytes([ord(match[0].decode()) & 0xFF]), encoded)

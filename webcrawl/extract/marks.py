@@ -9,7 +9,8 @@ UNMARKED = (False, "")
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
 _VERBS = ("hx-post", "hx-put", "hx-patch", "hx-delete")
 _PROMPTS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "up-confirm")
-_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],[{'],['.join(_METHODS + _VERBS + _PROMPTS)}]),area[rel*=nofollow i]"
+_NAMED = ",".join(f"[{name}]" for name in _METHODS + _VERBS + _PROMPTS)
+_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],{_NAMED}),area[rel*=nofollow i]"
 
 
 def marks_of(tree: Document) -> dict[Element, tuple[bool, str]]:

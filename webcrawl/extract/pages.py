@@ -12,7 +12,15 @@ import turbohtml
 from scrapy.http import Response, TextResponse
 
 from webcrawl.extract.document import Document, declared_type, media_type
-from webcrawl.extract.headers import REDIRECTS, header, http_date, redirect_target, sets_cookie, validators
+from webcrawl.extract.headers import (
+    REDIRECTS,
+    header,
+    http_date,
+    redirect_target,
+    robots_tag,
+    sets_cookie,
+    validators,
+)
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.sitemaps import read_sitemap
@@ -52,8 +60,9 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
         if listed.links:
             return listed
     page.reading = reading.key
-    for value in dict.get(response.headers, b"X-Robots-Tag") or ():
-        _apply_robots_tag(page, value.decode("latin-1"), reading.robots_token)
+    page.robots_tag = robots_tag(response)
+    for value in page.robots_tag.splitlines():
+        _apply_robots_tag(page, value, reading.robots_token)
     if reading.text:
         page.headers = _public_headers(response, reading.secrets)
         page.modified = http_date(header(response, b"Last-Modified"))

@@ -22,9 +22,10 @@ class _Hop:
 
 
 class Chains:
-    def __init__(self, stored: Callable[[str], tuple[Entry, Page] | None]) -> None:
+    def __init__(self, stored: Callable[[str], tuple[Entry, Page] | None], keeps_cookies: bool) -> None:
         """`stored` finds the redirects that other workers met."""
         self._stored = stored
+        self._keeps_cookies = keeps_cookies
         self._hops: dict[str, _Hop] = {}
         self._into: dict[str, list[_Hop]] = {}
 
@@ -76,7 +77,9 @@ class Chains:
 
     def _missed_a_cookie(self, hop: _Hop) -> bool:
         chain = self._after(hop)
-        if any(other.sets_cookie and other is not hop and other.answered > hop.sent for other in chain):
+        # A crawl that keeps every cookie had those that were set before the request was sent.
+        missed = (other for other in chain if other.answered > hop.sent or not self._keeps_cookies)
+        if any(other.sets_cookie and other is not hop for other in missed):
             return True
         # It set the cookie itself, and the chain that it began has come back to it.
         return hop.sets_cookie and hop in chain and hop is min(chain, key=lambda other: other.sent)

@@ -1,20 +1,35 @@
 """Judges a page's links: which are followed, at what depth and score, and why the others are not."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from webcrawl.items import SITEMAP_KINDS, Link, Outcome, Page
+from webcrawl.extract.sitemaps import looks_like_sitemap
+from webcrawl.items import (
+    ACTS,
+    NOFOLLOW_PAGE,
+    NOFOLLOW_QUERY,
+    SIGN_IN_ELSEWHERE,
+    SITEMAP_KINDS,
+    Link,
+    Outcome,
+    Page,
+)
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
 from webcrawl.policies.robots import Refusal
 from webcrawl.store.entries import CHECK, FIRST, LAST, LISTED, SITEMAP, TOO_DEEP, UNREACHED, Entry, Route, Via
 from webcrawl.urls import traps
+from webcrawl.urls.actions import action_in
 from webcrawl.urls.hazards import hazard
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.scope import Scope
+from webcrawl.urls.variants import VariantWatch
 
 GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
+_SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|client_id)=")  # such a form may ask for the name alone
+_OF_QUERIES = (traps.QUERY_VARIANTS, traps.GROWING_QUERY)
 _MAX_SEEN = 120_000
 _UNSEEN = Route(Via.UNREACHED, 1)
 
@@ -30,10 +45,13 @@ class Discovery:
         self._scores: dict[str, float] = {}  # of those that wait, if a better link can raise them
         self._templates: dict[str, Any] = {}  # the requests that a spider's own rules made of them
         self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
+        self.hosts_with_start_page = set(map(host_of, self.start_pages))
         self.new_start_pages: list[str] = []
         self.scope = Scope(plan.options.scope, plan.start_urls, self.start_pages)
         self.scope_grew = False
         self.traps = traps.TrapWatch()
+        self.variants = VariantWatch()
+        self._own_sites = Scope("host", plan.start_urls)
 
     def root(self, original: str, route: Route, rule: int = 0) -> Entry:
         url = self._plan.canonical(original)
@@ -52,6 +70,7 @@ class Discovery:
 
     def add_start_page(self, url: str) -> None:
         self.start_pages.add(url)
+        self.hosts_with_start_page.add(host_of(url))
         if self.scope.add(url):
             self.scope_grew = True
             self.forget()
@@ -69,25 +88,39 @@ class Discovery:
 
     def last_check(self, entry: Entry) -> Refusal | None:
         """Whether its family of suspects has used up its allowance while it waited."""
-        if entry.suspicion:
+        if entry.suspicion in _OF_QUERIES and self.variants.is_spent(entry.url):
+            return Refusal("trap", entry.suspicion)
+        if entry.suspicion and entry.suspicion != traps.QUERY_VARIANTS:
             if self.traps.is_spent(entry.url, entry.suspicion):
                 return Refusal("trap", entry.suspicion)
             self.traps.count_suspect(entry.url, entry.suspicion)
         return None
+
+    def observe(self, source: Entry, page: Page) -> list[Entry]:
+        """Discover from a page that has just been answered, and count it for the trap rules."""
+        if page.has_html and "?" in page.url and source.route < CHECK:
+            if not page.is_confirmed:
+                page.is_stale_variant = self.variants.is_stale(page.url, page.phrases, page.targets)
+            self.variants.count(
+                page.url, is_stale=page.is_stale_variant, was_suspected=bool(source.suspicion)
+            )
+        is_lookalike = bool(page.likeness) and self.traps.count_dated(page.url, page.likeness)
+        return self.discover(source, page, is_lookalike=is_lookalike)
 
     def forget(self) -> None:
         self._seen.clear()
         self._scores.clear()
 
     def discover(self, source: Entry, page: Page, *, is_lookalike: bool = False) -> list[Entry]:
-        if source.route.via == Via.START and page.outcome == "ok" and page.url not in self.start_pages:
+        held = self._why_held(source, page)
+        is_start = source.route.via == Via.START and page.outcome == "ok" and held != SIGN_IN_ELSEWHERE
+        if is_start and page.url not in self.start_pages:
             self.add_start_page(page.url)
             self.new_start_pages.append(page.url)
         if len(self._seen) > _MAX_SEEN:
             self.forget()
         if page.reading == "sitemap" and source.route != SITEMAP:  # until a sitemap or robots.txt names it
             return []
-        held = self._why_held(source, page)
         click = UNREACHED if held else self._route_at(source.route.depth + 1)
         seen, scores = self._seen, self._scores
         copies_itself: bool | None = None
@@ -95,6 +128,10 @@ class Discovery:
         for link in page.links:
             url = link.url
             route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
+            if is_start and url == page.forwards_to and source.route.depth < self._plan.limits.redirects:
+                route = Route(
+                    Via.START, source.route.depth + 1
+                )  # a redirect for the scope, a click for the depth
             known = seen.get(url, _UNSEEN)
             if known <= route:
                 if scores and url in scores and route < CHECK:
@@ -108,6 +145,8 @@ class Discovery:
                 if copies_itself is None:
                     copies_itself = traps.copies_itself(page.url, (other.url for other in page.links))
                 _suspect(entry, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
+                if page.is_stale_variant and "?" in url and not entry.suspicion:
+                    entry.suspicion = traps.QUERY_VARIANTS
             if entry.outcome == "pending":
                 entry.score = self._score(source, page, link, entry.route)
                 if self._plan.rank.reads_links:
@@ -127,7 +166,10 @@ class Discovery:
     def _why_held(self, source: Entry, page: Page) -> str:
         if source.route >= CHECK:
             return "linked only from a file that was checked"
-        return "linked only from a nofollow page" if page.nofollow and self._plan.limits.obey_robots else ""
+        is_elsewhere = source.route.via == Via.START and not self._own_sites.covers(page.url)
+        if is_elsewhere and (page.is_sign_in or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
+            return SIGN_IN_ELSEWHERE
+        return NOFOLLOW_PAGE if page.nofollow and self._plan.obeys_nofollow else ""
 
     def _judge(self, source: Entry, link: Link, route: Route, held: str) -> Entry:
         url, options, limits = link.url, self._options, self._plan.limits
@@ -141,8 +183,12 @@ class Discovery:
             return _left_out(url, "excluded", "deny")
         if limits.url_length and len(url) > limits.url_length:
             return _left_out(url, "too_large", "URLLENGTH_LIMIT")
-        if is_internal and self._plan.secrets.are_present and (danger := hazard(url, link.text)):
+        if is_internal and self._plan.guesses_actions and (danger := hazard(url, link.text)):
             return _left_out(url, "excluded", danger)
+        if not options.actions and link.kind != "asset" and (sign := _sign_of_action(link)):
+            return _left_out(url, "excluded", f"{ACTS}{sign}")
+        if link.nofollow and is_internal and "?" in url and self._plan.obeys_nofollow:
+            return _left_out(url, "excluded", NOFOLLOW_QUERY)
         if options.allow and route > SITEMAP and route != CHECK and not options.allow.search(url):
             return _left_out(url, "excluded", "allow")
         if route == UNREACHED:
@@ -174,15 +220,20 @@ class Discovery:
 
 def _route(source: Entry, link: Link, click: Route) -> Route:
     if link.kind == "redirect":
-        # Many sites send an unknown URL, such as /sitemap.xml, to their front page.
-        return (
-            UNREACHED if source.route == SITEMAP and link.url == origin_of(link.url) + "/" else source.route
-        )
+        # Many sites send an unknown URL, such as a /sitemap.xml that we guessed, to a page.
+        is_page = source.rule == GUESSED or link.url == origin_of(link.url) + "/"
+        is_astray = source.route == SITEMAP and is_page and not looks_like_sitemap(link.url)
+        return UNREACHED if is_astray else source.route
     if link.kind in SITEMAP_KINDS:
         return LISTED if link.kind == "listed" else SITEMAP
     if link.rule is None or click == UNREACHED:
         return UNREACHED
     return CHECK if link.kind == "asset" else click
+
+
+def _sign_of_action(link: Link) -> str:
+    written = link.original or link.url  # the canonical form may have dropped a parameter
+    return link.acts or ("?" in written and action_in(written, is_redirect=link.kind == "redirect")) or ""
 
 
 def _left_out(url: str, outcome: Outcome, detail: str) -> Entry:

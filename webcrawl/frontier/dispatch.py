@@ -12,7 +12,7 @@ from webcrawl.frontier.revalidation import revalidate
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.writer import BatchWriter
 from webcrawl.plan import Plan
-from webcrawl.policies.politeness import PATIENCE
+from webcrawl.policies.politeness import PATIENCE, PATIENCE_WITH_START_HOST
 from webcrawl.policies.robots import Refusal, Rules
 from webcrawl.store.entries import LAST, SITEMAP, Entry, Waiting
 from webcrawl.urls.hosts import origin_of
@@ -34,6 +34,7 @@ class Dispatcher:
         self._writer = writer
         self._reads_robots = plan.limits.obey_robots or plan.options.sitemap.lower() == "auto"
         self.open: dict[str, Fetch] = {}  # by URL, from being handed out until the page is accepted
+        self.closed: dict[Host, str] = {}  # to be given up, and why
         self.is_behind = False  # it stopped looking with hosts still ready
 
     def next(self, *, has_room: bool, may_send: Callable[[], bool]) -> Fetch | None:
@@ -47,13 +48,18 @@ class Dispatcher:
             if not (host.urgent or ((has_room or host.requests or is_due) and may_send())):
                 passed.append(host)
                 continue
+            if (host.urgent or host.requests or host.buffer or is_due) and not self._hosts.has_server_turn(
+                host
+            ):
+                self._hosts.update(host)
+                continue
             if is_due and not (has_room and host.has_new_work and len(host.retries) < _MAX_RETRIES_WAITING):
                 host.requests.append(host.retries.pop(0))
             if fetch := self._from(host):
                 host.in_flight.add(fetch)
                 fetch.sent, fetch.fault = monotonic(), None
                 if not fetch.known:
-                    host.pace.sent(fetch.sent)
+                    self._hosts.sent(host, fetch)
             self._hosts.update(host)
         else:
             self.is_behind = not passed
@@ -98,10 +104,21 @@ class Dispatcher:
         entry.outcome, entry.detail = refusal.outcome, refusal.detail
         self._writer.batch.refused.append(entry)
 
+    def pause(self, host: Host, seconds: float) -> None:
+        """Obey a Retry-After. The crawl does not wait out a long one."""
+        host.pace.pause(monotonic() + seconds)
+        if host.name in self._discovery.hosts_with_start_page:
+            if seconds > PATIENCE_WITH_START_HOST:
+                self.closed[host] = (
+                    f"asks to be left alone for {seconds / 60:,.0f} minutes more (Retry-After)"
+                )
+        elif seconds > PATIENCE or host.pace.is_exhausted:
+            host.exclusion = TOO_BUSY
+
     def _fill(self, host: Host) -> None:
         if self._writer.has_past and (noted := self._writer.notes.get("pause", host.name)):
             wait, age = noted  # a Retry-After that another process got
-            host.pace.pause(monotonic() + float(wait) - age)
+            self.pause(host, float(wait) - age)
         wanted = (8 if host.pace.delay or self._plan.rank.reads_links else 200) + len(host.uncommitted)
         found = self._writer.queue.best(host.name, self._plan.window, wanted)
         host.has_more = len(found) == wanted
@@ -113,8 +130,13 @@ class Dispatcher:
         rules = self._robots.rules(origin_of(url)) if self._reads_robots else _NO_RULES
         if rules and self._plan.limits.obey_robots and rules.delay:
             host.pace.obey(rules.delay)
-            if rules.delay > PATIENCE and host.name not in self._discovery.scope.start_hosts:
+            start_hosts = self._discovery.scope.start_hosts
+            if host.name not in start_hosts and rules.delay > PATIENCE:
                 host.exclusion = TOO_BUSY
+            elif (
+                len(start_hosts) > 1 and rules.delay > PATIENCE_WITH_START_HOST
+            ):  # it would stall the others' run
+                host.exclusion = f"{host.name} asks for {rules.delay:,.0f} s between requests"
         if host.exclusion:
             return Rules(refusal=Refusal("excluded", host.exclusion))
         if rules is None:

@@ -22,6 +22,7 @@ class Fault(Enum):
     PAGE = auto()  # a 500, or a body that stalls: mostly the page's own fault
     BUSY = auto()
     SILENT = auto()
+    LOCAL = auto()  # nothing: the trouble is on our side
     GATEWAY = auto()  # a proxy cannot reach the site
 
 
@@ -73,3 +74,4 @@ class Exchange:
     answered: float
     retry_after: float
     keeps_alive: bool
+    address: object  # of the server

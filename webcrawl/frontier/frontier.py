@@ -10,7 +10,7 @@ from typing import Any
 
 from webcrawl.frontier.chains import Chains
 from webcrawl.frontier.discovery import GUESSED, Discovery
-from webcrawl.frontier.dispatch import TOO_BUSY, Dispatcher
+from webcrawl.frontier.dispatch import Dispatcher
 from webcrawl.frontier.ends import check_ends
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
@@ -21,17 +21,18 @@ from webcrawl.frontier.writer import MAX_DISCOVERED, Batch, BatchWriter
 from webcrawl.items import Page
 from webcrawl.plan import Plan
 from webcrawl.policies.ends import Progress
-from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF, PATIENCE, PATIENCE_WITH_START_HOST
+from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF
 from webcrawl.policies.robots import Rules
 from webcrawl.store.entries import FIRST, SITEMAP, START, Entry
 from webcrawl.store.queue import QueueUpdate
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.resolve import resolve
 
 _FLUSH_EVERY = 0.25
+_LOCAL_PAUSE = 2.0
 _POLL = 0.02
 
 
@@ -42,6 +43,7 @@ class Snapshot:
     is_waiting_out_outage: bool
     has_new_work: bool
     has_own_requests: bool  # of a spider, that wait
+    multiplier: str  # a parameter that gives many URLs to the same page
 
 
 class Frontier:
@@ -53,12 +55,11 @@ class Frontier:
         self._plan, self._store, self._on_commit = plan, store, on_commit
         self._discovery = Discovery(plan, Runs(db).start_pages(run))
         self._writer = BatchWriter(store, self._discovery, self._on_start_page)
-        slack = 50 if plan.secrets.login_url else 4 if plan.options.render else 0
-        self._hosts = HostQueues(plan.limits.politeness, slack, were_asked=store.is_resumed and not db.shared)
+        self._hosts = HostQueues(plan, self._discovery.scope, were_asked=store.is_resumed and not db.shared)
         self._robots = RobotsCache(plan, self._hosts, store.notes)
         self._dispatcher = Dispatcher(plan, self._hosts, self._robots, self._discovery, self._writer)
         self._outage = OutageDetector(self._hosts, store.notes, plan.limits.outage, self._discard)
-        self._chains = Chains(self._stored if db.shared else lambda url: None)
+        self._chains = Chains(self._stored if db.shared else lambda url: None, plan.keeps_cookies)
         self._leases = HostLeases(db, run, self._hosts, self._clear, plan.limits.lease) if db.shared else None
         self._open = self._dispatcher.open
         self._held: dict[str, Page] = {}  # complete, but not accepted yet
@@ -127,36 +128,41 @@ class Frontier:
         host.pace.ended(sent=fetch.sent, written=written, answered=answered)
         if fetch.purpose is Purpose.OTHER:
             host.in_flight.discard(fetch)
+        self._hosts.ended(host, fetch, exchange and exchange.address)
         if exchange:
-            wait, host.pace.keeps_alive = exchange.retry_after, exchange.keeps_alive
-            host.pace.answered(exchange.status, fetch.sent, now, wait, is_retry=fetch.failures > 0)
+            wait, host.pace.keeps_alive, host.troubled_since = (
+                exchange.retry_after,
+                exchange.keeps_alive,
+                None,
+            )
+            host.pace.answered(exchange.status, fetch.sent, now, is_retry=fetch.failures > 0)
             if exchange.status in BUSY_STATUSES:
-                self._on_busy(host, wait)
+                self._dispatcher.pause(host, wait)
+                self._store.notes.put("pause", host.name, b"%f" % (host.pace.paused_until - now))
         self._hosts.update(host)
 
-    def _on_busy(self, host: Host, wait: float) -> None:
-        if 0 < wait <= PATIENCE:
-            self._store.notes.put("pause", host.name, b"%f" % wait)
-        if self._outage.watches(host):
-            host.is_closed |= wait > PATIENCE_WITH_START_HOST
-        elif wait > PATIENCE or host.pace.is_exhausted:
-            host.exclusion = TOO_BUSY
-
-    def fail(self, fetch: Fetch, fault: Fault | None, *, retries: int) -> bool:
+    def fail(self, fetch: Fetch, fault: Fault | None, *, retries: int, why: str = "") -> bool:
         """Returns whether to try again. If not, `complete` it with its answer."""
-        host = self._hosts.of(fetch.url)
+        host, now = self._hosts.of(fetch.url), monotonic()
+        if fault is Fault.LOCAL:  # never a result, and no try is used up
+            host.troubled_since = host.troubled_since or now
+            host.pace.pause(now + _LOCAL_PAUSE)
+            if now - host.troubled_since >= self._plan.limits.outage:
+                self._dispatcher.closed[host] = f"cannot be reached from here ({why})"
+            return True
         fetch.fault, fetch.failures = fault, fetch.failures + 1
         if fetch.purpose is Purpose.PROBE:
             return False
-        if host.is_closed:
+        if host in self._dispatcher.closed:
             # The resumed run asks for this page last and takes its answer, so that it cannot block the rest.
             fetch.fault = None
             return not fetch.entry.failures
         if fault:
             self._outage.failed(host, fetch)
         if fault is Fault.BUSY or fetch.failures > 1:  # it goes behind the host's other pages
-            wait = 2 ** (fetch.failures - 1) if fault is Fault.BUSY else _POLL
-            fetch.not_before = monotonic() + min(wait, MAX_BACKOFF)
+            fetch.not_before = now + min(
+                2 ** (fetch.failures - 1) if fault is Fault.BUSY else _POLL, MAX_BACKOFF
+            )
             host.pace.pause(fetch.not_before if fetch.purpose is Purpose.ROBOTS else 0)
         return fetch.failures <= retries and not host.exclusion
 
@@ -170,9 +176,8 @@ class Frontier:
         if not (fetch := self.fetch_for(page.url)):
             return
         host, self._held[page.url] = self._hosts.land(fetch), page
-        # What a 304 confirms is no outage's answer. Any other page of an earlier run has changed, and may be.
-        leads_on = page.is_confirmed or (not fetch.previous and self._discovery.leads_on(page))
-        self._outage.judge(host, fetch, page, partial(self._accept, fetch, page), leads_on=leads_on)
+        is_news = not fetch.previous and self._discovery.leads_on(page)
+        self._outage.judge(host, fetch, page, partial(self._accept, fetch, page), is_news)
 
     def report(self, fetch: Fetch, page: Page, body: bytes = b"") -> None:
         """The answer to a fetch that is no part of the graph: robots.txt, or a probe."""
@@ -195,8 +200,7 @@ class Frontier:
         del self._open[page.url], self._held[page.url]
         discovery, batch, new_links = self._discovery, self._writer.batch, len(page.edges)
         try:
-            is_lookalike = bool(page.likeness) and discovery.traps.count_dated(page.url, page.likeness)
-            batch.discovered += discovery.discover(fetch.entry, page, is_lookalike=is_lookalike)
+            batch.discovered += discovery.observe(fetch.entry, page)
         except Exception:  # a user's ranker: the page stays pending, and its links must be judged anew
             discovery.forget()
             raise
@@ -259,6 +263,8 @@ class Frontier:
                 self._wake(self._writer.discover_again())
                 if self._leases:
                     self._share(self._leases)
+        if not self._has_work:
+            self._leave_out_lost_hosts()
         if not self._has_work and (shallowest := self._writer.queue.shallowest()) is not None:
             self._check_ends(None if self.unfinished_hosts else shallowest)
         return self._has_work
@@ -289,12 +295,28 @@ class Frontier:
     def snapshot(self) -> Snapshot:
         writer, hosts = self._writer, self._hosts
         has_own = any(fetch.purpose is Purpose.OTHER for host in hosts.working for fetch in host.requests)
-        return Snapshot(writer.tally, writer.elapsed, self._outage.is_waiting, bool(hosts.working), has_own)
+        is_waiting, multiplier = self._outage.is_waiting, self._discovery.variants.multiplier
+        return Snapshot(writer.tally, writer.elapsed, is_waiting, bool(hosts.working), has_own, multiplier)
 
     @property
     def unfinished_hosts(self) -> dict[str, str]:
         """Those that were given up, and why. Their URLs stay pending."""
-        return dict.fromkeys(self._leases.down if self._leases else (), "stopped answering") | self._given_up
+        lost = dict.fromkeys(self._leases.down if self._leases else (), "stopped answering") | self._given_up
+        waiting = self._writer.queue.hosts(self._plan.window) if lost else ()
+        return {name: lost[name] for name in waiting if name in lost}
+
+    def _leave_out_lost_hosts(self) -> None:
+        """While most hosts are healthy, a few that are lost must not keep the run from finishing."""
+        lost, starts = self.unfinished_hosts, self._discovery.scope.start_hosts
+        if (
+            lost
+            and 2 * len(lost.keys() & starts) < len(starts)
+            and 2 * len(lost) <= max(self._hosts.met, len(starts))
+        ):
+            with self._store.db.writing():
+                self._writer.exclude(
+                    {name: f"{name if name in starts else 'its host'} {lost[name]}" for name in lost}
+                )
 
     @property
     def _has_work(self) -> bool:
@@ -321,9 +343,9 @@ class Frontier:
             self.end_reason = reason
 
     def _review(self) -> None:
-        for host in [host for host in self._hosts.working | self._hosts.retrying if host.is_closed]:
-            if not host.in_flight:
-                self._give_up(host, "asks to be left alone for over 10 minutes (Retry-After)")
+        for host, why in list(self._dispatcher.closed.items()):
+            if not host.in_flight and (host.has_new_work or host.retries):
+                self._give_up(host, why)
         self._outage.review(has_room=self._has_room)
 
     def _restore(self) -> None:
@@ -370,14 +392,15 @@ class Frontier:
             self._watch(url)
         state, reason, _ = runs.progress(run)
         self.end_reason = self.end_reason or reason * (state == "finished")
-        leases.share(self._writer.queue.hosts(self._plan.window), set(self._given_up))
+        self._hosts.workers = leases.share(self._writer.queue.hosts(self._plan.window), set(self._given_up))
         # The other workers wait meanwhile, so with many hosts it is done less often.
         self._share_at = began + max(_FLUSH_EVERY * 0.8, min(50 * (monotonic() - began), 5.0))
 
     def _give_up(self, host: Host, why: str) -> None:
         self._given_up[host.name] = why
+        is_closed = self._dispatcher.closed.pop(host, None)
         for fetch in self._clear(host):
-            if host.is_closed and fetch.failures:
+            if is_closed and fetch.failures:
                 fetch.entry.failures = fetch.failures
                 self._writer.batch.postponed.append(fetch.entry)
 
@@ -389,6 +412,9 @@ class Frontier:
             del self._open[fetch.entry.url]
             self._held.pop(fetch.entry.url, None)
         self._store.fingerprints.forget({fetch.entry.url for fetch in dropped})
+        for fetch in list(host.urgent):  # another host may be waiting for the robots.txt that it redirects to
+            if fetch.redirected_from and host_of(fetch.redirected_from[0]) != host.name:
+                self._robots.answered(fetch, Page(fetch.url, "network_error", detail="no answer"), b"")
         self._outage.forget(host)
         self._hosts.clear(host)
         return dropped

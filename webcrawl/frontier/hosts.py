@@ -3,16 +3,26 @@
 import heapq
 from bisect import insort
 from collections import deque
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from time import monotonic
 
 from webcrawl.frontier.fetch import Fetch, Purpose
 from webcrawl.options.limits import Politeness
+from webcrawl.plan import Plan
 from webcrawl.policies.politeness import Pace
 from webcrawl.store.entries import FIRST, LAST, Waiting
-from webcrawl.urls.hosts import host_of
+from webcrawl.urls.hosts import host_of, registered_domain, split_origin
+from webcrawl.urls.scope import Scope
 
 _MAX_IDLE_HOSTS = 5000
+_SERVER_RATE = 8  # requests to one server in the time of one delay
+
+
+class Server:
+    """The hosts of one registrable domain on one address."""
+
+    def __init__(self) -> None:
+        self.last_sent = self.booked_until = float("-inf")
 
 
 class Host:
@@ -31,7 +41,10 @@ class Host:
         self.blocks: set[str] = set()  # what it is waiting for
         self.visitors = 0  # requests that bypassed the scheduler and wait for a turn
         self.exclusion = ""  # why its remaining URLs are left out
-        self.is_closed = False  # it asks for a longer wait than the crawl will make
+        self.troubled_since: float | None = None  # when our own side began to fail its requests
+        self.is_own = True  # of the site, and not one that it links to
+        self.server: Server | None = None
+        self.has_server_turn = False
         self.place = 0  # its one valid place in the heaps; 0 if it has none
 
     @property
@@ -51,26 +64,66 @@ class Host:
 
 
 class HostQueues:
-    def __init__(self, politeness: Politeness, slack: int, *, were_asked: bool) -> None:
-        """A page keeps its place until it is read, so that its links are known when the next is chosen.
-
-        `slack` is how many more may be on their way, if reading involves waiting.
-        """
-        self._slack = slack
-        self._politeness = politeness
+    def __init__(self, plan: Plan, scope: Scope, *, were_asked: bool) -> None:
+        self._politeness = plan.limits.politeness
+        self._scope = scope
+        # A page keeps its place until it is read, so that its links are known when the next is chosen.
+        # A login or a browser may keep pages waiting, and then so many more may be on their way.
+        self._slack = 50 if plan.secrets.login_url else 4 if plan.options.render else 0
+        # Other sites may hang, so they never get all of the slots.
+        self._foreign_slots = max(plan.limits.slots * 3 // 4, 1)
+        self._foreign: set[Fetch] = set()
         self._began = monotonic() if were_asked else float("-inf")
+        self._servers: dict[tuple[str, object], Server] = {}  # by domain and address
+        self._located: set[str] = set()  # domains with a known address
+        self._ready: dict[bool, list[tuple[float, int, Host]]] = {True: [], False: []}  # by is_own
+        self._snoozed: list[tuple[float, int, Host]] = []
         self.by_name: dict[str, Host] = {}
         self.working: set[Host] = set()  # with new work
         self.retrying: set[Host] = set()
-        self._ready: list[tuple[float, int, Host]] = []
-        self._snoozed: list[tuple[float, int, Host]] = []
-        self.changes = 0
+        self.workers = 1  # that share the servers
+        self.met = self.changes = 0
 
     def __getitem__(self, name: str) -> Host:
         if name not in self.by_name:
+            self.met += 1
             self.by_name[name] = Host(name, self._politeness)
             self.by_name[name].pace.assume_asked(self._began)
         return self.by_name[name]
+
+    def has_server_turn(self, host: Host) -> bool:
+        """If not, it has booked one, and sleeps until then."""
+        if not host.pace.base_delay or host.exclusion:
+            return True
+        # Until its address is known, a host counts with the newest server of its domain.
+        server = host.server or self._servers.setdefault((_domain(host), None), Server())
+        gap, now = host.pace.base_delay / _SERVER_RATE * self.workers * 1.04, monotonic()
+        if not host.has_server_turn:
+            server.booked_until = max(server.booked_until + gap, now)
+            host.has_server_turn = True
+            host.pace.pause(server.booked_until)
+        host.pace.pause(server.last_sent + gap)
+        return host.pace.paused_until <= now
+
+    def sent(self, host: Host, fetch: Fetch) -> None:
+        host.pace.sent(fetch.sent)
+        if host.has_server_turn:
+            (host.server or self._servers[_domain(host), None]).last_sent = fetch.sent
+            host.has_server_turn = False
+        if not host.is_own:
+            self._foreign.add(fetch)
+
+    def ended(self, host: Host, fetch: Fetch, address: object) -> None:
+        self._foreign.discard(fetch)
+        if address and host.pace.base_delay and not host.server:
+            domain = _domain(host)
+            is_first = domain not in self._located
+            self._located.add(domain)
+            unknown = self._servers.get((domain, None))
+            host.server = self._servers.setdefault(
+                (domain, address), unknown if is_first and unknown else Server()
+            )
+            self._servers[domain, None] = host.server
 
     def of(self, url: str) -> Host:
         return self[host_of(url)]
@@ -89,7 +142,8 @@ class HostQueues:
         if ready_at > monotonic():
             heapq.heappush(self._snoozed, (ready_at, host.place, host))
         else:
-            heapq.heappush(self._ready, (-host.score, host.place, host))
+            host.is_own = self._scope.is_own_host(host.name)
+            heapq.heappush(self._ready[host.is_own], (-host.score, host.place, host))
 
     def block(self, host: Host, why: str) -> None:
         host.blocks.add(why)
@@ -131,8 +185,9 @@ class HostQueues:
             _, place, host = heapq.heappop(self._snoozed)
             if place == host.place:
                 self.update(host)
-        while self._ready:
-            _, place, host = heapq.heappop(self._ready)
+        heaps = [self._ready[True], *[self._ready[False]] * (len(self._foreign) < self._foreign_slots)]
+        while heap := min(filter(None, heaps), key=itemgetter(0), default=None):
+            _, place, host = heapq.heappop(heap)
             if place == host.place:
                 return host
         return None
@@ -157,3 +212,7 @@ class HostQueues:
                 )
                 if not (is_used or host.pace.active) and host.pace.ready_at < monotonic():
                     del self.by_name[host.name]
+
+
+def _domain(host: Host) -> str:
+    return registered_domain(split_origin(f"http://{host.name}")[0])

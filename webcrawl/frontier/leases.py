@@ -48,8 +48,8 @@ class HostLeases:
         """After a freeze, the hosts that it holds may be another's."""
         return monotonic() - self._renewed > self._timeout / 2
 
-    def share(self, waiting: list[str], given_up: set[str]) -> None:
-        """Take or give away hosts, towards an equal share of those with `waiting` URLs."""
+    def share(self, waiting: list[str], given_up: set[str]) -> int:
+        """Take or give away hosts, towards an equal share of those with `waiting` URLs. Returns the workers."""
         leases = self._leases
         leases.release(given_up & self.held, down=True)
         self.held -= given_up
@@ -70,6 +70,7 @@ class HostLeases:
                 # Other workers add to it too, and only a look in the store tells how good that is.
                 host.has_more, host.best = True, FIRST
                 self._hosts.update(host)
+        return len(workers)
 
     def _take(self, names: list[str], held_before: Container[str]) -> None:
         self._leases.take(names)

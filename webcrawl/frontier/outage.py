@@ -14,16 +14,15 @@ from webcrawl.extract.reading import Role
 from webcrawl.frontier.fetch import Fault, Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
 from webcrawl.items import Page
-from webcrawl.store.entries import START
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 
-_Accept = Callable[[], None]
 _BLOCK = "outage"
-_FAILURE = "failure"  # the one signature of all that has a Fault
+_FAILURE = "failure"  # the one signature of all answers that have a Fault
 _SUSPICIOUS = 8  # the weight of like answers in a row that calls for the canary
 _MOST_HELD = 512  # after each false alarm it takes eight times the weight, up to this
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
+_MAX_USUAL = 20_000
 _PROBE_GAP = 2.0
 
 
@@ -32,7 +31,7 @@ class _Held:
     fetch: Fetch
     signature: str
     answered: float
-    accept: _Accept
+    accept: Callable[[], None]
 
 
 @dataclass(slots=True, eq=False)
@@ -41,16 +40,16 @@ class _Health:
     start_page: str
     start_gist: str
     canaries: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=3))  # URL and gist
+    limits: dict[str, int] = field(default_factory=dict)  # by signature, after false alarms
     held: list[_Held] = field(default_factory=list)
     signature: str = ""  # of the latest answers
     weight: int = 0  # of those
     since: float = 0.0  # when the first of them came
-    limits: dict[str, int] = field(default_factory=dict)  # by signature, after false alarms
     probe: Fetch | None = None
     is_down: bool = False
 
 
-def signature_of(fetch: Fetch, page: Page) -> str:
+def _signature(fetch: Fetch, page: Page) -> str:
     """Equal for the answers that one outage gives."""
     if fetch.fault:
         return _FAILURE
@@ -67,6 +66,7 @@ class OutageDetector:
         self._discard = discard
         self._watched: dict[str, _Health] = {}
         self._unsettled: set[_Health] = set()
+        self._usual: set[tuple[str, str]] = set()  # path and gist of pages that were not doubted
 
     def __bool__(self) -> bool:
         return bool(self._unsettled)
@@ -75,41 +75,51 @@ class OutageDetector:
     def is_waiting(self) -> bool:
         return any(health.is_down for health in self._unsettled)
 
-    def watch(self, start_page: str, gist: str = "") -> None:
+    def watch(self, start_page: str, gist: str) -> None:
         self._watched.setdefault(host_of(start_page), _Health(host_of(start_page), start_page, gist))
-
-    def watches(self, host: Host) -> bool:
-        return host.name in self._watched
 
     def failed(self, host: Host, fetch: Fetch) -> None:
         """A page counts at its first failure, though it has tries left."""
         if (health := self._watched.get(host.name)) and fetch.failures <= fetch.entry.failures + 1:
             self._count(health, _FAILURE, 2)
 
-    def judge(self, host: Host, fetch: Fetch, page: Page, accept: _Accept, leads_on: bool = False) -> None:
-        """Calls `accept` now, or later, or has the page fetched again."""
+    def judge(
+        self, host: Host, fetch: Fetch, page: Page, accept: Callable[[], None], is_news: bool = False
+    ) -> None:
+        """Calls `accept` now, or later, or has the page fetched again. `is_news` speaks for a page."""
         health = self._watched.get(host.name)
         if health is None or fetch.known:
             return accept()
-        signature = signature_of(fetch, page)
+        signature = _signature(fetch, page)
         is_doubtful = bool(signature) and fetch.discards < _MAX_DISCARDS
-        if page.outcome == "ok":  # pages that are only the site's template say what the start page says
-            is_doubtful &= signature != health.start_gist and (not leads_on or signature == health.signature)
-        # A page that was good in the last run is less likely to be really gone.
-        weight = 3 if page.outcome == "http_error" and fetch.previous and not fetch.previous.failed else 1
+        if page.outcome == "ok":
+            is_doubtful &= self._may_be_notice(health, page, is_news)
         if not (fetch.fault or health.probe):
             older = (held for held in health.held if held.answered <= fetch.sent)
             self._believe(health, [held for held in older if held.signature != signature])
         if is_doubtful:
             health.held.append(_Held(fetch, signature, monotonic(), accept))
             self._unsettled.add(health)
-        if not fetch.fault:
-            self._count(health, signature, weight * is_doubtful)
-        if page.has_html and fetch.is_page and fetch.entry.route != START and health.weight <= 1:
+        if not fetch.fault:  # a page that was good in the last run is less likely to be really gone
+            was_good = page.outcome == "http_error" and fetch.previous and not fetch.previous.failed
+            self._count(health, signature, is_doubtful * (3 if was_good else 1))
+        if page.has_html and fetch.is_page and page.url != health.start_page and health.weight <= 1:
             if not health.canaries:
                 self._notes.put("canary", host.name, f"{fetch.url} {page.gist}".encode())
             health.canaries.append((fetch.url, page.gist))
         return None if is_doubtful else accept()
+
+    def _may_be_notice(self, health: _Health, page: Page, is_news: bool) -> bool:
+        """Not if it is only the site's template, as the start page is, or a variant of a page that we have."""
+        key = page.url.partition("?")[0], page.gist
+        if page.is_confirmed or page.gist == health.start_gist or key in self._usual:
+            return False
+        if not is_news or page.gist == health.signature:
+            return True
+        if len(self._usual) > _MAX_USUAL:
+            self._usual.clear()
+        self._usual.add(key)
+        return False
 
     def _count(self, health: _Health, signature: str, weight: int) -> None:
         if health.probe:
@@ -141,22 +151,21 @@ class OutageDetector:
         health = self._watched[host.name]
         if probe is not health.probe:
             return True
-        signature, is_robots = signature_of(probe, page), probe.url.endswith("/robots.txt")
-        alike = [held for held in health.held if held.signature == health.signature != _FAILURE]
-        if alike and probe.url == alike[-1].fetch.url:
+        signature, is_robots = _signature(probe, page), probe.url.endswith("/robots.txt")
+        alike = [held.fetch.url for held in health.held if held.signature == health.signature != _FAILURE]
+        is_still_bad = health.is_down and page.outcome != "ok" and not is_robots
+        if probe.url in alike:
             self._settle(health, was_down=signature != health.signature)
-        elif is_robots and probe.fault and page.status:
-            self._ask(health, self._canary(health))  # robots.txt may always answer with an error
-        elif signature in (_FAILURE, health.signature) or (
-            health.is_down and page.outcome != "ok" and not is_robots
-        ):
+        elif is_robots and probe.fault and page.status:  # robots.txt may always answer with an error
+            self._ask(health, self._canary(health))
+        elif signature in (_FAILURE, health.signature) or is_still_bad:
             if health.is_down and monotonic() - health.since >= self._timeout:
                 return False
             host.pace.pause(monotonic() + _PROBE_GAP * health.is_down)
             health.is_down = True
             self._ask(health, probe.url if is_robots else self._canary(health))
-        elif alike and not health.is_down:
-            self._ask(health, alike[-1].fetch.url)  # the outage may have ended just before the canary
+        elif alike and not health.is_down:  # the outage may have ended just before the canary
+            self._ask(health, alike[0])
         else:
             self._settle(health, was_down=health.is_down)
         return True
@@ -171,7 +180,6 @@ class OutageDetector:
             if not host.pace.is_strained:  # each busy answer costs a longer pause, so those may not pile up
                 limit = health.limits.get(health.signature, _SUSPICIOUS)
                 health.limits[health.signature] = min(8 * limit, _MOST_HELD)
-            host.pace.recover()
             self._believe(health, list(health.held))
         health.probe, health.is_down, health.weight = None, False, 0
         self._hosts.unblock(host, _BLOCK)
@@ -201,14 +209,12 @@ class OutageDetector:
             is_slow = health.signature == _FAILURE and monotonic() - health.since > self._timeout / 2
             if (is_slow and health.weight > 4) or (is_idle and health.weight >= _SUSPICIOUS):
                 self._ask(health, self._canary(health))
-            elif not is_idle:
-                continue
-            elif faults - {None, Fault.PAGE}:
+            elif is_idle and faults - {None, Fault.PAGE}:
                 health.signature = _FAILURE
                 # robots.txt shows life at no page's expense, but a proxy may serve it for a site that is gone.
                 robots = origin_of(health.start_page) + "/robots.txt"
                 self._ask(health, self._canary(health) if Fault.GATEWAY in faults else robots)
-            else:
+            elif is_idle:
                 self._believe(health, list(health.held))
                 self._unsettled.discard(health)
 

@@ -105,13 +105,19 @@ class BatchWriter:
         start_pages = self._discovery.new_start_pages
         while entries or start_pages or update.nearer:
             while start_pages:
-                self.notes.put("start_page", start_pages[-1])
+                self.notes.put("start_page", start_pages[-1], start_pages[-1].encode())
                 entries += self._on_start_page(start_pages.pop())
             self.queue.add(entries, update)
             entries = []
             while update.nearer and len(entries) < MAX_DISCOVERED:
                 entry, version = update.nearer.pop(0)
                 entries += self._discovery.discover(entry, self.versions.page(entry.url, version))
+
+    def exclude(self, hosts: dict[str, str]) -> None:
+        """Leave out all that waits on these hosts, each for its reason."""
+        self.tally = self._runs.progress(self.run)[2]
+        self.tally.waiting -= sum(self.queue.exclude(host, reason) for host, reason in hosts.items())
+        self._runs.save(self.run, self.tally, self.elapsed)
 
     def discover_again(self) -> QueueUpdate:
         """After the scope has grown, links that it did not cover may count."""

@@ -43,6 +43,8 @@ class LoginSession:
     async def _log_in_first(self) -> None:
         with self._crawl.stopping_on_errors(), suppress(AbandonedError):
             await self._form.log_in()
+            for response in self._form.led_to.values():
+                self._crawl.frontier.add(response.url, 0, 0, None)
 
     def sending(self, request: FrontierRequest) -> Response | None:
         """The page that the login led to has been fetched already."""

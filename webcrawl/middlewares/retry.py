@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from webcrawl.download.failures import read_failure
+from webcrawl.download.failures import StaleConnectionError, read_failure
 from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.extract.headers import retry_after
 from webcrawl.frontier import Fault
@@ -37,4 +37,8 @@ class RetryMiddleware(Component):
         retries = self.plan.limits.retries * (fault is not Fault.PAGE)
         if isinstance(exception, DownloadTimeoutError):  # it costs so much that it gets one more try at most
             retries = min(retries, 1)
-        return request.copy() if self.frontier.fail(fetch, fault, retries=retries) else None
+        if isinstance(exception, StaleConnectionError):
+            retries = max(retries, fetch.failures + 1)
+        return (
+            request.copy() if self.frontier.fail(fetch, fault, retries=retries, why=str(exception)) else None
+        )

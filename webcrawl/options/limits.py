@@ -1,5 +1,6 @@
 """The Scrapy settings that the frontier applies itself, checked and typed."""
 
+import resource
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +21,7 @@ class Politeness:
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     depth: int
+    slots: int  # requests at a time in all
     url_length: int
     redirects: int
     body_size: int
@@ -40,6 +42,7 @@ def read_limits(settings: BaseSettings) -> Limits:
     is_throttled, concurrency = settings.getbool("AUTOTHROTTLE_ENABLED"), "CONCURRENT_REQUESTS_PER_DOMAIN"
     return Limits(
         depth=settings.getint("DEPTH_LIMIT"),
+        slots=min(settings.getint("CONCURRENT_REQUESTS") or 1 << 20, open_files_allowed() // 3),
         url_length=settings.getint("URLLENGTH_LIMIT"),
         redirects=settings.getint("REDIRECT_MAX_TIMES"),
         body_size=settings.getint("DOWNLOAD_MAXSIZE"),
@@ -64,3 +67,8 @@ def read_limits(settings: BaseSettings) -> Limits:
 def is_set_by_user(settings: BaseSettings, name: str) -> bool:
     """The project's settings.py leaves pacing out, so a value there is the user's too."""
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["default"]
+
+
+def open_files_allowed() -> int:
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return limit if limit > 0 else 1 << 20

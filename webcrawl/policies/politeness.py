@@ -33,7 +33,7 @@ class Pace:
         local = is_this_machine(name)
         slot = politeness.slots.get(name) or politeness.slots.get(f"www.{name}") or {}
         delay = slot.get("delay", politeness.delay)
-        self._base: float = (0.0 if local else 1.0) if delay is None else delay
+        self.base_delay: float = (0.0 if local else 1.0) if delay is None else delay
         self._own_concurrency: int | None = slot.get("concurrency", politeness.concurrency)
         self._usual = 16 if local else 1  # requests at a time
         self._throttle = politeness.throttle
@@ -49,7 +49,7 @@ class Pace:
         self._last_sent = float("-inf")
         self._counts_from = float("-inf")
         self.paused_until = float("-inf")
-        self.delay = self._base
+        self.delay = self.base_delay
         self.active = 0
 
     @property
@@ -79,11 +79,6 @@ class Pace:
         self._robots_delay = max(self._robots_delay, robots_delay)
         self._update()
 
-    def recover(self) -> None:
-        """The busy answers were some pages' own, so they say nothing about the host."""
-        self._backoff = self._gap = self._gap_when_busy = 0.0
-        self._update()
-
     def assume_asked(self, now: float) -> None:
         """Another process may have asked this host a moment ago."""
         self._counts_from = max(self._counts_from, now)
@@ -108,7 +103,7 @@ class Pace:
         self._quickest = min(self._quickest, answered - written)
         self._counts_from = arrived_by if sent == self._last_sent else max(self._counts_from, arrived_by)
 
-    def answered(self, status: int, sent: float, now: float, retry_after: float, *, is_retry: bool) -> None:
+    def answered(self, status: int, sent: float, now: float, *, is_retry: bool) -> None:
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at
         if status in BUSY_STATUSES:
@@ -117,7 +112,7 @@ class Pace:
                     self._gap = self._gap_when_busy = min(max(self.delay * 1.25, _LEAST_GAP), MAX_BACKOFF)
                 self._backoff = min(max(1.0, 2 * self._backoff, 2 * self.delay), MAX_BACKOFF)
                 self._backed_off_at, self._successes = now, 0
-            self.pause(now + max(1.0, self._backoff * (not is_retry), retry_after))
+            self.pause(now + max(1.0, self._backoff * (not is_retry)))
         elif self._gap and is_news and status < 500:
             self._backoff, self._successes = 0.0, self._successes + 1
             age = self._successes / _HALF_LIFE
@@ -128,4 +123,4 @@ class Pace:
 
     def _update(self) -> None:
         throttled = self._latency / self._throttle if self._throttle else 0.0
-        self.delay = max(self._base, self._robots_delay, self._gap, throttled)
+        self.delay = max(self.base_delay, self._robots_delay, self._gap, throttled)

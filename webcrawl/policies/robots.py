@@ -1,5 +1,7 @@
 """What an origin's robots.txt permits (RFC 9309)."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,17 +20,46 @@ class Refusal:
 
 
 _FORBIDDEN = Refusal("robots", "forbidden by robots.txt")
+_LINE = re.compile(
+    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|di[sa]{1,4}l{1,2}[oa]w)|site-?maps?"
+    r"|crawl[- ]delay|request[- ]rate)(?:\s*:|\s)\s*(?P<value>[^#]*)",
+    re.IGNORECASE,
+)
+
+
+def _for_protego(body: bytes, token: str) -> Iterator[str]:
+    """Protego takes any agent that begins as ours does for us, and lets an unknown line end a group (2.2.4)."""
+    lines = re.split(r"\r\n?|\n", body[:MAX_BYTES].decode("utf-8-sig", "replace"))
+    if len(body) > MAX_BYTES:
+        lines.pop()  # half of "Disallow: /private" would forbid everything
+    for match in filter(None, map(_LINE.match, lines)):
+        if match["agent"]:
+            name = _product(match["value"])
+            yield f"User-agent: {name if name in ('*', token) else '-'}"
+        else:
+            yield _keep_escapes(match[0]) if match["rule"] else match[0]
+
+
+def _product(agent: str) -> str:
+    """Section 2.2.1: the token of `webcrawl/0.1.0` is `webcrawl`."""
+    name = re.search(r"[\w-]+", re.sub(r"^\*\s.*", "", agent))
+    return name[0].lower() if name else "*" if agent.startswith("*") else ""
+
+
+def _keep_escapes(text: str) -> str:
+    """Protego would take an escaped ?, & or = for the delimiter itself (2.2.2)."""
+    return re.sub("%(3[FfDd]|26)", lambda match: f"%25{match[1].upper()}", text) if "%" in text else text
 
 
 class Rules:
     def __init__(self, body: bytes = b"", token: str = "", *, refusal: Refusal | None = None) -> None:
         """With a `refusal`, robots.txt could not be had and nothing may be fetched."""
         self.blanket = refusal
-        self._token = token
-        self._parser = Protego.parse(body.decode("utf-8-sig", "replace")) if body else None
+        self._token = _product(token)
+        self._parser = Protego.parse("\n".join(_for_protego(body, self._token))) if body else None
 
     def refusal(self, url: str) -> Refusal | None:
-        if self._parser and not self._parser.can_fetch(url, self._token):
+        if self._parser and not self._parser.can_fetch(_keep_escapes(url), self._token):
             return _FORBIDDEN
         return self.blanket
 

@@ -86,6 +86,6 @@ class Resources:
         plan, deny = self._plan, self._plan.options.deny
         if not url.startswith(("http://", "https://")) or (deny and deny.search(url)):
             return False
-        if plan.secrets.are_present and kind in ("xhr", "fetch") and hazard(url):
+        if kind in ("xhr", "fetch") and plan.guesses_actions and hazard(url):
             return False
         return not self._frontier.forbids(url)

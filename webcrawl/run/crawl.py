@@ -5,6 +5,7 @@ import shutil
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Protocol, Self
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,9 @@ from webcrawl.errors import CrawlError, Status, StoreError
 from webcrawl.frontier import Fetch, Frontier
 from webcrawl.plan import Plan
 from webcrawl.run.endings import COMPLETE, Ending
+from webcrawl.run.loss import describe_loss
 from webcrawl.run.resume import choose_run, open_store
+from webcrawl.store.history import ChangeHistory
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
 
@@ -89,18 +92,33 @@ class Crawl:
 
     def finish(self, reason: str) -> None:
         """Scrapy has closed the spider for this reason. Make the last commit, and name the ending."""
-        if self.frontier.end_reason:
-            self.end(Ending(self.frontier.end_reason))
-        elif reason == "shutdown":
-            self.end(Ending.interrupted("interrupted"))
-        elif reason != "finished":  # CLOSESPIDER_*, or a spider's own CloseSpider
-            self.end(Ending(reason, Status.DONE, "unfinished" if self.plan.jobdir else "finished"))
-        elif hosts := sorted(self.frontier.unfinished_hosts.items()):
-            self.end(Ending.interrupted("; ".join(f"{host} {why}" for host, why in hosts[:3])))
-        self.end(COMPLETE)
-        for step in (self.frontier.close, *self.after_last_commit):
+        with self.stopping_on_errors():
+            self.end(self._ending_for(reason))
+        with self.stopping_on_errors():
+            self.frontier.close()
+            is_done = reason == "finished" and self.ending and self.ending.status == Status.DONE
+            if (
+                is_done
+                and self.frontier.has_start_page
+                and (loss := describe_loss(self.plan, self.db, self.run.id))
+            ):
+                self.end(Ending(loss, Status.FAILED, "failed", is_error=True, is_doubtful=True))
+                with self.db.writing():
+                    ChangeHistory(self.db, self.run.id).distrust()
+        for step in self.after_last_commit:
             with self.stopping_on_errors():
                 step()
+
+    def _ending_for(self, reason: str) -> Ending:
+        if self.frontier.end_reason:
+            return Ending(self.frontier.end_reason)
+        if reason == "shutdown":
+            return Ending.interrupted("interrupted")
+        if reason != "finished":  # CLOSESPIDER_*, or a spider's own CloseSpider
+            return Ending(reason, Status.DONE, "unfinished" if self.plan.jobdir else "finished")
+        if hosts := sorted(self.frontier.unfinished_hosts.items()):
+            return replace(Ending.interrupted("; ".join(map(" ".join, hosts[:3]))), is_doubtful=True)
+        return COMPLETE
 
     def record_ending(self) -> None:
         ending = self.ending or Ending("stopped", Status.FAILED, "unfinished")

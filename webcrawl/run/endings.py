@@ -12,6 +12,7 @@ class Ending:
     status: Status = Status.DONE
     state: State = "finished"  # in which it leaves the run
     is_error: bool = False
+    is_doubtful: bool = False  # the site was not itself, so the feeds of an earlier run are not replaced
 
     @classmethod
     def interrupted(cls, reason: str) -> "Ending":

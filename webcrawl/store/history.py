@@ -44,6 +44,10 @@ class ChangeHistory:
         self._db.many("UPDATE history SET version = NULL WHERE url = ?", self._lost)
         self._db.many(_OBSERVE, self._observed)
 
+    def distrust(self) -> None:
+        """What this run was told may be a maintenance page, which a 304 must not keep alive."""
+        self._db.query("UPDATE history SET version = NULL WHERE run = ?", self._run)
+
     def candidates(self, since: int) -> list[History]:
         """The pages that a revisit could be spent on: those that run `since` or a later one had."""
         names = ("checked", "run", "links", *_ADDED_UP)

@@ -21,8 +21,9 @@ class Leases:
 
     def renew(self) -> bool:
         """False if the others have given this worker up, so that nothing it holds may be written."""
-        sql = "UPDATE workers SET seen = ? WHERE run = ? AND name = ? RETURNING name"
-        return bool(self._db.query(sql, self._db.now(), self._run, self.name))
+        row = "WHERE run = ? AND name = ?"
+        self._db.query(f"UPDATE workers SET seen = ? {row}", self._db.now(), self._run, self.name)
+        return bool(self._db.query(f"SELECT 1 FROM workers {row}", self._run, self.name))
 
     def workers(self) -> list[str]:
         """Those that are alive. The others are struck off, which frees their hosts."""

@@ -1,5 +1,6 @@
 """Small facts about a run's hosts, which a resumed run or another worker would otherwise have to ask for."""
 
+import hashlib
 from typing import Literal
 
 from webcrawl.store.database import Database
@@ -23,7 +24,7 @@ class Notes:
         if (topic, name) in self.unsaved:
             return self.unsaved[topic, name], 0.0
         sql = "SELECT value, noted FROM notes WHERE run = ? AND topic = ? AND name = ?"
-        rows = self._db.query(sql, self._run, topic, name)
+        rows = self._db.query(sql, self._run, topic, _key(name))
         return (rows[0][0], self._db.now() - rows[0][1]) if rows else None
 
     def save(self) -> None:
@@ -31,6 +32,11 @@ class Notes:
         self._db.many(
             "INSERT INTO notes VALUES (?, ?, ?, ?, ?)"
             " ON CONFLICT (run, topic, name) DO UPDATE SET value = excluded.value, noted = excluded.noted",
-            [(self._run, *key, value, now) for key, value in self.unsaved.items()],
+            [(self._run, topic, _key(name), value, now) for (topic, name), value in self.unsaved.items()],
         )
         self.unsaved.clear()
+
+
+def _key(name: str) -> str:
+    """PostgreSQL's index refuses a long one."""
+    return name if len(name) < 500 else hashlib.sha256(name.encode()).hexdigest()

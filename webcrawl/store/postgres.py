@@ -9,6 +9,7 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 
 from webcrawl.errors import ConnectionLostError, StoreError, UsageError
 from webcrawl.store import schema
@@ -23,6 +24,7 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 25_000,
+    "client_encoding": "utf8",  # or a SQL_ASCII database would give bytes for text
     "fallback_application_name": "webcrawl",
 }
 
@@ -47,9 +49,25 @@ class PostgreSQL(Database):
             raise StoreError(f"cannot connect to the store: {cause}. Check its URL and password.") from None
         info = self._connection.info
         self.name = f"postgresql://{info.host}:{info.port}/{info.dbname}"
+        self._local_settings: list[str] = []
+        # A pooler such as pgbouncer may give each transaction another session, so nothing may be left in one.
+        self._is_pooled = self.value("SELECT pg_backend_pid()") != info.backend_pid
+        if self._is_pooled:
+            self._connection.prepare_threshold = None
         # Tables start empty and grow fast: plans made from their statistics would scan them whole.
-        self.query("SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off")
-        self.query("SET enable_mergejoin = off; SET jit = off")
+        self._set(
+            *(f"enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")),
+            "jit = off",
+        )
+
+    def _set(self, *settings: str) -> None:
+        if self._is_pooled:
+            self._local_settings += [f"SET LOCAL {setting}" for setting in settings]
+        else:
+            self.query(";".join(f"SET {setting}" for setting in settings))
+
+    def _start(self, mode: str = "") -> None:
+        self._execute(";".join([f"BEGIN {mode}", *self._local_settings]))
 
     def crawls(self) -> list[str]:
         rows = self.query(
@@ -63,11 +81,11 @@ class PostgreSQL(Database):
         name = _PREFIX + crawl
         if len(name.encode()) > 63:  # the longest identifier
             name = _PREFIX + hashlib.sha256(crawl.encode()).hexdigest()[:32]
-        self.query(f'SET search_path = "{name}"')
+        self._set(f'search_path = "{name}"')
         if write:
             # The server ends the transaction of a frozen worker, which would otherwise block the others.
-            self.query("SET idle_in_transaction_session_timeout = '10s'")
-            self.query("BEGIN")
+            self._set("idle_in_transaction_session_timeout = '10s'")
+            self._start()
             self.query("SELECT pg_advisory_xact_lock(hashtext(?))", name)
             if crawl not in self.crawls():
                 self._create(name, crawl)
@@ -86,6 +104,15 @@ class PostgreSQL(Database):
             self.query(statement)
 
     def query(self, sql: str, *values: object) -> list[Row]:
+        if not self._local_settings or self._connection.info.transaction_status != TransactionStatus.IDLE:
+            return self._execute(sql, *values)
+        self._start()
+        try:
+            return self._execute(sql, *values)
+        finally:
+            self._execute("COMMIT")
+
+    def _execute(self, sql: str, *values: object) -> list[Row]:
         try:
             cursor = self._connection.execute(_translate(sql), values or None)
             return cursor.fetchall() if cursor.description else []
@@ -121,10 +148,10 @@ class PostgreSQL(Database):
             self._connection.close()
 
     def snapshot(self) -> None:
-        self.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        self._start("ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def _begin(self) -> None:
-        self.query("BEGIN; SELECT FROM format FOR UPDATE")
+        self._execute(";".join(["BEGIN", *self._local_settings, "SELECT FROM format FOR UPDATE"]))
 
     def _failure(self, error: psycopg.Error) -> StoreError:
         if self._connection.broken or self._connection.closed:

@@ -96,6 +96,15 @@ class Queue:
             [(e.outcome, e.detail, self._run, e.id) for e in entries],
         )
 
+    def exclude(self, host: str, reason: str) -> int:
+        """Returns how many URLs waited there."""
+        rows = "WHERE run = ? AND host = ?"
+        count = int(self._db.value(f"SELECT count(*) FROM visits {rows}", self._run, host))
+        self._db.query(
+            f"UPDATE visits SET outcome = 'excluded', detail = ?, host = NULL {rows}", reason, self._run, host
+        )
+        return count
+
     def postpone(self, entries: Sequence[Entry]) -> None:
         self._db.many(
             "UPDATE visits SET failures = ?, score = ? WHERE run = ? AND url = ? AND host IS NOT NULL",

@@ -68,8 +68,8 @@ class Runs:
 
     def start_pages(self, run: int) -> list[str]:
         """The start pages: where the start URLs ended up, after any redirects."""
-        rows = self._db.query("SELECT name FROM notes WHERE run = ? AND topic = 'start_page'", run)
-        return sorted(name for (name,) in rows)
+        rows = self._db.query("SELECT name, value FROM notes WHERE run = ? AND topic = 'start_page'", run)
+        return sorted(url.decode() or name for name, url in rows)
 
     def drop(self, runs: list[int]) -> None:
         """Each page's change history stays, with the version that it last had."""

@@ -1,5 +1,6 @@
 """The default store: one file in the crawl's folder."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Sequence
@@ -26,7 +27,9 @@ class SQLite(Database):
         if write and not (path.exists() and path.stat().st_size):
             self._create()
         # Look first without writing: a refused store must stay as it is.
-        self._connect("mode=ro")
+        # In a read-only folder SQLite cannot make the files that WAL mode needs, and nobody can be writing.
+        is_frozen = not (write or os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists())
+        self._connect("immutable=1" if is_frozen else "mode=ro")
         schema.check_format(self.format(), self.name)
         if write:
             if (verdict := self.value("PRAGMA quick_check(1)")) != "ok":

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from webcrawl.extract.pdf import PDF_TYPE, can_read_pdf
 from webcrawl.items import Page
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
@@ -20,32 +21,54 @@ class Totals:
     broken: int
     uncheckable: int
     bad_sitemaps: list[Page]
+    unread_pdfs: int
 
 
 def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> Totals:
-    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via <> ? GROUP BY outcome, detail"
-    reasons = Counter({(outcome, detail): n for outcome, detail, n in db.query(sql, run, Via.SITEMAP)})
+    reasons = read_reasons(db, run)
     outcomes: Counter[str] = Counter()
     for (outcome, _), count in reasons.items():
         outcomes[outcome] += count
     verdicts = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
-    sql = "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)"
     refusing = _pages(db, run, "v.outcome IN ('http_error', 'network_error') AND v.via <> ?", Via.SITEMAP)
     uncheckable = sum(page.turns_crawlers_away and not is_internal(page.url) for page in refusing)
+    unread = (
+        ()
+        if can_read_pdf()
+        else _pages(db, run, "v.verdict = 'MetadataRegexpFilter' AND v.via < ?", Via.CHECK)
+    )
     return Totals(
-        pages=db.value(sql, run, Via.SITEMAP, Via.CHECK),
+        pages=count_pages(db, run),
         outcomes=outcomes,
         reasons=reasons,
         rejected=Counter(dict(db.query(verdicts, run, ACCEPTED))),
         broken=outcomes["http_error"] + outcomes["network_error"] - uncheckable,
         uncheckable=uncheckable,
-        bad_sitemaps=[p for p in failures(db, run, Via.SITEMAP) if p.outcome not in ("redirect", "pending")],
+        unread_pdfs=sum(page.content_type == PDF_TYPE for page in unread),
+        bad_sitemaps=list(
+            _pages(db, run, "v.outcome NOT IN ('ok', 'redirect', 'pending') AND v.via = ?", Via.SITEMAP)
+        ),
     )
 
 
-def failures(db: Database, run: int, via: Via) -> list[Page]:
-    """The start URLs, or the sitemaps, that were not had."""
-    return list(_pages(db, run, "v.outcome <> 'ok' AND v.via = ?", via))
+def count_pages(db: Database, run: int) -> int:
+    sql = "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)"
+    return int(db.value(sql, run, Via.SITEMAP, Via.CHECK))
+
+
+def read_reasons(db: Database, run: int) -> Counter[tuple[str, str]]:
+    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via <> ? GROUP BY outcome, detail"
+    return Counter({(outcome, detail): n for outcome, detail, n in db.query(sql, run, Via.SITEMAP)})
+
+
+def redirect_targets(db: Database, run: int) -> Counter[str]:
+    redirects = _pages(db, run, "v.outcome = 'redirect' AND v.via < ?", Via.CHECK)
+    return Counter(page.location.partition("?")[0] for page in redirects)
+
+
+def starts(db: Database, run: int) -> list[Page]:
+    """The start URLs, and where they lead."""
+    return list(_pages(db, run, "v.via = ?", Via.START))
 
 
 def _pages(db: Database, run: int, condition: str, via: Via) -> Iterator[Page]:

@@ -59,6 +59,10 @@ class Versions:
             url, *self._db.query("SELECT facts, links, content FROM versions WHERE id = ?", version)[0]
         )
 
+    def facts(self, url: str, version: int) -> Page:
+        """Without its links and text."""
+        return unpack(url, self._db.value("SELECT facts FROM versions WHERE id = ?", version))
+
     def digests(self, ids: Iterable[int]) -> dict[int, bytes]:
         sql, wanted = "SELECT id, digest FROM versions WHERE id IN LIST", list(ids)
         return dict(self._db.query(sql, wanted)) if wanted else {}

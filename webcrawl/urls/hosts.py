@@ -32,8 +32,10 @@ def host_of(url: str) -> str:
 def _host_of_origin(origin: str) -> str:
     name, port = split_origin(origin)
     if is_this_machine(name):
-        return f"{name}:{port}" if port else name
-    return name.removeprefix("www.").removesuffix(".")
+        return (f"{name}:{port}" if port else name)[-300:]
+    return name.removeprefix("www.").removesuffix(".")[
+        -300:
+    ]  # no real name is longer, and an index has limits
 
 
 def literal_address(name: str) -> IPv4Address | IPv6Address | None:
@@ -66,6 +68,7 @@ def suffix_list() -> "TLDExtract":
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
 
+@lru_cache(maxsize=4096)
 def registered_domain(name: str) -> str:
     if literal_address(name):
         return name

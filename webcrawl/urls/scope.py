@@ -22,6 +22,7 @@ class Scope:
         self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
         self.covers = lru_cache(maxsize=4096)(self._covers)
         self.start_hosts: set[str] = set()
+        self._domains: set[str] = set()
         self._named: set[str] = set()  # the last segments of the start URLs' folders
         for url in start_urls:
             self._named.add(_last_segment(folder := _folder(url)))
@@ -41,12 +42,18 @@ class Scope:
         self.start_hosts.add(host_of(root))
         origin, folder = origin_of(root), folder if self._name == "path" else "/"
         self._whole = self._whole or (origin + folder,)
+        self._domains.add(self._site(origin)[0])
         known = self._folders.setdefault(self._site(origin), set())
         if self._name == "any" or _lies_in(folder, known):
             return False
         known.add(folder)
         self.covers.cache_clear()
         return True
+
+    def is_own_host(self, host: str) -> bool:
+        if self._name != "domain" or host in self.start_hosts:
+            return host in self.start_hosts
+        return self._site(f"http://{host}")[0] in self._domains
 
     def _covers(self, url: str) -> bool:
         if url.startswith(self._whole) or self._name == "any":

@@ -15,6 +15,7 @@ from webcrawl.urls.hosts import host_of
 REPEATING_PATH = "repeating_path"
 GROWING_QUERY = "growing_query"
 CALENDAR = "calendar"
+QUERY_VARIANTS = "query_variants"
 REDIRECT_CHAIN = "redirect_chain"
 
 SUSPECTS_ALLOWED = 600  # for each host and rule
@@ -41,6 +42,7 @@ _DATE_WORDS = re.compile(rf"(?<![a-z])(?:{_MONTHS}|{_DAYS}|st|nd|rd|th)(?![a-z])
 _NOISE = re.compile(
     r"\d+[-/.]\d+[-/.]\d+|week\s*\d+|\d+:\d\d(?::\d\d)?|[\d.]+ ?(?:ms|s|secs?|seconds)\b", re.I
 )
+_CLOCK_OR_ID = re.compile(r"\b(?:\d+:\d\d:\d\d|[\d.]+ ?(?:ms|s|secs?|seconds)|[\da-f]{16,})\b|[\W_]")
 _FOUR_DIGITS = re.compile(r"\d\d\d\d")
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 
@@ -115,6 +117,13 @@ def likeness(url: str, text: str, targets: Iterable[str], pictures: Iterable[str
     words.update(date_pattern(target) if is_dated(target) else target for target in targets)
     words.update(picture.partition("?")[0] for picture in pictures)
     return hashlib.sha1(" ".join(sorted(words)).encode()).hexdigest()[:16]
+
+
+def phrase_key(phrase: str, echoes: Iterable[str]) -> str:
+    """A phrase without the clock, the request's id, and the words of the query that it repeats."""
+    for echo in echoes:
+        phrase = phrase.replace(echo, "")
+    return _CLOCK_OR_ID.sub("", phrase[:500]) + phrase[500:]
 
 
 class TrapWatch:

@@ -29,6 +29,8 @@ def _addresses(name):
         return ["127.0.0.1"]
     answers = _plan["names"].get(name, [[_plan["public"]]])
     answer = answers.pop(0) if len(answers) > 1 else answers[0]
+    if answer == "SERVFAIL":
+        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
     if not answer:
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
     return answer

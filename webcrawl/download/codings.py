@@ -1,0 +1,50 @@
+"""Undoes a response's Content-Encoding, as leniently as a browser does."""
+
+import re
+import zlib
+
+from aiohttp.compression_utils import BrotliDecompressor, ZSTDDecompressor
+
+from webcrawl.download.failures import LastingError
+
+_GZIP = b"\x1f\x8b"
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+
+
+def decode(body: bytes, content_encoding: str, limit: int) -> bytes:
+    """Little more than `limit` bytes of the result, whatever it would grow to."""
+    for coding in reversed(content_encoding.lower().replace(",", " ").split()):
+        if not body or len(body) > limit:
+            break
+        try:
+            body = _undo(coding, body, limit + 1)
+        except Exception:  # each library has errors of its own
+            raise LastingError(f"the body is not compressed as it says ({coding[:20]})") from None
+    return body
+
+
+def _undo(coding: str, data: bytes, most: int) -> bytes:
+    if coding in ("gzip", "x-gzip"):
+        body, data = _inflate(data, 16 + zlib.MAX_WBITS, most)
+        while data.startswith(_GZIP) and len(body) < most:  # anything else that follows is ignored
+            more, data = _inflate(data, 16 + zlib.MAX_WBITS, most - len(body))
+            body += more
+        return body
+    if coding == "deflate":  # some servers leave out zlib's header
+        return _inflate(data, zlib.MAX_WBITS if data[0] & 0xF == 8 else -zlib.MAX_WBITS, most)[0]
+    if coding in ("br", "zstd"):
+        body = (BrotliDecompressor if coding == "br" else ZSTDDecompressor)().decompress_sync(data, most)
+        if not body and len(data) > 16:
+            raise ValueError
+        return body
+    if coding != "identity" and _BINARY.search(data, 0, 512):  # otherwise it is a mistake, such as "utf-8"
+        raise ValueError
+    return data
+
+
+def _inflate(data: bytes, window: int, most: int) -> tuple[bytes, bytes]:
+    stream = zlib.decompressobj(window)
+    body = stream.decompress(data, most)
+    if not (body or stream.eof):
+        raise ValueError
+    return body, stream.unused_data
