@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.cli import Cli
+from tests.support.postgres import binaries, postgres
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -47,3 +48,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    pytest.importorskip("psycopg", reason="install the postgresql extra")
+    if not binaries():
+        pytest.skip("install Debian's postgresql")
+    with postgres() as cluster:
+        yield cluster

@@ -1,7 +1,7 @@
 """The records that pass from the spider through the pipelines to the store."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -99,6 +99,7 @@ class Page:
     phrases: frozenset[str] = field(
         default=frozenset(), repr=False
     )  # its texts and pictures, if it has a query
+    fields: dict[str, str | None] = field(default_factory=dict)  # what the selectors of -a fields found
     text_hash: str = ""  # of the visible text
     text_sum: int | None = None  # of its bytes, mod 65521: an edit to a template moves it alike on every page
     likeness: str = ""  # of a page at a date-shaped URL: equal for pages that differ only in dates
@@ -119,8 +120,8 @@ class Page:
     headers: dict[str, str] = field(default_factory=dict)
     modified: float | None = None
     verdict: str | None = None  # "accepted" into the corpus, or the filter that rejected it
-    # The requests that a spider's own rules made of its links, by canonical URL.
-    requests: dict[str, Any] = field(default_factory=dict, repr=False)
+    # The requests that a spider's own rules made of its links, packed, by canonical URL.
+    requests: dict[str, bytes] = field(default_factory=dict, repr=False)
     is_confirmed: bool = False  # it is an earlier run's, and stands unchanged
     # The validators, for the next run's conditional request.
     etag: str = ""
@@ -145,6 +146,8 @@ class Page:
             return True
         if not (self.reading and other.reading):
             return False
+        if any(other.fields.get(name, value) != value for name, value in self.fields.items()):
+            return True
         return (self.text_hash, self.title, self.targets) != (other.text_hash, other.title, other.targets)
 
     @property

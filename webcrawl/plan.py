@@ -25,7 +25,7 @@ from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.resolve import resolve
 
 # A run may continue under other values of these.
-_NOT_DECISIVE = ("resume", "start_file", "sample", "cookies", "max_loss")
+_NOT_DECISIVE = ("resume", "start_file", "sample", "cookies", "max_loss", "rows")
 _DECISIVE_SETTINGS = ("URLLENGTH_LIMIT", "REDIRECT_MAX_TIMES", "DOWNLOAD_MAXSIZE")
 
 
@@ -40,6 +40,12 @@ class Overrides:
     has_start: bool = False
     has_pipelines: bool = False
     has_middlewares: bool = False
+    has_extensions: bool = False
+
+    @property
+    def has_output(self) -> bool:
+        """Whether any of it may make or change items and requests."""
+        return self.has_code or self.has_pipelines or self.has_extensions
 
     @property
     def has_code(self) -> bool:
@@ -91,12 +97,13 @@ class Plan:
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
             documents=options.corpus,
+            fields=options.fields,
             robots_token=self.limits.robots_token,
             secrets=frozenset(self.secrets.words),
             variant=self._variant(),
         )
-        if options.store and overrides.has_callbacks:
-            raise UsageError("a shared store cannot hold the items of a spider's callbacks. Leave out store.")
+        if options.rows == "pages" and overrides.has_callbacks:
+            raise UsageError("the feeds of a spider with callbacks hold its own items. Leave out rows.")
 
     def fetches_in_full(self, *, is_internal: bool) -> bool:
         """Whether a stored page cannot stand in for its response."""
@@ -131,7 +138,15 @@ class Plan:
     def _variant(self) -> str:
         o = self.options
         rules = self.overrides.has_rules and self.overrides.name
-        parts = (o.drop_params, o.keep_params, o.render, rules, o.login_user, self.secrets.are_present)
+        parts = (
+            o.drop_params,
+            o.keep_params,
+            o.render,
+            rules,
+            o.login_user,
+            self.secrets.are_present,
+            *o.fields,
+        )
         return _digest(repr(parts)) if any(parts) else ""
 
 

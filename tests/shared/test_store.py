@@ -96,7 +96,7 @@ def test_runs_share_an_unchanged_page_and_dropping_them_keeps_its_history(db):
     new = Page(A, status=200, reading=":", text_hash="2")
     runs = [fetch(db, old, when=10), fetch(db, old, when=20), fetch(db, new, when=50)]
     assert db.value("SELECT count(*) FROM versions") == 2
-    assert list(Results(db, runs[1]).replay()) == [(old, 1)]
+    assert [found[:2] for found in Results(db, runs[1]).replay()] == [(old, 1)]
     Runs(db).drop(runs[:2])
     assert db.value("SELECT count(*) FROM versions") == 1
     (history,) = ChangeHistory(db, Runs(db).start({}).id).candidates(0)

@@ -1,11 +1,25 @@
 """The edge row, as feeds, links.jsonl and exports all write it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
 from webcrawl.items import Page
+from webcrawl.options import Options
 
+PAGE_FACTS = (
+    "url",
+    "outcome",
+    "status",
+    "detail",
+    "title",
+    "description",
+    "canonical",
+    "content_type",
+    "noindex",
+)
+PAGE_TEXTS = ("text", "markdown", "language", "author", "published")
 _FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
@@ -30,6 +44,7 @@ class Rows:
             for e in page.edges
         ]
         self.position = position  # of a page that is replayed from the store
+        self.for_feeds: list[Any] | None = None  # in place of the edges
         self._json_lines = b""
 
     @property
@@ -39,6 +54,15 @@ class Rows:
 
 
 _encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def page_row(page: Page, options: Options) -> dict[str, Any]:
+    """For rows=pages."""
+    row = {name: getattr(page, name) for name in PAGE_FACTS}
+    row |= {name: page.fields.get(name) for name, _ in options.fields}
+    if options.corpus:
+        row |= {name: getattr(page, name) for name in PAGE_TEXTS} | {"corpus": page.verdict}
+    return row
 
 
 def link_line(source: str, target: str) -> str:

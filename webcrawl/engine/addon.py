@@ -29,6 +29,7 @@ _COMPONENTS = {
         "webcrawl.middlewares.cookies.CookieMiddleware": 700,
     },
     "SPIDER_MIDDLEWARES": {
+        "webcrawl.middlewares.outputs.OutputMiddleware": -1,
         "webcrawl.middlewares.deduplicate.DeduplicateMiddleware": 10,
         "webcrawl.middlewares.canonicalize.CanonicalizeMiddleware": 20,
     },
@@ -82,11 +83,12 @@ class SiteAddon:
                 self._spider.overrides(),
                 has_pipelines=users["ITEM_PIPELINES"],
                 has_middlewares=users["DOWNLOADER_MIDDLEWARES"] or users["SPIDER_MIDDLEWARES"],
+                has_extensions=users["EXTENSIONS"],
             )
             plan = Plan(self._spider.options, settings, overrides)
             redact(plan.secrets.words)
             check_effect(settings, has_callbacks=overrides.has_callbacks)
-            self._choose_components(settings, plan, has_code=overrides.has_code or any(users.values()))
+            self._choose_components(settings, plan, has_code=overrides.has_output)
             _replace_engine_parts(settings, plan)
             self._spider.start_url = plan.starts.urls[0]  # without any password
             Crawl(self._crawler, plan)

@@ -33,6 +33,7 @@ class PacedDownloader(Downloader):
         self._frontier, self._turns = Crawl.of(crawler).frontier, Crawl.of(crawler).turns
         ours = (mw for mw in self.middleware.middlewares if type(mw).__module__ not in _PASSED_BY)
         self._our_middleware = DownloaderMiddlewareManager(*ours, crawler=crawler)
+        self._fetches = Crawl.of(crawler).outputs.fetches
         self._signals = TransferSignals(crawler)
         self._statuses: Counter[int] = Counter()
         self._tasks: set[asyncio.Task[Response | Request]] = set()
@@ -63,6 +64,8 @@ class PacedDownloader(Downloader):
             self._frontier.release(turn, None)
         error = AbandonedError() if task.cancelled() else task.exception()
         if result := None if error else _keeping_fetch(request, task.result()):
+            if isinstance(result, Request) and (fetch := self._fetches.get(request)):
+                self._fetches[result] = fetch  # Scrapy redirects or retries a spider's own request
             done.callback(result)
         else:
             done.errback(Failure(error or IgnoreRequest("a middleware replaces it again and again")))  # type: ignore[no-untyped-call]

@@ -8,16 +8,16 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.http import Headers
 
-from webcrawl.download.requests import FrontierRequest, own_meta
+from webcrawl.download.requests import FrontierRequest, fetch_of, own_meta
 from webcrawl.engine import private
 from webcrawl.engine.downloader import PacedDownloader
+from webcrawl.engine.own_requests import OwnRequests
 from webcrawl.errors import Status
 from webcrawl.frontier import Fetch, Purpose
 from webcrawl.options import Options
 from webcrawl.plan import Overrides
 from webcrawl.run.crawl import Component
 from webcrawl.run.endings import Ending
-from webcrawl.urls.resolve import resolve
 
 _TICK = 0.05
 _GRACE = 1.5  # for the requests in flight when the crawl stops
@@ -30,7 +30,6 @@ class PageSpider(Protocol):
     start_url: str
 
     def overrides(self) -> Overrides: ...
-    def is_by_rule(self, request: Request) -> bool: ...
     def on_response(self, response: Any, **cb_kwargs: Any) -> Any: ...
     def on_failure(self, failure: Any) -> Any: ...
 
@@ -41,7 +40,7 @@ class FrontierScheduler(Component, BaseScheduler):
         headers = {"User-Agent": settings["USER_AGENT"]} | settings.getdict("DEFAULT_REQUEST_HEADERS")
         self._headers = Headers(headers)
         self._in_engine: dict[Fetch, Request] = {}
-        self._fingerprints: set[bytes] = set()
+        self._own = OwnRequests(self.crawler)
         self._loop = asyncio.get_event_loop()
         self._alarm_at: float | None = None
         self._closing: asyncio.Task[None] | None = None
@@ -54,51 +53,46 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def close(self, reason: str) -> None:
         self._is_closed = True
+        with self.crawl.stopping_on_errors():
+            self._reap()
         self.crawl.finish(reason)
 
     def enqueue_request(self, request: Request) -> bool:
-        """Only retries and a spider's own requests come this way."""
-        if isinstance(request, FrontierRequest):
-            self.frontier.submit(request.url, request, request.fetch)
-            return True
-        url, is_by_rule = resolve(request.url, request.url), self._spider.is_by_rule(request)
-        if url and request.method == "GET" and (is_by_rule or request.callback is None):
-            depth, rule = (request.meta.get("depth") or 1, request.meta["rule"]) if is_by_rule else (0, 0)
-            self.frontier.add(url.partition("#")[0], depth, rule, request.replace(callback=None))
-            return True
-        if not request.dont_filter:
-            fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
-            if fingerprint in self._fingerprints:
-                return False
-            self._fingerprints.add(fingerprint)
-        self.frontier.submit(request.url, request, obeys_robots=not request.meta.get("dont_obey_robotstxt"))
+        """Only retries, redirects and a user's own requests come this way."""
+        outputs = self.crawl.outputs
+        fetch = request not in outputs.sources and (fetch_of(request) or outputs.fetches.pop(request, None))
+        if not fetch:
+            return self._own.take(request)
+        self.frontier.resubmit(fetch, request.url, request)
         return True
 
     def next_request(self) -> Request | None:
         crawl, fetch = self.crawl, None
         try:
+            if self.plan.overrides.has_output:  # a page's links count once the user's code is done with it
+                self._reap()
             if not crawl.ending:
                 fetch = self.frontier.next(may_send=crawl.may_send, may_open=not self._is_starting)
+            if fetch:
+                is_own = fetch.purpose in (Purpose.STORED, Purpose.OTHER)
+                request = self._own.request_for(fetch) if is_own else fetch.request or self._request(fetch)
+                self._in_engine[fetch] = request
+                if not fetch.known:
+                    crawl.turns[request] = fetch
+                return request
         except Exception as error:
             crawl.fail(error)
-        if fetch is None:
-            self._set_alarm(None if crawl.ending else self.frontier.next_wake)
-            return None
-        request: Request = fetch.request or self._request(fetch)
-        if fetch.purpose is not Purpose.OTHER:
-            self._in_engine[fetch] = request
-        if not fetch.known:
-            crawl.turns[request] = fetch
-        return request
+        self._set_alarm(None if crawl.ending else self.frontier.next_wake)
+        return None
 
     def _request(self, fetch: Fetch) -> Request:
-        spider, entry, template = self._spider, fetch.entry, fetch.template
-        meta = {
-            **(template.meta if template else {}),
-            **own_meta(),
-            "depth": entry.route.depth,
-            "rule": entry.rule,
-        }
+        spider, entry = self._spider, fetch.entry
+        template = self.crawl.outputs.request_for(fetch, cast(Spider, spider)) if entry.request else None
+        meta = (
+            (template.meta if template else {})
+            | own_meta()
+            | {"depth": entry.route.depth, "rule": entry.rule}
+        )
         if fetch.purpose is Purpose.PROBE:
             meta["dont_cache"] = True
         request = FrontierRequest(
@@ -115,8 +109,8 @@ class FrontierScheduler(Component, BaseScheduler):
         """The engine asks only when nothing is being downloaded or scraped."""
         with self.crawl.stopping_on_errors():
             if not (self.crawl.ending or self.frontier.end_reason):
-                self._is_starting = self._is_starting and self.frontier.snapshot.has_own_requests
                 self._reap()
+                self._is_starting = self._is_starting and self.frontier.snapshot.has_own_requests
                 return self.frontier.drain(wake=self._ring)
         return False
 
@@ -124,8 +118,7 @@ class FrontierScheduler(Component, BaseScheduler):
         in_progress = private.in_progress(self.crawler)
         for fetch in [fetch for fetch, request in self._in_engine.items() if request not in in_progress]:
             del self._in_engine[fetch]
-            if not self.crawl.ending:  # then it was abandoned, and stays pending
-                self.frontier.finish(fetch)
+            self.frontier.finish(fetch, self.crawl.outputs.take(fetch), is_stopping=bool(self.crawl.ending))
 
     def _set_alarm(self, at: float | None) -> None:
         if at is not None and (self._alarm_at is None or at < self._alarm_at):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 
 import msgspec
@@ -18,10 +19,11 @@ from scrapy.extensions.feedexport import (
     FileFeedStorage,
     ItemFilter,
     StdoutFeedStorage,
+    apply_uri_params,
 )
 from scrapy.utils.misc import load_object
 
-from webcrawl.analysis.rows import Rows
+from webcrawl.analysis.rows import Edge, Rows, page_row
 from webcrawl.errors import CrawlError, OutputError, UsageError
 from webcrawl.exporters.sinks import LINKS_FILE, writing_stdout
 from webcrawl.exporters.staging import Journal, StagedFile
@@ -45,27 +47,42 @@ class EdgeFeedExporter(FeedExporter):
             raise UsageError("a feed cannot be used, as said above. Mend it, or leave it out.") from None
         self._files: list[tuple[FeedSlot, StagedFile]] = []
         self._marks: dict[str, int] = {}  # feed: the last page that an earlier process appended to it
-        self._shaped: dict[str, Rows] = {}
-        self._committed: set[str] = set()
         self._has_failed = False
+        self._check_fields()
         self._open_feeds()
-        if not crawl.plan.overrides.has_callbacks:
-            crawl.sinks.append(self)
-            crawler.signals.connect(self.item_lost, signals.item_dropped)
-            crawler.signals.connect(self.item_lost, signals.item_error)
+        crawl.sinks.append(self)
+        crawl.write_unstored = lambda item: self._export(item, self.slots)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        exporter, overrides = super().from_crawler(crawler), Crawl.of(crawler).plan.overrides
-        if not (overrides.has_code or overrides.has_pipelines):  # a receiver costs a task for each page
-            crawler.signals.disconnect(exporter.item_scraped, signals.item_scraped)
+        """Rows come from the commits, and not from Scrapy's signal for each item."""
+        exporter = cls(crawler)
+        crawler.signals.connect(exporter.close_spider, signals.spider_closed)
         return exporter
+
+    def _check_fields(self) -> None:
+        plan = self._crawl.plan
+        known = (
+            page_row(Page(""), plan.options)
+            if plan.options.rows == "pages"
+            else Edge.__struct_encode_fields__
+        )
+        for options in () if plan.overrides.has_callbacks else self.feeds.values():
+            if unknown := [name for name in options["fields"] or () if name not in known]:
+                hint = " With -a rows=pages there is a row for each page." * (plan.options.rows != "pages")
+                raise UsageError(f"a feed's rows have no field {unknown[0]}, only {', '.join(known)}.{hint}")
 
     def _open_feeds(self) -> None:
         """Now, so that a feed that cannot be written stops the crawl before its first request."""
-        assert self.crawler.spider
+        spider = self.crawler.spider
+        assert spider
         try:
-            super().open_spider(self.crawler.spider)
+            for uri, options in self.feeds.items():
+                # Batches that an earlier process added stay as they are, and this one numbers on.
+                number = 1 + (self._journal.mark(f"{_key(uri)} batches") or 0)
+                last: Any = SimpleNamespace(batch_id=number - 1)
+                name = apply_uri_params(uri, self._get_uri_params(spider, options["uri_params"], last))
+                self.slots.append(self._start_new_batch(number, name, options, spider, uri))
             for slot in self.slots:
                 self._crawl.feed_names.append(_shown(slot))
                 if slot.store_empty and isinstance(slot.storage, StagedFile | FileFeedStorage):
@@ -78,44 +95,12 @@ class EdgeFeedExporter(FeedExporter):
                 raise UsageError(f"a feed's name has an unknown %({error.args[0]})s. Try %(time)s.") from None
             raise
 
-    def open_spider(self, spider: Spider) -> None:
-        """`_open_feeds` has done it."""
-
-    def item_scraped(self, item: Any, spider: Spider) -> None:
-        crawl, overrides = self._crawl, self._crawl.plan.overrides
-        if not isinstance(item, Page):
-            with crawl.stopping_on_errors():
-                self._export(item, self.slots)
-        elif overrides.has_pipelines and not overrides.has_callbacks:
-            with crawl.stopping_on_errors():
-                self._pair(Rows(item, crawl.frontier.covers), is_shaped=True)
-
-    def item_lost(self, item: Any) -> None:
-        if isinstance(item, Page):
-            self._pair(Rows(Page(item.url), bool), is_shaped=True)
-
     def write(self, rows: Rows) -> None:
-        if rows.position is None and self._crawl.plan.overrides.has_pipelines:
-            self._pair(rows, is_shaped=False)
-        else:
-            self._write(rows)
-
-    def _pair(self, rows: Rows, *, is_shaped: bool) -> None:
-        """A page is written as the user's pipelines shaped it, once it has left them and is committed."""
-        if is_shaped:
-            self._shaped[rows.url] = rows
-        else:
-            self._committed.add(rows.url)
-        if rows.url in self._shaped and rows.url in self._committed:
-            self._committed.remove(rows.url)
-            self._write(self._shaped.pop(rows.url))
-
-    def _write(self, rows: Rows) -> None:
         slow = []
-        for slot in self.slots if rows.edges else ():
+        for slot in self.slots if rows.for_feeds or (rows.for_feeds is None and rows.edges) else ():
             if rows.position is not None and rows.position <= self._marks.get(slot.uri_template, 0):
                 continue
-            if _takes_json_lines(slot):
+            if rows.for_feeds is None and _takes_json_lines(slot):
                 with self._writing(slot):
                     slot.start_exporting()
                     assert slot.file
@@ -123,7 +108,7 @@ class EdgeFeedExporter(FeedExporter):
                 slot.itemcount += len(rows.edges)
             else:
                 slow.append(slot.uri_template)
-        for row in msgspec.to_builtins(rows.edges) if slow else ():
+        for row in (rows.for_feeds or msgspec.to_builtins(rows.edges)) if slow else ():
             self._export(row, [slot for slot in self.slots if slot.uri_template in slow])
 
     def flush(self) -> None:
@@ -181,8 +166,12 @@ class EdgeFeedExporter(FeedExporter):
         appended = [(file, _has_lines(slot)) for slot, file in stored if file.appends]
         added_to = [uri for uri, options in self.feeds.items() if not options.get("overwrite")]
         self._files = [(slot, file) for slot, file in self._files if not (file.is_stored and file.appends)]
-        if added_to:
-            self._journal.commit(dict.fromkeys(map(_key, added_to), self._crawl.tally.settled), appended)
+        marks = dict.fromkeys(map(_key, added_to), self._crawl.tally.settled)
+        for slot in self.slots:
+            if slot.uri_template in self._marks and slot.feed_options["batch_item_count"]:
+                marks[f"{_key(slot.uri_template)} batches"] = slot.batch_id - (not slot.itemcount)
+        if marks:
+            self._journal.commit(marks, appended)
         self._replace_targets()
 
     def _store_errors(self) -> int:
@@ -191,6 +180,11 @@ class EdgeFeedExporter(FeedExporter):
     def _start_new_batch(
         self, batch_id: int, uri: str, feed_options: dict[str, Any], spider: Spider, uri_template: str
     ) -> FeedSlot:
+        if self._crawl.resumed and uri.startswith("ftp") and not feed_options.get("overwrite"):
+            # A batch may have been sent before a crash, so it is replaced. One file has had what the journal says.
+            feed_options = feed_options | {"overwrite": bool(feed_options["batch_item_count"])}
+            if not feed_options["overwrite"]:
+                self._marks[uri_template] = self._journal.mark(_key(uri_template)) or 0
         slot = super()._start_new_batch(batch_id, uri, feed_options, spider, uri_template)
         if type(slot.storage) is not FileFeedStorage:
             return slot
@@ -208,7 +202,9 @@ class EdgeFeedExporter(FeedExporter):
                 raise UsageError(f"-o would corrupt {target}, which is not empty. Use -O, or a .jsonl file.")
             is_adding = False  # what it holds is this run's own
         if is_adding:
-            self._marks.setdefault(uri_template, (mark or 0) if has_rows else 0)  # it may have been deleted
+            self._marks.setdefault(
+                uri_template, (mark or 0) if has_rows or batch_id > 1 else 0
+            )  # it may be gone
             if has_rows and issubclass(self.exporters[slot.format], CsvItemExporter):
                 arguments = {**feed_options["item_export_kwargs"], "include_headers_line": False}
                 slot.feed_options = {**feed_options, "item_export_kwargs": arguments}

@@ -1,5 +1,6 @@
 """Scrapy's core stats, counted at each commit. Its two signal receivers would cost 5% of a crawl."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from scrapy import signals
@@ -21,6 +22,6 @@ class BatchedStats(CoreStats):
         Crawl.of(crawler).after_commit.append(extension.committed)
         return extension
 
-    def committed(self, urls: list[str]) -> None:
-        self.stats.inc_value("item_scraped_count", len(urls))
-        self.stats.inc_value("response_received_count", len(urls))
+    def committed(self, pages: Sequence[object]) -> None:
+        self.stats.inc_value("item_scraped_count", len(pages))
+        self.stats.inc_value("response_received_count", len(pages))

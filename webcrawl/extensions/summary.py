@@ -9,12 +9,13 @@ from typing import Any
 
 from scrapy import signals
 
+from webcrawl.analysis.wording import counted
 from webcrawl.engine import private
 from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page
 from webcrawl.run.crawl import Component
 from webcrawl.run.endings import Ending
-from webcrawl.store.totals import Totals, read_totals
+from webcrawl.store.totals import Totals, count_raised, read_totals
 
 
 class Summary(Component):
@@ -23,15 +24,30 @@ class Summary(Component):
         self._command = private.stock_command()
         self.crawler.signals.connect(self.count_error, signals.spider_error)
         self.crawler.signals.connect(self.count_error, signals.item_error)
+        self.crawler.signals.connect(self.spider_closed, signals.spider_closed)
         self.crawler.signals.connect(self.engine_stopped, signals.engine_stopped)
 
     def count_error(self) -> None:
         self._errors += 1
 
+    def spider_closed(self) -> None:
+        with self.crawl.stopping_on_errors():
+            self._check_success()
+        self._correct_finish_reason()
+
+    def _correct_finish_reason(self) -> None:
+        """Scrapy's runners and Scrapyd have no other sign of how it went."""
+        status = self.crawl.ending.status if self.crawl.ending else Status.FAILED
+        if status and (
+            status != Status.UNFINISHED or self.crawler.stats.get_value("finish_reason") == "finished"
+        ):
+            self.crawler.stats.set_value(
+                "finish_reason", "unfinished" if status == Status.UNFINISHED else "failed"
+            )
+
     def engine_stopped(self) -> None:
         crawl, lines = self.crawl, list[str]()
-        with crawl.stopping_on_errors():
-            self._check_success()
+        self._correct_finish_reason()  # a feed may have failed since
         crawl.record_ending()
         with crawl.stopping_on_errors():
             totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.covers)
@@ -58,8 +74,11 @@ class Summary(Component):
         ):
             reason = no_start_page(crawl)
             crawl.end(Ending(reason, Status.FAILED, "failed", is_error=True))
-        elif self._errors:
-            reason = f"reading pages, the spider or a component raised errors ({self._errors:,}). The log shows where."
+        elif (raised := count_raised(crawl.db, crawl.run.id)) or self._errors:
+            lost = f" The items of {counted(raised, 'page')} are lost." if raised else ""
+            reason = (
+                f"the spider or a component raised errors ({max(raised, self._errors):,}).{lost} See the log."
+            )
             crawl.end(Ending(reason, Status.FAILED, crawl.ending.state, is_error=True))
 
     def _facts(self, totals: Totals) -> dict[str, Any]:

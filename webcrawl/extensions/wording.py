@@ -36,7 +36,7 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
         f"{totals.broken:,} broken, in {_duration(snapshot.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:
-        verb = "starts anew" if crawl.plan.overrides.has_callbacks else "continues the run"
+        verb = "starts anew" if crawl.store.notes.get("unstored", "") else "continues the run"
         lines.append(f"{pending} still pending: the same command {verb}.")
     elif totals.outcomes["pending"] and ending.status == Status.DONE:
         lines.append(f"{pending} left pending: raise or lift that limit for more.")

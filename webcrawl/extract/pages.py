@@ -12,6 +12,7 @@ import turbohtml
 from scrapy.http import Response, TextResponse
 
 from webcrawl.extract.document import Document, declared_type, media_type
+from webcrawl.extract.fields import read_fields
 from webcrawl.extract.headers import (
     REDIRECTS,
     header,
@@ -63,6 +64,8 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
     page.robots_tag = robots_tag(response)
     for value in page.robots_tag.splitlines():
         _apply_robots_tag(page, value, reading.robots_token)
+    if reading.fields and page.content_type in HTML_TYPES:
+        page.fields = read_fields(response, reading.fields)
     if reading.text:
         page.headers = _public_headers(response, reading.secrets)
         page.modified = http_date(header(response, b"Last-Modified"))

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.items import (
@@ -19,7 +18,19 @@ from webcrawl.items import (
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
 from webcrawl.policies.robots import Refusal
-from webcrawl.store.entries import CHECK, FIRST, LAST, LISTED, SITEMAP, TOO_DEEP, UNREACHED, Entry, Route, Via
+from webcrawl.store.entries import (
+    CHECK,
+    FIRST,
+    LAST,
+    LISTED,
+    REQUEST,
+    SITEMAP,
+    TOO_DEEP,
+    UNREACHED,
+    Entry,
+    Route,
+    Via,
+)
 from webcrawl.urls import traps
 from webcrawl.urls.actions import action_in
 from webcrawl.urls.hazards import hazard
@@ -43,7 +54,6 @@ class Discovery:
         self._depth_limit = plan.limits.depth or math.inf
         self._seen: dict[str, Route] = {}  # the best route by which each URL was discovered
         self._scores: dict[str, float] = {}  # of those that wait, if a better link can raise them
-        self._templates: dict[str, Any] = {}  # the requests that a spider's own rules made of them
         self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
         self.hosts_with_start_page = set(map(host_of, self.start_pages))
         self.new_start_pages: list[str] = []
@@ -57,15 +67,16 @@ class Discovery:
         url = self._plan.canonical(original)
         return Entry(url, route, score=FIRST, rule=rule, original="" if original == url else original)
 
-    def adopt(self, original: str, depth: int, rule: int, template: Any) -> list[Entry]:
-        """The entry for a URL that a spider asks for itself, unless it is known already."""
-        url, route = self._plan.canonical(original), self._route_at(depth)
+    def adopt(self, wanted: Entry) -> list[Entry]:
+        """The entry for what a spider asks for itself. A URL for its rules passes the checks that a link does."""
+        if wanted.route == REQUEST:
+            return [wanted]
+        url, route = self._plan.canonical(wanted.url), self._route_at(wanted.route.depth)
         if self._seen.get(url, _UNSEEN) <= route:
             return []
-        link = Link(url, original="" if original == url else original, rule=rule)
+        link = Link(url, original="" if wanted.url == url else wanted.url, rule=wanted.rule)
         entry = self._judge(Entry(url, LISTED), link, route, "")
-        entry.score, self._seen[url] = -depth, entry.route
-        self._templates.setdefault(url, template)
+        entry.score, entry.request, self._seen[url] = -wanted.route.depth, wanted.request, entry.route
         return [entry]
 
     def add_start_page(self, url: str) -> None:
@@ -81,10 +92,9 @@ class Discovery:
         new = (link.url for link in page.links if link.url not in seen and link.kind != "asset")
         return any(self.scope.covers(url) and not url.startswith(own) for url in new)
 
-    def take(self, url: str) -> Any:
-        """The URL stops waiting. Returns its template, if it has one."""
+    def take(self, url: str) -> None:
+        """The URL stops waiting."""
         self._scores.pop(url, None)
-        return self._templates.pop(url, None)
 
     def last_check(self, entry: Entry) -> Refusal | None:
         """Whether its family of suspects has used up its allowance while it waited."""
@@ -151,8 +161,8 @@ class Discovery:
                 entry.score = self._score(source, page, link, entry.route)
                 if self._plan.rank.reads_links:
                     scores[url] = max(entry.score, scores.get(url, LAST))
-            if url in page.requests and entry.outcome in ("pending", "too_deep") and known >= CHECK:
-                self._templates.setdefault(url, page.requests[url])
+            if page.requests and entry.route <= TOO_DEEP:
+                entry.request = page.requests.get(url)
             # No nearer link changes these verdicts.
             is_final = not self.scope.covers(url) or entry.detail.startswith(("deny", "looks like"))
             seen[url] = min(LISTED if is_final and route < UNREACHED else entry.route, known)

@@ -14,7 +14,7 @@ from webcrawl.frontier.writer import BatchWriter
 from webcrawl.plan import Plan
 from webcrawl.policies.politeness import PATIENCE, PATIENCE_WITH_START_HOST
 from webcrawl.policies.robots import Refusal, Rules
-from webcrawl.store.entries import LAST, SITEMAP, Entry, Waiting
+from webcrawl.store.entries import IGNORES_ROBOTS, LAST, REQUEST, SITEMAP, Entry, Waiting
 from webcrawl.urls.hosts import origin_of
 
 TOO_BUSY = "its host is too busy"
@@ -80,15 +80,21 @@ class Dispatcher:
             return None
         waiting = host.buffer.popleft()
         host.uncommitted.add(entry.id)
-        template = self._discovery.take(entry.url)
+        self._discovery.take(entry.url)
         url = entry.original or entry.url
         # robots.txt may forbid only a parameter that the canonical form drops.
         if entry.original and rules.refusal(url):
             url = self._plan.canonical(url, sort=False)
+        rules = _NO_RULES if entry.rule == IGNORES_ROBOTS and not host.exclusion else rules
         if refusal := rules.refusal(url) or self._discovery.last_check(entry):
             self._refuse(entry, refusal)
             return None
-        return self._open(url, waiting, template)
+        if entry.route == REQUEST:
+            obeys = entry.rule != IGNORES_ROBOTS
+            return self.open.setdefault(
+                entry.url, Fetch(entry.original, entry, Purpose.STORED, obeys_robots=obeys)
+            )
+        return self._open(url, waiting)
 
     def _from_memory(self, host: Host) -> Fetch | None:
         fetch = host.requests[0]
@@ -96,7 +102,7 @@ class Dispatcher:
             return None
         host.requests.popleft()
         refusal = rules.refusal(fetch.url) if fetch.obeys_robots else None
-        if refusal and fetch.purpose is Purpose.ENTRY and self.open.pop(fetch.entry.url, None):
+        if refusal and fetch.entry.id and self.open.pop(fetch.entry.url, None):
             self._refuse(fetch.entry, refusal)
         return None if refusal or fetch.is_void else fetch
 
@@ -145,9 +151,9 @@ class Dispatcher:
         rules = rules if self._plan.limits.obey_robots else _NO_RULES
         return rules if rules.blanket or host.pace.ready_at <= monotonic() else None
 
-    def _open(self, url: str, waiting: Waiting, template: object) -> Fetch:
+    def _open(self, url: str, waiting: Waiting) -> Fetch:
         entry, versions = waiting.entry, self._writer.versions
-        fetch = self.open[entry.url] = Fetch(url, entry, previous=waiting.previous, template=template)
+        fetch = self.open[entry.url] = Fetch(url, entry, previous=waiting.previous)
         fetch.failures = entry.failures
         fetch.earlier = versions.page(entry.url, waiting.earlier) if waiting.earlier else None
         fetch.is_internal = entry.route <= SITEMAP or self._discovery.scope.covers(entry.url)

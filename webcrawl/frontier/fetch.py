@@ -13,7 +13,8 @@ class Purpose(Enum):
     ENTRY = auto()  # a URL of the frontier
     ROBOTS = auto()
     PROBE = auto()  # asked for again, to tell a broken page from an outage
-    OTHER = auto()  # a request of a spider's own, or a login: paced, but no part of the graph
+    STORED = auto()  # a request of a spider's own that waits in the store; no part of the graph
+    OTHER = auto()  # one that waits in memory, or a login
 
 
 class Fault(Enum):
@@ -36,7 +37,6 @@ class Fetch:
     role: Role = Role.STATUS
     is_internal: bool = False
     request: Any = None  # the engine's own form of it, if it has made one
-    template: Any = None  # what a spider's rule made of it
     obeys_robots: bool = True
     previous: Previous | None = None  # its answer in an earlier run
     is_conditional: bool = False  # that answer stands if the server says 304

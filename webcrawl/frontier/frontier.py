@@ -23,9 +23,9 @@ from webcrawl.plan import Plan
 from webcrawl.policies.ends import Progress
 from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF
 from webcrawl.policies.robots import Rules
-from webcrawl.store.entries import FIRST, SITEMAP, START, Entry
+from webcrawl.store.entries import FIRST, IGNORES_ROBOTS, REQUEST, SITEMAP, START, Entry
 from webcrawl.store.queue import QueueUpdate
-from webcrawl.store.results import ACCEPTED
+from webcrawl.store.results import ACCEPTED, Output, Result
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
 from webcrawl.urls.hosts import host_of, origin_of
@@ -33,6 +33,7 @@ from webcrawl.urls.resolve import resolve
 
 _FLUSH_EVERY = 0.25
 _LOCAL_PAUSE = 2.0
+_LOST = "dropped by a middleware, or lost to an error"
 _POLL = 0.02
 
 
@@ -49,8 +50,8 @@ class Snapshot:
 class Frontier:
     """`next` hands out a fetch, `release` frees its host, `fail` or `complete` ends it, and `flush` commits."""
 
-    def __init__(self, plan: Plan, store: RunStore, on_commit: Callable[[list[str]], None]) -> None:
-        """Call it inside `Database.writing`. `on_commit` is told the URLs of the pages of each commit."""
+    def __init__(self, plan: Plan, store: RunStore, on_commit: Callable[[list[Result]], None]) -> None:
+        """Call it inside `Database.writing`. `on_commit` is told what each commit holds."""
         db, run = store.db, store.run.id
         self._plan, self._store, self._on_commit = plan, store, on_commit
         self._discovery = Discovery(plan, Runs(db).start_pages(run))
@@ -62,6 +63,7 @@ class Frontier:
         self._chains = Chains(self._stored if db.shared else lambda url: None, plan.keeps_cookies)
         self._leases = HostLeases(db, run, self._hosts, self._clear, plan.limits.lease) if db.shared else None
         self._open = self._dispatcher.open
+        self._unfinished: dict[Fetch, Page] = {}  # complete, but a user's code is still at work on it
         self._held: dict[str, Page] = {}  # complete, but not accepted yet
         self._given_up: dict[str, str] = {}  # host: why
         self._flushed_at = self._share_at = monotonic()
@@ -92,15 +94,23 @@ class Frontier:
         """When `next` may have something again, as a monotonic time."""
         return monotonic() if self._dispatcher.is_behind else self._hosts.next_wake
 
-    def add(self, url: str, depth: int, rule: int, template: Any) -> None:
-        """A URL that a spider asks for itself joins the graph, so that it is fetched once."""
-        self._writer.batch.discovered += self._discovery.adopt(url, depth, rule, template)
+    def add(self, wanted: Entry) -> None:
+        """What a spider asks for by no callback of a fetch joins the run at once."""
+        self._writer.batch.discovered += self._discovery.adopt(wanted)
 
-    def submit(
-        self, url: str, request: Any, fetch: Fetch | None = None, *, obeys_robots: bool = True
-    ) -> None:
-        """Queue a request in memory: another try of a fetch, or one of a spider's own."""
-        fetch = fetch or Fetch.outside_graph(url, Purpose.OTHER, obeys_robots=obeys_robots)
+    def submit(self, wanted: Entry, request: Any) -> None:
+        """Queue a request of a spider's own in memory."""
+        url, wanted.original = wanted.original, ""  # which may hold a credential
+        obeys = wanted.rule != IGNORES_ROBOTS
+        self._hosts.add(Fetch(url, wanted, Purpose.OTHER, request=request, obeys_robots=obeys))
+
+    def keep(self, key: str, output: Output) -> None:
+        """Commit an output that came of no request, unless the run has one of this name already."""
+        entry = Entry(f"{origin_of(self._plan.start_urls[0])}/#{key}", REQUEST)
+        self._accept(Fetch(entry.url, entry, Purpose.OTHER), Page(entry.url), output)
+
+    def resubmit(self, fetch: Fetch, url: str, request: Any) -> None:
+        """Queue another try, or the next step of a redirect."""
         self._hosts.land(fetch)
         fetch.url, fetch.request = url, request
         if not fetch.is_void:
@@ -126,8 +136,10 @@ class Frontier:
         host, now = self._hosts.of(fetch.url), monotonic()
         written, answered = (exchange.written, exchange.answered) if exchange else (fetch.sent, now)
         host.pace.ended(sent=fetch.sent, written=written, answered=answered)
-        if fetch.purpose is Purpose.OTHER:
-            host.in_flight.discard(fetch)
+        if fetch.purpose is Purpose.STORED:  # Scrapy has retried it, but an outage must not cost its items
+            fetch.fault = (
+                Fault.SILENT if not exchange else Fault.GATEWAY if 501 < exchange.status < 531 else None
+            )
         self._hosts.ended(host, fetch, exchange and exchange.address)
         if exchange:
             wait, host.pace.keeps_alive, host.troubled_since = (
@@ -175,9 +187,17 @@ class Frontier:
         """Take a page for a coming commit."""
         if not (fetch := self.fetch_for(page.url)):
             return
-        host, self._held[page.url] = self._hosts.land(fetch), page
+        self._hosts.land(fetch)
+        self._held[page.url] = page
+        if self._plan.overrides.has_output:
+            self._unfinished[fetch] = page
+        else:
+            self._judge(fetch, page, None)
+
+    def _judge(self, fetch: Fetch, page: Page, output: Output | None) -> None:
         is_news = not fetch.previous and self._discovery.leads_on(page)
-        self._outage.judge(host, fetch, page, partial(self._accept, fetch, page), is_news)
+        accept = partial(self._accept, fetch, page, output)
+        self._outage.judge(self._hosts.of(fetch.url), fetch, page, accept, is_news)
 
     def report(self, fetch: Fetch, page: Page, body: bytes = b"") -> None:
         """The answer to a fetch that is no part of the graph: robots.txt, or a probe."""
@@ -190,24 +210,40 @@ class Frontier:
         else:
             self._robots.answered(fetch, page, body)
 
-    def finish(self, fetch: Fetch) -> None:
-        """The engine is done with its request, whether or not anything came of it."""
-        if fetch in self._hosts.of(fetch.url).in_flight:
-            page = Page(fetch.entry.url, "excluded", detail="dropped by a middleware, or lost to an error")
-            self.complete(page) if fetch.purpose is Purpose.ENTRY else self.report(fetch, page)
+    def finish(self, fetch: Fetch, output: Output | None, *, is_stopping: bool) -> None:
+        """The engine is done with its request. There is an `output` if a user's code has seen the answer."""
+        page, is_in_flight = self._unfinished.pop(fetch, None), fetch in self._hosts.of(fetch.url).in_flight
+        is_own = fetch.purpose in (Purpose.STORED, Purpose.OTHER)
+        if page and not fetch.is_void:
+            self._judge(fetch, page, output or Output())
+        elif not is_in_flight or (is_stopping and not (is_own and output)):
+            return  # it has ended, is to be tried again, or was abandoned and stays pending
+        elif fetch.purpose in (Purpose.ROBOTS, Purpose.PROBE):
+            self.report(fetch, Page(fetch.url, "excluded", detail=_LOST))
+        else:
+            self._hosts.land(fetch)
+            page = Page(fetch.entry.url) if is_own else Page(fetch.entry.url, "excluded", detail=_LOST)
+            if fetch.purpose is not Purpose.OTHER:
+                self._held[page.url] = page
+                self._judge(fetch, page, output)
+            elif output:
+                self._accept(fetch, page, output)
 
-    def _accept(self, fetch: Fetch, page: Page) -> None:
-        del self._open[page.url], self._held[page.url]
+    def _accept(self, fetch: Fetch, page: Page, output: Output | None) -> None:
+        if fetch.purpose is not Purpose.OTHER:
+            del self._open[page.url], self._held[page.url]
         discovery, batch, new_links = self._discovery, self._writer.batch, len(page.edges)
         try:
             batch.discovered += discovery.observe(fetch.entry, page)
+            for wanted in output.requests if output else ():
+                batch.discovered += discovery.adopt(wanted)
         except Exception:  # a user's ranker: the page stays pending, and its links must be judged anew
             discovery.forget()
             raise
         if fetch.earlier:  # the edge of its first answer has been written, so it stays
             new_links = len(links := fetch.new_links(page))
             page = replace(page, links=fetch.earlier.links + links)
-        self._writer.add(fetch, page, new_links)
+        self._writer.add(fetch, page, new_links, output)
         if fetch.is_due and (page.location or fetch.earlier):
             batch.again += self._chains.answered(
                 fetch.entry, page, sent=fetch.sent, is_second_try=fetch.earlier is not None
@@ -216,6 +252,8 @@ class Frontier:
     def _discard(self, fetch: Fetch) -> None:
         self._store.fingerprints.forget([fetch.entry.url])
         self._held.pop(fetch.entry.url, None)
+        if fetch.purpose is Purpose.STORED:  # from its start, with all of Scrapy's retries
+            fetch.url, fetch.request = fetch.entry.original, None
         self._hosts.add(fetch)
 
     def flush(self) -> None:
@@ -234,7 +272,7 @@ class Frontier:
             if self._leases and monotonic() >= self._share_at:
                 self._share(self._leases)
         self._is_closed, self.has_start_page = False, bool(self._discovery.start_pages)
-        self._on_commit([result.page.url for result in batch.results])
+        self._on_commit(batch.results)
 
     def tick(self) -> None:
         """Call it several times a second."""

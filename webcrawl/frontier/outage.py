@@ -93,7 +93,7 @@ class OutageDetector:
         signature = _signature(fetch, page)
         is_doubtful = bool(signature) and fetch.discards < _MAX_DISCARDS
         if page.outcome == "ok":
-            is_doubtful &= self._may_be_notice(health, page, is_news)
+            is_doubtful &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
         if not (fetch.fault or health.probe):
             older = (held for held in health.held if held.answered <= fetch.sent)
             self._believe(health, [held for held in older if held.signature != signature])

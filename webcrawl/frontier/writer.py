@@ -10,7 +10,7 @@ from webcrawl.items import Page
 from webcrawl.policies.duplicates import DuplicateFilter
 from webcrawl.store.entries import CHECK, Entry
 from webcrawl.store.queue import Queue, QueueUpdate
-from webcrawl.store.results import ACCEPTED, Result
+from webcrawl.store.results import ACCEPTED, Output, Result
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
 from webcrawl.store.versions import pack
@@ -23,6 +23,7 @@ class Batch:
     """What has happened since the last commit."""
 
     results: list[Result] = field(default_factory=list)
+    repeatable: list[Result] = field(default_factory=list)  # of requests in memory, which each process makes
     discovered: list[Entry] = field(default_factory=list)
     refused: list[Entry] = field(default_factory=list)
     again: list[Entry] = field(default_factory=list)
@@ -30,7 +31,7 @@ class Batch:
     tally: Tally = field(default_factory=Tally)
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.discovered or self.refused or self.again or self.postponed)
+        return any((self.results, self.repeatable, self.discovered, self.refused, self.again, self.postponed))
 
 
 class BatchWriter:
@@ -54,17 +55,20 @@ class BatchWriter:
     def elapsed(self) -> float:
         return time.monotonic() - self._began
 
-    def add(self, fetch: Fetch, page: Page, new_links: int) -> None:
+    def add(self, fetch: Fetch, page: Page, new_links: int, output: Output | None) -> None:
         batch, previous = self.batch, fetch.previous
         checked = previous.checked if previous and not fetch.is_due else time.time()
-        result = Result(fetch.entry, page, pack(page), previous, checked, asked=fetch.is_due)
-        batch.results.append(result)
+        result = Result(fetch.entry, page, pack(page), previous, checked, asked=fetch.is_due, output=output)
+        (batch.results if fetch.entry.id else batch.repeatable).append(result)
         batch.tally.pages += fetch.is_page and fetch.is_due and fetch.earlier is None
         batch.tally.links += new_links
         batch.tally.documents += page.verdict == ACCEPTED
 
     def write(self, batch: Batch) -> QueueUpdate:
         tally, update = self._runs.progress(self.run)[2], QueueUpdate()
+        batch.results += [
+            result for result in batch.repeatable if self.queue.add_if_new(result.entry, update)
+        ]
         if batch.results:
             self._write_results(batch, tally)
         self.queue.refuse(batch.refused)

@@ -14,7 +14,7 @@ from webcrawl.errors import CrawlError
 from webcrawl.login.detection import Denial
 from webcrawl.login.submit import FormLogin
 from webcrawl.run.crawl import Crawl
-from webcrawl.store.entries import START
+from webcrawl.store.entries import LISTED, START, Entry
 
 _LOGIN = "login_number"  # in meta: the login under which a request was sent
 _CHECKING = -1  # in its place, while the page is fetched again
@@ -44,7 +44,7 @@ class LoginSession:
         with self._crawl.stopping_on_errors(), suppress(AbandonedError):
             await self._form.log_in()
             for response in self._form.led_to.values():
-                self._crawl.frontier.add(response.url, 0, 0, None)
+                self._crawl.frontier.add(Entry(response.url, LISTED))
 
     def sending(self, request: FrontierRequest) -> Response | None:
         """The page that the login led to has been fetched already."""

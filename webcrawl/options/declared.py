@@ -58,6 +58,12 @@ class Options:
     fragments: bool = option(False, values.yes_or_no, "Find links to a #fragment that the target lacks.")
     sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
 
+    fields: _Pairs = option(
+        (), values.selectors, "Values to take from each page: NAME=CSS or XPath; NAME=..."
+    )
+    rows: str = option(
+        "edges", values.choice("edges", "pages"), "What the feeds get a row for: edges or pages."
+    )
     rank: str = option("breadth", values.text, "What to fetch first: a ranker's name, or a dotted class.")
     sample: Path | None = option(None, values.file, "A text or HTML file on the subject that you want.")
     max_pages: int = option(0, values.count, "End after this many requests for pages. 0 lifts it.")

@@ -10,6 +10,12 @@ from typing import TypeVar
 
 _Choice = TypeVar("_Choice", bound=str)
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+# Of `export pages` and rows=pages, which the fields join.
+_COLUMNS = frozenset(
+    """url outcome status detail depth parent final_url title content_type internal noindex inlinks outlinks pagerank
+    content_pagerank checked corpus description h1 canonical indexable lang bytes seconds text markdown language
+    author published""".split()  # noqa: SIM905
+)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -116,3 +122,18 @@ def form_fields(value: str) -> tuple[tuple[str, str], ...]:
         return tuple(parse_qsl(text(value), keep_blank_values=True, strict_parsing=True))
     except ValueError:
         raise ValueError("type name=value&other=value") from None
+
+
+def selectors(value: str) -> tuple[tuple[str, str], ...]:
+    from webcrawl.extract.fields import check_selector
+
+    found: dict[str, str] = {}
+    for part in filter(str.strip, re.findall(r"""(?:"[^"]*"|'[^']*'|[^;\n])+""", text(value))):
+        name, _, selector = map(str.strip, part.partition("="))
+        if not (selector and re.fullmatch(r"\w[\w-]*", name)):
+            raise ValueError("type NAME=SELECTOR; NAME=SELECTOR, such as price=.price::text")
+        if name in found or name in _COLUMNS:
+            raise ValueError(f"there is a column {name} already, so choose another name")
+        check_selector(selector)
+        found[name] = selector
+    return tuple(found.items())

@@ -2,13 +2,17 @@
 
 from typing import Any
 
+import msgspec
 from scrapy import signals
 from scrapy.exceptions import DropItem
 
-from webcrawl.analysis.rows import Rows
+from webcrawl.analysis.rows import Rows, page_row
 from webcrawl.exporters.sinks import LinksFile, StandardOutput
 from webcrawl.items import Page
 from webcrawl.run.crawl import Component
+from webcrawl.store.entries import REQUEST, Route, Via
+from webcrawl.store.results import Result
+from webcrawl.store.values import unpack_value
 
 
 class EdgePipeline(Component):
@@ -34,10 +38,12 @@ class EdgePipeline(Component):
             return
         with self.crawl.stopping_on_errors():
             self._has_failed = True
-            for page, position in self.crawl.store.results.replay():
+            with_text = self.plan.options.rows == "pages"
+            for page, position, route, items in self.crawl.store.results.replay(with_text=with_text):
                 if self.crawl.ending:
                     return
                 rows = Rows(page, self.frontier.covers, position)
+                self._choose_for_feeds(rows, page, route, items)
                 (self._write if self.frontier.has_start_page else self._unwritten.append)(rows)
             self._has_failed = False
             self._committed([])
@@ -55,8 +61,14 @@ class EdgePipeline(Component):
         self._file.close()
         self.crawl.sinks_are_whole = self._is_open and not self._has_failed
 
-    def _committed(self, urls: list[str], *, is_last: bool = False) -> None:
-        self._unwritten += filter(None, (self._uncommitted.pop(url, None) for url in urls))
+    def _committed(self, results: list[Result], *, is_last: bool = False) -> None:
+        for result in results:
+            page, output = result.page, result.output
+            rows = self._uncommitted.pop(page.url, None) or Rows(page, self.frontier.covers)
+            items = output.items if output and not output.has_raised else []
+            shaped = output.shaped if output and self.plan.overrides.has_pipelines else page
+            self._choose_for_feeds(rows, shaped, result.entry.route, items)
+            self._unwritten.append(rows)
         if self._has_failed or not self.frontier.has_start_page:
             return
         self._has_failed, pages, self._unwritten = True, self._unwritten, []
@@ -74,6 +86,20 @@ class EdgePipeline(Component):
         for sink in self.crawl.sinks:
             sink.flush()
         self._is_open, self._has_failed = True, False
+
+    def _choose_for_feeds(self, rows: Rows, page: Page | None, route: Route, items: list[bytes]) -> None:
+        """`page` is as it left a user's pipelines, or None if they dropped it."""
+        plan = self.plan
+        if page is None or plan.overrides.has_callbacks or route == REQUEST:
+            rows.for_feeds = []
+        elif plan.options.rows == "pages":
+            is_page = route.via in (Via.START, Via.LINK) and page.outcome != "redirect"
+            rows.for_feeds = [page_row(page, plan.options)] if is_page else []
+        elif items or plan.overrides.has_pipelines:
+            edges = Rows(page, self.frontier.covers).edges if plan.overrides.has_pipelines else rows.edges
+            rows.for_feeds = msgspec.to_builtins(edges) if items or edges != rows.edges else None
+        if items and rows.for_feeds is not None:
+            rows.for_feeds += map(unpack_value, items)
 
     def _write(self, rows: Rows) -> None:
         for sink in self.crawl.sinks:

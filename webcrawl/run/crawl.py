@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -19,8 +19,10 @@ from webcrawl.frontier import Fetch, Frontier
 from webcrawl.plan import Plan
 from webcrawl.run.endings import COMPLETE, Ending
 from webcrawl.run.loss import describe_loss
+from webcrawl.run.outputs import Outputs
 from webcrawl.run.resume import choose_run, open_store
 from webcrawl.store.history import ChangeHistory
+from webcrawl.store.results import Result
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
 
@@ -50,7 +52,8 @@ class Crawl:
         self.found_script_shell = False
         self.turns: dict[Request, Fetch] = {}  # the requests that hold a place in their host's pace
         self.may_send: Callable[[], bool] = lambda: True  # a login holds pages back
-        self.after_commit: list[Callable[[list[str]], None]] = []  # told the URLs of its pages
+        self.after_commit: list[Callable[[list[Result]], None]] = []
+        self.write_unstored: Callable[[Any], None] = lambda item: None  # to the feeds
         self.after_last_commit: list[Callable[[], None]] = []
         # The same command in the same place is the same worker, and gets its pages back for its feeds.
         worker = f"{socket.gethostname()}:{self.folder.path.absolute()}" if self.db.shared else None
@@ -58,6 +61,7 @@ class Crawl:
             self.run, self.resumed = choose_run(plan, self.db)
             self.store = RunStore(self.db, self.run, is_resumed=self.resumed, worker=worker)
             self.frontier = Frontier(plan, self.store, self._committed)
+        self.outputs = Outputs(self.store.notes, plan.secrets.words)
         _crawls[crawler] = self
 
     find = staticmethod(_crawls.get)
@@ -86,9 +90,9 @@ class Crawl:
             error = CrawlError(f"internal error: {error!r}. Please report it with the traceback above.")
         self.end(Ending.from_error(error))
 
-    def _committed(self, urls: list[str]) -> None:
+    def _committed(self, results: list[Result]) -> None:
         for listener in self.after_commit:
-            listener(urls)
+            listener(results)
 
     def finish(self, reason: str) -> None:
         """Scrapy has closed the spider for this reason. Make the last commit, and name the ending."""

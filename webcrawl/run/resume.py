@@ -7,6 +7,7 @@ from webcrawl.store import connect_shared
 from webcrawl.store.database import Database
 from webcrawl.store.folder import CRAWLS, Folder
 from webcrawl.store.leases import Leases
+from webcrawl.store.notes import Notes
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite
 
@@ -45,6 +46,6 @@ def _continues(plan: Plan, db: Database, run: Run) -> bool:
                 f"the workers of run {run.id} have another {', '.join(differing)}. Give this one the same options."
             )
         return True
-    if differing or plan.overrides.has_callbacks or plan.options.resume is False:
+    if differing or Notes(db, run.id).get("unstored", "") or plan.options.resume is False:
         return False
     return bool(plan.options.resume or plan.jobdir) or db.now() - run.updated <= _MAX_AGE

@@ -1,6 +1,6 @@
 """Applies the spider's rules to a page. Every link stays an edge: the rules choose which are followed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from scrapy import Request
@@ -12,17 +12,18 @@ from webcrawl.plan import Plan
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
 
+_Pack = Callable[[str, Request], bytes]
 _META = {"verbatim_url": True}
 
 
-def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan) -> None:
+def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan, pack: _Pack) -> None:
     """Give each link the first rule that takes it."""
     PageLinkExtractor.known[response] = page.links
     chosen: dict[str, int] = {}
     for index, rule in enumerate(rules):
         links = rule.process_links(rule.link_extractor.extract_links(response))
         if plan.overrides.has_rules or plan.overrides.has_callbacks:
-            links = _with_requests(rule, links, page, response, plan)
+            links = _with_requests(rule, links, page, response, plan, pack)
         if links is page.links and not index:
             return  # a link is the first rule's to begin with
         chosen = dict.fromkeys([link.url for link in links], index) | chosen
@@ -30,7 +31,9 @@ def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan
         link.rule = 0 if link.kind == "asset" else chosen.get(link.url)
 
 
-def _with_requests(rule: Any, links: list[Any], page: Page, response: Response, plan: Plan) -> list[Link]:
+def _with_requests(
+    rule: Any, links: list[Any], page: Page, response: Response, plan: Plan, pack: _Pack
+) -> list[Link]:
     """A user's rule may rewrite a link, read other tags, and change or drop the request for it."""
     by_target: dict[str, list[Link]] = {}
     for link in page.links:
@@ -45,6 +48,6 @@ def _with_requests(rule: Any, links: list[Any], page: Page, response: Response, 
                 page.links = page.links + by_target[target]
             if plan.limits.sends_referer and origin_of(target) == origin_of(page.url):
                 request.headers.setdefault("Referer", response.url)
-            page.requests[target] = request
+            page.requests[target] = pack(target, request)
             taken += by_target[target]
     return taken

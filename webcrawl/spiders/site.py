@@ -12,7 +12,7 @@ from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
 from webcrawl.download.failures import is_bug, read_failure
-from webcrawl.download.requests import AbandonedError, FrontierRequest
+from webcrawl.download.requests import AbandonedError, FrontierRequest, own_meta
 from webcrawl.engine import private
 from webcrawl.engine.addon import SiteAddon
 from webcrawl.errors import CrawlError
@@ -96,9 +96,9 @@ class SiteSpider(CrawlSpider):
             yield output
         if not (crawl.plan.overrides.has_callbacks and fetch.is_page):
             return
-        rule = self._rules[fetch.entry.rule] if fetch.entry.route.depth else Rule(None, self.parse_start_url)
+        rule = self._rule_of(fetch)
         if page.outcome == "ok" or self._handles(response.status):
-            callback: Any = (fetch.template and fetch.template.callback) or rule.callback
+            callback = self._callback_for(fetch)
             async for output in self.parse_with_rules(response, callback, rule.cb_kwargs | kwargs, False):
                 yield output
         elif page.outcome == "http_error":
@@ -115,8 +115,35 @@ class SiteSpider(CrawlSpider):
         yield from self._settle(fetch, Page(fetch.entry.url, cause.outcome, detail=cause.detail))
         if is_bug(failure.value):
             raise RuntimeError(f"a downloader middleware raised an error for {fetch.url}") from failure.value
-        if fetch.is_page and fetch.entry.route.depth:
-            yield from self._handle_failure(failure, cast(Any, self._rules[fetch.entry.rule].errback))
+        for output in self._handle_failure(failure, self._rule_of(fetch).errback) if fetch.is_page else ():
+            if isinstance(output, Request):
+                Crawl.of(self.crawler).outputs.sources[output] = fetch
+            yield output
+
+    def request_again(self, request: FrontierRequest) -> Request:
+        """A callback has yielded a copy of its page's request, which becomes one of the spider's own."""
+        meta = {key: value for key, value in request.meta.items() if key not in own_meta()}
+        rule, callback = self._rule_of(request.fetch), self._callback_for(request.fetch)
+        callback = callback if request.callback == self.on_response else request.callback
+        fields: dict[str, Any] = {name: getattr(request, name) for name in Request.attributes} | {
+            "meta": meta
+        }
+        fields |= {
+            "callback": callback,
+            "errback": rule.errback,
+            "cb_kwargs": rule.cb_kwargs | request.cb_kwargs,
+        }
+        return Request(**fields)
+
+    def _rule_of(self, fetch: Fetch) -> Any:
+        return self._rules[fetch.entry.rule] if fetch.entry.route.depth else Rule(None, self.parse_start_url)
+
+    def _callback_for(self, fetch: Fetch) -> Any:
+        template = Crawl.of(self.crawler).outputs.request_for(fetch, self)
+        return (template and template.callback) or self._rule_of(fetch).callback
+
+    def _pack(self, url: str, request: Request) -> bytes:
+        return Crawl.of(self.crawler).outputs.pack_template(url, request, self)
 
     def _read(self, crawl: Crawl, fetch: Fetch, response: Response) -> Page:
         plan, entry, previous = crawl.plan, fetch.entry, fetch.previous
@@ -127,7 +154,7 @@ class SiteSpider(CrawlSpider):
         crawl.found_script_shell |= page.is_script_shell and entry.route == START and not plan.options.render
         if page.has_html and fetch.is_internal:
             follows = self._follow_links and (not entry.route.depth or self._rules[entry.rule].follow)
-            apply_rules(self._rules if follows else (), page, response, plan)
+            apply_rules(self._rules if follows else (), page, response, plan, self._pack)
         return page
 
     def _settle(self, fetch: Fetch, page: Page, body: bytes = b"") -> Iterator[Page]:

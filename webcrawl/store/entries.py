@@ -8,6 +8,7 @@ from webcrawl.items import Outcome
 
 FIRST = 1e18  # the score of what goes before any ranked URL
 LAST = -1e18
+IGNORES_ROBOTS = -2  # in place of a rule
 NO_LIMIT = 1 << 30  # a depth
 
 
@@ -20,6 +21,7 @@ class Via(IntEnum):
     CHECK = 3  # requested for its status only: an asset or an off-site target
     TOO_DEEP = 4
     UNREACHED = 5  # met, but by no link that is followed
+    REQUEST = 6  # a request of a spider's own, which is no part of the graph
 
 
 class Route(msgspec.Struct, frozen=True, order=True, gc=False):
@@ -29,7 +31,7 @@ class Route(msgspec.Struct, frozen=True, order=True, gc=False):
     depth: int = 0
 
 
-START, SITEMAP, LISTED, CHECK, TOO_DEEP, UNREACHED = map(Route, Via)
+START, SITEMAP, LISTED, CHECK, TOO_DEEP, UNREACHED, REQUEST = map(Route, Via)
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -46,6 +48,7 @@ class Entry(msgspec.Struct, gc=False):
     suspicion: str = ""  # the trap rule that watches it
     streak: int = 0  # links in a row along which the query grew
     failures: int = 0  # of its requests, before the run was stopped
+    request: bytes | None = None  # what a spider's own code made of it, packed
     id: int = 0
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from webcrawl.store.database import Database
 
-Topic = Literal["start_page", "robots", "cookies", "pause", "canary"]
+Topic = Literal["start_page", "robots", "cookies", "pause", "canary", "unstored"]
 
 
 class Notes:

@@ -10,7 +10,7 @@ from webcrawl.store.database import Database, Row
 from webcrawl.store.entries import CHECK, LAST, Entry, Previous, Route, Via, Waiting, Window
 from webcrawl.urls.hosts import host_of
 
-_COLUMNS = "via depth outcome detail score original rule hops suspicion streak failures".split()  # noqa: SIM905
+_COLUMNS = "via depth outcome detail score original rule hops suspicion streak failures request".split()  # noqa: SIM905
 _ENTRY = f"u.url, v.{', v.'.join(_COLUMNS)}, u.id"
 _SIZE = len(_COLUMNS) + 2
 _UPDATE = f"UPDATE visits SET {' = ?, '.join(_COLUMNS)} = ?, host = ? WHERE run = ? AND url = ?"
@@ -86,13 +86,19 @@ class Queue:
             update.note(host, e.score)
         return (
             *(int(e.route.via), e.route.depth, e.outcome, e.detail, e.score, e.original, e.rule),
-            *(e.hops, e.suspicion, e.streak, e.failures, host, self._run, e.id),
+            *(e.hops, e.suspicion, e.streak, e.failures, e.request, host, self._run, e.id),
         )
+
+    def add_if_new(self, entry: Entry, update: QueueUpdate) -> bool:
+        self._add({entry.url: entry}, own := QueueUpdate())
+        update.waiting += own.waiting
+        return own.waiting > 0
 
     def refuse(self, entries: Sequence[Entry]) -> None:
         """Give pending URLs the outcome that their entries now have, with no request made."""
         self._db.many(
-            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '' WHERE run = ? AND url = ?",
+            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL"
+            " WHERE run = ? AND url = ?",
             [(e.outcome, e.detail, self._run, e.id) for e in entries],
         )
 
@@ -115,8 +121,8 @@ class Queue:
         """Make a fetched URL pending once more. It keeps its version until it has another."""
         host, row = host_of(entry.url), "WHERE run = ? AND url = ? AND host IS NULL"
         if self._db.query(f"SELECT 1 FROM visits {row}", self._run, entry.id):
-            sql = f"UPDATE visits SET outcome = 'pending', host = ?, original = ? {row}"
-            self._db.query(sql, host, entry.original, self._run, entry.id)
+            sql = f"UPDATE visits SET outcome = 'pending', host = ?, original = ?, request = ? {row}"
+            self._db.query(sql, host, entry.original, entry.request, self._run, entry.id)
             update.waiting += 1
             update.note(host, entry.score)
 
@@ -186,6 +192,7 @@ def _better(old: Entry, new: Entry) -> Entry | None:
             new.rule = old.rule
         if old.outcome in ("pending", "too_deep"):
             new.original = old.original
+            new.request = old.request or new.request
         return new
     if old.outcome == new.outcome == "pending" and new.score > old.score:
         old.score = new.score

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
+
+import msgspec
 
 from webcrawl.items import Link, Page
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Route, Via
 from webcrawl.store.results import ACCEPTED
+from webcrawl.store.values import unpack_value
 from webcrawl.store.versions import decode_links, unpack
 
 
@@ -37,7 +41,8 @@ class RunReader:
         while rows := self._db.query(
             "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.via, v.depth, v.score, v.version, v.checked,"
             " v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
-            f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ? ORDER BY v.url LIMIT 5000",
+            f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
+            f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 5000",
             self._run,
             after,
         ):
@@ -48,8 +53,15 @@ class RunReader:
             after = rows[-1][0]
 
     def has_pages(self) -> bool:
-        sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND via <> ? LIMIT 1"
-        return bool(self._db.query(sql, self._run, Via.SITEMAP))
+        sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?) LIMIT 1"
+        return bool(self._db.query(sql, self._run, Via.SITEMAP, Via.REQUEST))
+
+    def items(self) -> Iterator[Any]:
+        """A spider's own, as dicts, in the order in which they were committed."""
+        order = "SELECT url FROM visits WHERE run = ? AND items IS NOT NULL ORDER BY position"
+        for (id_,) in self._db.query(order, self._run):
+            packed = self._db.value("SELECT items FROM visits WHERE run = ? AND url = ?", self._run, id_)
+            yield from (unpack_value(item, as_dicts=True) for item in msgspec.msgpack.decode(packed))
 
     def documents(self) -> list[tuple[str, int, int, float]]:
         """URL, version, time checked and score of each accepted page, by URL."""

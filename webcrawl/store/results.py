@@ -1,15 +1,34 @@
 """Writes what was fetched, and reads it back for a resumed run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import msgspec
 
 from webcrawl.items import Page
 from webcrawl.store.database import Database
-from webcrawl.store.entries import Entry, Previous
+from webcrawl.store.entries import REQUEST, Entry, Previous, Route
 from webcrawl.store.history import ChangeHistory
 from webcrawl.store.versions import Version, Versions, unpack
 
 ACCEPTED = "accepted"  # the verdict on a corpus document; any other is the name of a filter
+
+
+CALLBACK_RAISED = "its callback raised"
+
+
+@dataclass(slots=True)
+class Output:
+    """What a user's code made of one response. It is committed with the page."""
+
+    items: list[bytes] = field(default_factory=list)  # packed, as they left the pipelines
+    requests: list[Entry] = field(default_factory=list)  # with their URLs as they were given
+    shaped: Page | None = None  # the page as it left the pipelines, which is not stored
+    has_raised: bool = False
+
+    @property
+    def packed_items(self) -> bytes | None:
+        return msgspec.msgpack.encode(self.items) if self.items and not self.has_raised else None
 
 
 @dataclass(slots=True)
@@ -21,6 +40,7 @@ class Result:
     checked: float
     asked: bool = True  # False if it was not due, and the stored version stands in
     position: int = 0
+    output: Output | None = None
 
 
 class Results:
@@ -40,35 +60,43 @@ class Results:
         new = [r for r in results if r.entry.id not in ids]
         ids.update(zip((r.entry.id for r in new), self._versions.add([r.version for r in new]), strict=True))
         self._db.many(
-            "UPDATE visits SET outcome = ?, detail = '', host = NULL, original = '', version = ?, position = ?,"
+            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL,"
+            " items = ?, version = ?, position = ?,"
             " checked = ?, worker = ?, verdict = ?, likeness = ? WHERE run = ? AND url = ?",
             [
                 (
-                    *(r.page.outcome, ids[r.entry.id], r.position, int(r.checked), self._worker),
+                    *(r.page.outcome, CALLBACK_RAISED if r.output and r.output.has_raised else ""),
+                    *(
+                        r.output and r.output.packed_items,
+                        ids[r.entry.id],
+                        r.position,
+                        int(r.checked),
+                        self._worker,
+                    ),
                     *(r.page.verdict, r.page.likeness or None, self._run, r.entry.id),
                 )
                 for r in results
             ],
         )
         history = ChangeHistory(self._db, self._run)
-        for r in (r for r in results if r.asked):
+        for r in (r for r in results if r.asked and r.entry.route != REQUEST):
             version, changed, last = ids[r.entry.id], False, r.previous.checked if r.previous else None
             if r.previous and r.previous.version != version:
                 changed = r.page.differs_from(self._versions.page(r.page.url, r.previous.version))
             history.observe(r.entry.id, r.page, version, checked=r.checked, last=last, changed=changed)
         history.save()
 
-    def replay(self) -> Iterator[tuple[Page, int]]:
-        """The pages that this worker has committed, with their positions."""
-        after = 0
-        while rows := self._db.query(
-            "SELECT v.url, u.url, p.facts, p.links, v.position FROM visits v JOIN urls u ON u.id = v.url"
-            " JOIN versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
-            " AND coalesce(v.worker, '') = ? ORDER BY v.url LIMIT 200",
-            self._run,
-            after,
-            self._worker or "",
-        ):
-            for _, url, facts, links, position in rows:
-                yield unpack(url, facts, links), position
-            after = rows[-1][0]
+    def replay(self, *, with_text: bool = False) -> Iterator[tuple[Page, int, Route, list[bytes]]]:
+        """What this worker has committed, in that order: each page with its position, route and items."""
+        order = "SELECT url FROM visits WHERE run = ? AND position > 0 AND coalesce(worker, '') = ? ORDER BY position"
+        ids = [id_ for (id_,) in self._db.query(order, self._run, self._worker or "")]
+        for start in range(0, len(ids), 200):
+            for position, via, verdict, items, url, *parts in self._db.query(
+                f"SELECT v.position, v.via, v.verdict, v.items, u.url, p.facts, p.links{', p.content' * with_text}"
+                " FROM visits v JOIN urls u ON u.id = v.url JOIN versions p ON p.id = v.version"
+                " WHERE v.run = ? AND v.url IN LIST ORDER BY v.position",
+                *(self._run, ids[start : start + 200]),
+            ):
+                page = unpack(url, *parts)
+                page.verdict = verdict
+                yield page, position, Route(via), msgspec.msgpack.decode(items) if items else []

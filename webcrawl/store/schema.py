@@ -11,6 +11,8 @@ _MIGRATIONS = (
     ALTER TABLE visits RENAME COLUMN spelling TO original;
     ALTER TABLE visits ADD COLUMN via INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE visits ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE visits ADD COLUMN request {blob};
+    ALTER TABLE visits ADD COLUMN items {blob};
     UPDATE visits SET
         via = CASE WHEN depth < 0 THEN depth + 2 WHEN depth < 1000000 THEN 2 ELSE depth - 999997 END,
         depth = CASE WHEN depth BETWEEN 0 AND 999999 THEN depth ELSE 0 END;
@@ -40,7 +42,7 @@ CREATE TABLE visits (
     detail TEXT NOT NULL, host TEXT, score {real} NOT NULL, original TEXT NOT NULL,
     rule INTEGER NOT NULL, hops INTEGER NOT NULL, suspicion TEXT NOT NULL, streak INTEGER NOT NULL,
     version BIGINT, position BIGINT, checked BIGINT, worker TEXT, verdict TEXT, likeness TEXT,
-    via INTEGER NOT NULL, failures INTEGER NOT NULL, PRIMARY KEY (run, url)
+    via INTEGER NOT NULL, failures INTEGER NOT NULL, request {blob}, items {blob}, PRIMARY KEY (run, url)
 ) {clustered};
 CREATE INDEX frontier ON visits (run, host, score DESC, via, depth, url) WHERE host IS NOT NULL;
 CREATE TABLE versions (
@@ -79,7 +81,9 @@ def migrate(db: Database) -> None:
             if (found := db.format()) < FORMAT:  # another worker may have been first
                 if db.shared and db.query("SELECT 1 FROM workers WHERE seen > ?", db.now() - 60):
                     raise StoreError(f"workers of an older webcrawl are using {db.name}. Stop them first.")
-                for statement in _MIGRATIONS[found - 1].split(";"):
+                for statement in (
+                    _MIGRATIONS[found - 1].format(blob="BYTEA" if db.shared else "BLOB").split(";")
+                ):
                     db.query(statement)
                 db.set_format(found + 1)
 

@@ -8,7 +8,7 @@ from webcrawl.extract.pdf import PDF_TYPE, can_read_pdf
 from webcrawl.items import Page
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
-from webcrawl.store.results import ACCEPTED
+from webcrawl.store.results import ACCEPTED, CALLBACK_RAISED
 from webcrawl.store.versions import unpack
 
 
@@ -52,13 +52,19 @@ def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> T
 
 
 def count_pages(db: Database, run: int) -> int:
-    sql = "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?)"
-    return int(db.value(sql, run, Via.SITEMAP, Via.CHECK))
+    sql = "SELECT count(*) FROM visits WHERE run = ? AND outcome = 'ok' AND via IN (?, ?)"
+    return int(db.value(sql, run, Via.START, Via.LINK))
+
+
+def count_raised(db: Database, run: int) -> int:
+    """The responses whose callback raised."""
+    return int(db.value("SELECT count(*) FROM visits WHERE run = ? AND detail = ?", run, CALLBACK_RAISED))
 
 
 def read_reasons(db: Database, run: int) -> Counter[tuple[str, str]]:
-    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via <> ? GROUP BY outcome, detail"
-    return Counter({(outcome, detail): n for outcome, detail, n in db.query(sql, run, Via.SITEMAP)})
+    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via NOT IN (?, ?)"
+    rows = db.query(f"{sql} GROUP BY outcome, detail", run, Via.SITEMAP, Via.REQUEST)
+    return Counter({(outcome, detail): count for outcome, detail, count in rows})
 
 
 def redirect_targets(db: Database, run: int) -> Counter[str]:
