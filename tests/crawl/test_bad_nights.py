@@ -20,6 +20,9 @@ BAD = {
         title="One moment", text=f"Checking {hit.target}. Ray {secrets.token_hex()}1"
     ),
     "a redirect": lambda hit: redirect(f"/maintenance?from={hit.target}"),
+    "a waiting room": lambda hit: page(title=hit.target, text=f"You are number {secrets.randbelow(999)}."),
+    "JSON": lambda hit: Reply("{}", headers={"Content-Type": "application/json"}),
+    "403 and 404 in turn": lambda hit: Reply(status=403 + int(hit.target[1:] or 0) % 2),
     "403": lambda hit: Reply(status=403),
     "404": lambda hit: Reply(status=404),
     "502 behind a cached front page": lambda hit: None if hit.target == "/" else Reply(status=502),
@@ -72,6 +75,13 @@ def test_the_crawl_waits_out_a_short_one_even_on_its_first_night(cli, serve, bad
     tree.go_bad(BAD[bad], 60, 60 + requests)
     night(cli, site, CONCURRENT_REQUESTS_PER_DOMAIN=1 if requests < 16 else 16)
     assert (cli.summary["outcomes"], cli.edges(site, "graph.jsonl")) == ({"ok": SIZE}, EDGES)
+
+
+def test_one_good_page_that_turns_bad_at_the_end_is_checked_too(cli, serve):
+    routes = {f"/{n or ''}": page(f"/{n + 1}", "/", text=f"Page {n}") for n in range(20)} | {"/20": page()}
+    site = serve(lambda hit: Reply(status=403) if len(site.log) > 36 else routes.get(hit.target))
+    night(cli, site)
+    night(cli, site, status=3, OUTAGE_TIMEOUT=0)
 
 
 def test_a_real_section_of_404s_is_a_result_and_costs_a_handful_of_requests(cli, serve):

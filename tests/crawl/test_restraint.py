@@ -8,8 +8,9 @@ import pytest
 from tests.support.cases import behind_cookie
 from tests.support.crawled import Crawled, assert_says
 from tests.support.network import StubNetwork, by_host, requested
-from tests.support.site import HTML, page, redirect
+from tests.support.site import HTML, Reply, page, redirect
 
+VIEWS = count()
 ACTING = ["/wiki?do=edit", "/shop?add-to-cart=7", "/c?_wpnonce=9f2c41d07b", "/posts/3", "/wipe"]
 PLAIN = ["/sql-delete.html", "/index.php?action=view&id=3", "/members", "/posts/4", "/marked"]
 MARKUP = """<a href="/posts/3" data-method="delete">x</a> <a href="/members" rel="nofollow">x</a>
@@ -106,7 +107,13 @@ def gallery(hit):
     return page(*links, head='<link rel="canonical" href="/">')
 
 
-@pytest.mark.parametrize(("routes", "parameter"), [(forum, "sid"), (shop, "f")])
+def forum_with_counter(hit):
+    reply = forum(hit)
+    reply.body += f"<p>Viewed {next(VIEWS)} times</p>"
+    return reply
+
+
+@pytest.mark.parametrize(("routes", "parameter"), [(forum, "sid"), (forum_with_counter, "sid"), (shop, "f")])
 def test_variants_that_bring_nothing_new_end_and_the_summary_names_the_parameter(
     cli, serve, routes, parameter
 ):
@@ -118,6 +125,28 @@ def test_variants_that_bring_nothing_new_end_and_the_summary_names_the_parameter
 def test_pagination_that_leads_to_new_pages_is_never_cut(cli, serve):
     cli.crawl(serve(gallery).url, DEPTH_LIMIT=0)
     assert cli.summary["outcomes"] == {"ok": 120}
+
+
+def test_filters_do_not_cut_the_pagination_of_products_that_only_their_query_tells_apart(cli, serve):
+    def answer(hit):
+        name, _, number = hit.target.partition("?")[2].partition("=")
+        n, tags = int(number or 0), [f"/?tag={tag}" for tag in range(25)]
+        following = [f"/?page={n + 1}"] if name != "tag" and n < 39 else []
+        return page() if name == "id" else page(f"/p?id={2 * n}", f"/p?id={2 * n + 1}", *tags, *following)
+
+    cli.crawl((site := serve(answer)).url, DEPTH_LIMIT=0)
+    assert sum(target.startswith("/p?") for target in site.targets) == 80
+
+
+@pytest.mark.parametrize("refusal", [redirect("/"), Reply("No session", 403)])
+def test_a_session_that_the_start_opens_is_kept_if_the_pages_need_it(cli, serve, refusal):
+    routes = {f"/{n}": behind_cookie("ok=1", page(text=f"Page {n}"), refusal) for n in range(30)}
+    routes |= {
+        "/home": behind_cookie("ok=1", page(*routes), refusal),
+        "/": redirect("/home", Set_Cookie="ok=1"),
+    }
+    cli.crawl(serve(routes).url)
+    assert cli.summary["outcomes"] == {"ok": 31, "redirect": 1}
 
 
 def test_the_scope_follows_an_instant_refresh_and_covers_the_folder_that_it_leads_into(cli, serve):

@@ -37,6 +37,7 @@ READABLE = {
 UNREADABLE = {
     "/undeclared": coded("gzip", gzip.compress(gzip.compress(BODY))),
     "/unknown": coded("compress", zlib.compress(BODY) + b"\0"),
+    "/half": coded("gzip", gzip.compress(bytes(range(32, 127)) * 9 + BODY)[:70]),
     "/not-brotli": coded("br", BODY),
 }
 

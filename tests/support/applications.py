@@ -140,6 +140,10 @@ def mediawiki(folder):
     for title, text in texts.items():
         (folder / f"{title}.txt").write_text(text)
     app.php(scripts / "importTextFiles.php", "--overwrite", *(f"{title}.txt" for title in texts))
+    with (folder / "LocalSettings.php").open(
+        "a"
+    ) as settings:  # the cache holds links to notes not yet written
+        settings.write("$wgParserCacheType = CACHE_NONE;")
     with _served(app, SHARE / "mediawiki", MW_CONFIG_FILE=str(folder / "LocalSettings.php")):
         yield app
 

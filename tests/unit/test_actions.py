@@ -5,9 +5,12 @@ from webcrawl.urls.actions import action_in
 ACTING = """do=edit action=spamcomment action=deleteItem op=del task=article.trash mode=logout act=add_to_basket
 veaction=editsource action=markpatrolled&token=abcdef0123 sectok= _wpnonce=1 csrfmiddlewaretoken=a sesskey=Zq3
 authenticity_token=a add-to-cart=7 remove_item=3 delete edit=1 cmd=unsubscribe _method=DELETE action=purge
-0123456789abcdef0123456789abcdef=1 action=activate action=unapprove-comment""".split()  # noqa: SIM905
+0123456789abcdef0123456789abcdef=1 action=activate action=unapprove-comment
+watch=topic&hash=1a2b3c4d route=checkout/cart/add topic=3;action=lock tx_cart[action]=add action=deleteimage
+delete_image=3 remove_coupon=a empty-cart=1 approve=3 _xfToken=1,ab task=articles.checkin action=editprofile""".split()  # noqa: SIM905
 PLAIN = """action=view action=history do=export_raw mode=editorial op=address q=delete title=Edit edition=2 address=a
-pageToken=abcdef0123456 sort=update category=buy action=news delivery=fast a=b additional=1 editor=ada""".split()  # noqa: SIM905
+pageToken=abcdef0123456 sort=update category=buy action=news delivery=fast a=b additional=1 editor=ada
+id_annonce=12 enonce=3 transaction=buy checkout=2027-01-03 action=view_update mark=audi watch=Xy3 deleted=0""".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("query", ACTING + PLAIN)
@@ -17,4 +20,6 @@ def test_a_query_acts_by_its_structure(query):
 
 def test_a_signed_download_and_a_servers_own_redirect_are_no_actions():
     assert not action_in("https://example.com/report.pdf?token=abcdef0123")
+    assert action_in("https://example.com/follow/john.doe?token=abcdef0123")
+    assert action_in("https://example.com/cart/add/form_key/Ab12Cd34Ef56Gh78/")
     assert not action_in("https://example.com/authorize?nonce=1", is_redirect=True)

@@ -134,7 +134,7 @@ def _is_sitemap(request: Request) -> bool:
 def _leniently(body: bytes, coding: str, limit: int) -> bytes:
     """For a body that is not needed, or that is known to be only a part."""
     with suppress(LastingError):
-        return decode(body, coding, limit)
+        return decode(body, coding, limit, may_be_part=True)
     return b""
 
 

@@ -86,7 +86,7 @@ class SiteAddon:
                 has_extensions=users["EXTENSIONS"],
             )
             plan = Plan(self._spider.options, settings, overrides)
-            redact(plan.secrets.words)
+            redact([*plan.secrets.words, *filter(None, [settings["HTTPAUTH_PASS"]])])
             check_effect(settings, has_callbacks=overrides.has_callbacks)
             self._choose_components(settings, plan, has_code=overrides.has_output)
             _replace_engine_parts(settings, plan)

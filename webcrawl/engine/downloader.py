@@ -116,5 +116,5 @@ def _keeping_fetch(request: Request, result: Response | Request) -> Response | R
         return result
     count = request.meta.get("replacements", 0) + 1
     meta = request.meta | result.meta | {"replacements": count}
-    replacement = request.replace(url=result.url, headers=result.headers, meta=meta)
+    replacement = request.replace(url=result.url, headers={**request.headers, **result.headers}, meta=meta)
     return replacement if count <= _MAX_REPLACEMENTS else None

@@ -1,5 +1,7 @@
 """What a link's markup says of it: that it is not to be followed, or that a click changes something."""
 
+import re
+
 from turbohtml import Document, Element
 
 from webcrawl.items import PROMPT
@@ -7,8 +9,16 @@ from webcrawl.items import PROMPT
 UNMARKED = (False, "")
 # A script turns a click on such a link into a request with that method.
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
-_VERBS = ("hx-post", "hx-put", "hx-patch", "hx-delete")
-_PROMPTS = ("data-confirm", "data-turbo-confirm", "hx-confirm", "up-confirm")
+_UNSAFE = ("post", "put", "patch", "delete")
+_VERBS = tuple(f"{prefix}hx-{method}" for prefix in ("", "data-") for method in _UNSAFE)
+_PROMPTS = (
+    "data-confirm",
+    "data-turbo-confirm",
+    "data-ajax-confirm",
+    "hx-confirm",
+    "data-hx-confirm",
+    "up-confirm",
+)
 _NAMED = ",".join(f"[{name}]" for name in _METHODS + _VERBS + _PROMPTS)
 _MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],{_NAMED}),area[rel*=nofollow i]"
 
@@ -24,7 +34,7 @@ def _is_nofollow(link: Element) -> bool:
 
 def _acts(link: Element) -> str:
     for name in _METHODS + _VERBS:
-        if link.attr(name) is not None and (name in _VERBS or (link.attr(name) or "get").lower() != "get"):
+        if link.attr(name) is not None and (name in _VERBS or (link.attr(name) or "").lower() in _UNSAFE):
             return name
     is_prompted = any(link.attr(name) is not None for name in _PROMPTS)
-    return PROMPT if is_prompted or "confirm" in (link.attr("onclick") or "").lower() else ""
+    return PROMPT if is_prompted or re.search(r"(?i)confirm\w*\s*\(", link.attr("onclick") or "") else ""

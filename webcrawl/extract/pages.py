@@ -49,7 +49,7 @@ _has_digit = re.compile(r"\d").search
 def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE) -> Page:
     """`url` is the canonical form of the one that was requested."""
     page = _read_status(url, response)
-    if (role is Role.STATUS or page.outcome == "http_error") and _is_challenge(response):
+    if _is_challenge(response, by_body=role is Role.STATUS or page.outcome == "http_error"):
         page.outcome, page.detail, page.links, page.location = "http_error", BOT_CHALLENGE, [], ""
     if page.outcome != "ok" or role is Role.STATUS:
         return page
@@ -109,10 +109,9 @@ def _read_status(url: str, response: Response) -> Page:
     return page
 
 
-def _is_challenge(response: Response) -> bool:
-    return any(dict.__contains__(response.headers, name) for name in _CHALLENGE_HEADERS) or bool(
-        _CHALLENGE.search(response.body, 0, 20_000)
-    )
+def _is_challenge(response: Response, *, by_body: bool) -> bool:
+    is_declared = not dict.keys(response.headers).isdisjoint(_CHALLENGE_HEADERS)
+    return is_declared or (by_body and _CHALLENGE.search(response.body, 0, 20_000) is not None)
 
 
 def _read_html(page: Page, response: Response, reading: Reading) -> None:

@@ -39,7 +39,7 @@ from webcrawl.urls.scope import Scope
 from webcrawl.urls.variants import VariantWatch
 
 GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
-_SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|client_id)=")  # such a form may ask for the name alone
+_SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|redirect_uri)=")  # such a form may ask for the name alone
 _OF_QUERIES = (traps.QUERY_VARIANTS, traps.GROWING_QUERY)
 _MAX_SEEN = 120_000
 _UNSEEN = Route(Via.UNREACHED, 1)
@@ -177,7 +177,10 @@ class Discovery:
         if source.route >= CHECK:
             return "linked only from a file that was checked"
         is_elsewhere = source.route.via == Via.START and not self._own_sites.covers(page.url)
-        if is_elsewhere and (page.is_sign_in or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
+        is_form = (
+            page.is_sign_in and page.url != origin_of(page.url) + "/"
+        )  # a front page may have a login box
+        if is_elsewhere and (is_form or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
             return SIGN_IN_ELSEWHERE
         return NOFOLLOW_PAGE if page.nofollow and self._plan.obeys_nofollow else ""
 
@@ -195,7 +198,12 @@ class Discovery:
             return _left_out(url, "too_large", "URLLENGTH_LIMIT")
         if is_internal and self._plan.guesses_actions and (danger := hazard(url, link.text)):
             return _left_out(url, "excluded", danger)
-        if not options.actions and link.kind != "asset" and (sign := _sign_of_action(link)):
+        is_the_way_in = is_redirect and route.via == Via.START
+        if (
+            not (options.actions or is_the_way_in)
+            and link.kind != "asset"
+            and (sign := _sign_of_action(link))
+        ):
             return _left_out(url, "excluded", f"{ACTS}{sign}")
         if link.nofollow and is_internal and "?" in url and self._plan.obeys_nofollow:
             return _left_out(url, "excluded", NOFOLLOW_QUERY)
@@ -243,7 +251,7 @@ def _route(source: Entry, link: Link, click: Route) -> Route:
 
 def _sign_of_action(link: Link) -> str:
     written = link.original or link.url  # the canonical form may have dropped a parameter
-    return link.acts or ("?" in written and action_in(written, is_redirect=link.kind == "redirect")) or ""
+    return link.acts or action_in(written, is_redirect=link.kind == "redirect")
 
 
 def _left_out(url: str, outcome: Outcome, detail: str) -> Entry:

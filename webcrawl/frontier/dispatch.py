@@ -38,7 +38,7 @@ class Dispatcher:
         self.is_behind = False  # it stopped looking with hosts still ready
 
     def next(self, *, has_room: bool, may_send: Callable[[], bool]) -> Fetch | None:
-        """Without room, only what is already on its way goes on."""
+        """Without `has_room` for more pages, no new URL is opened: only retries and redirects go out."""
         passed: list[Host] = []
         fetch, self.is_behind = None, False
         for _ in range(_MAX_STEPS):
@@ -158,10 +158,10 @@ class Dispatcher:
         fetch.earlier = versions.page(entry.url, waiting.earlier) if waiting.earlier else None
         fetch.is_internal = entry.route <= SITEMAP or self._discovery.scope.covers(entry.url)
         if entry.route == SITEMAP:  # a redirect may have led from a sitemap that is gone to a page
-            is_doubtful = (
+            may_be_page = (
                 entry.hops and self._discovery.scope.covers(entry.url) and not looks_like_sitemap(entry.url)
             )
-            fetch.role = Role.PAGE_OR_SITEMAP if is_doubtful else Role.SITEMAP
+            fetch.role = Role.PAGE_OR_SITEMAP if may_be_page else Role.SITEMAP
         elif fetch.is_internal:
             may_be_sitemap = self._plan.options.sitemap and "sitemap" in entry.url.lower()
             fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE

@@ -39,6 +39,7 @@ class Fetch:
     request: Any = None  # the engine's own form of it, if it has made one
     obeys_robots: bool = True
     previous: Previous | None = None  # its answer in an earlier run
+    had_links: frozenset[str] | None = None  # the paths that it linked to when it was a good page
     is_conditional: bool = False  # that answer stands if the server says 304
     is_due: bool = True  # if not, that answer stands unasked
     known: tuple[int, bytes] | None = None  # a status and a body that spare the request

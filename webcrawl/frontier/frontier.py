@@ -15,7 +15,7 @@ from webcrawl.frontier.ends import check_ends
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
 from webcrawl.frontier.leases import HostLeases
-from webcrawl.frontier.outage import OutageDetector
+from webcrawl.frontier.outage import OutageDetector, linked_paths
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.writer import MAX_DISCOVERED, Batch, BatchWriter
 from webcrawl.items import Page
@@ -170,7 +170,7 @@ class Frontier:
             fetch.fault = None
             return not fetch.entry.failures
         if fault:
-            self._outage.failed(host, fetch)
+            self._outage.failed(self._hosts.of(fetch.entry.url), fetch)
         if fault is Fault.BUSY or fetch.failures > 1:  # it goes behind the host's other pages
             fetch.not_before = now + min(
                 2 ** (fetch.failures - 1) if fault is Fault.BUSY else _POLL, MAX_BACKOFF
@@ -196,12 +196,16 @@ class Frontier:
 
     def _judge(self, fetch: Fetch, page: Page, output: Output | None) -> None:
         is_news = not fetch.previous and self._discovery.leads_on(page)
+        if fetch.previous and fetch.is_page and not (page.is_confirmed or fetch.previous.failed):
+            before = self._store.versions.page(page.url, fetch.previous.version)
+            fetch.had_links = linked_paths(before) if before.has_html else None
         accept = partial(self._accept, fetch, page, output)
-        self._outage.judge(self._hosts.of(fetch.url), fetch, page, accept, is_news)
+        self._outage.judge(self._hosts.of(fetch.entry.url), fetch, page, accept, is_news)
 
     def report(self, fetch: Fetch, page: Page, body: bytes = b"") -> None:
         """The answer to a fetch that is no part of the graph: robots.txt, or a probe."""
-        host = self._hosts.land(fetch)
+        self._hosts.land(fetch)
+        host = self._hosts.of(fetch.entry.url)  # a user's middleware may have sent the request elsewhere
         if fetch.purpose is Purpose.PROBE:
             if not self._outage.probed(host, fetch, page):
                 self._give_up(host, "stopped answering")
@@ -285,7 +289,7 @@ class Frontier:
     def drain(self, *, wake: Callable[[], None]) -> bool:
         """Call it when nothing is being downloaded or read. Returns whether any work is left.
 
-        It calls `wake` if it has brought some to light.
+        It calls `wake` if that has made new fetches ready.
         """
         changes = self._hosts.changes
         self._review()

@@ -6,24 +6,32 @@ page that was good in this run. If that has turned bad too, the host is down and
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from time import monotonic
+from typing import NamedTuple
 
 from webcrawl.extract.reading import Role
 from webcrawl.frontier.fetch import Fault, Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
-from webcrawl.items import Page
+from webcrawl.items import Link, Page
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 
 _BLOCK = "outage"
 _FAILURE = "failure"  # the one signature of all answers that have a Fault
+_LOST = "lost its links"  # and of all that a page gives in place of its links, whatever they say
 _SUSPICIOUS = 8  # the weight of like answers in a row that calls for the canary
 _MOST_HELD = 512  # after each false alarm it takes eight times the weight, up to this
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _MAX_USUAL = 20_000
 _PROBE_GAP = 2.0
+
+
+class _Canary(NamedTuple):
+    url: str
+    gist: str = ""
+    links: Sequence[Link] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +47,7 @@ class _Health:
     name: str
     start_page: str
     start_gist: str
-    canaries: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=3))  # URL and gist
+    canaries: deque[_Canary] = field(default_factory=lambda: deque(maxlen=3))
     limits: dict[str, int] = field(default_factory=dict)  # by signature, after false alarms
     held: list[_Held] = field(default_factory=list)
     signature: str = ""  # of the latest answers
@@ -49,10 +57,18 @@ class _Health:
     is_down: bool = False
 
 
+def linked_paths(page: Page) -> frozenset[str]:
+    return frozenset(url.partition("?")[0] for url in page.targets)
+
+
 def _signature(fetch: Fetch, page: Page) -> str:
     """Equal for the answers that one outage gives."""
     if fetch.fault:
         return _FAILURE
+    if (had := fetch.had_links) is not None:
+        has = linked_paths(page)
+        if page.outcome != "ok" or (len(has) < len(had) and 2 * len(has & had) < len(had)):
+            return _LOST
     return page.gist if page.outcome == "ok" else page.location.partition("?")[0] or str(page.status or "")
 
 
@@ -66,7 +82,7 @@ class OutageDetector:
         self._discard = discard
         self._watched: dict[str, _Health] = {}
         self._unsettled: set[_Health] = set()
-        self._usual: set[tuple[str, str]] = set()  # path and gist of pages that were not doubted
+        self._usual: set[tuple[str, str]] = set()  # path and gist of pages that were not suspected
 
     def __bool__(self) -> bool:
         return bool(self._unsettled)
@@ -86,31 +102,30 @@ class OutageDetector:
     def judge(
         self, host: Host, fetch: Fetch, page: Page, accept: Callable[[], None], is_news: bool = False
     ) -> None:
-        """Calls `accept` now, or later, or has the page fetched again. `is_news` speaks for a page."""
+        """Calls `accept` now, or later, or has the page fetched again. `is_news`: it links to a new path."""
         health = self._watched.get(host.name)
         if health is None or fetch.known:
             return accept()
         signature = _signature(fetch, page)
-        is_doubtful = bool(signature) and fetch.discards < _MAX_DISCARDS
-        if page.outcome == "ok":
-            is_doubtful &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
+        is_suspect = bool(signature) and fetch.discards < _MAX_DISCARDS
+        if page.outcome == "ok" and signature != _LOST:
+            is_suspect &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
         if not (fetch.fault or health.probe):
             older = (held for held in health.held if held.answered <= fetch.sent)
             self._believe(health, [held for held in older if held.signature != signature])
-        if is_doubtful:
+        if is_suspect:
             health.held.append(_Held(fetch, signature, monotonic(), accept))
             self._unsettled.add(health)
         if not fetch.fault:  # a page that was good in the last run is less likely to be really gone
-            was_good = page.outcome == "http_error" and fetch.previous and not fetch.previous.failed
-            self._count(health, signature, is_doubtful * (3 if was_good else 1))
+            self._count(health, signature, is_suspect * (3 if signature == _LOST else 1))
         if page.has_html and fetch.is_page and page.url != health.start_page and health.weight <= 1:
             if not health.canaries:
                 self._notes.put("canary", host.name, f"{fetch.url} {page.gist}".encode())
-            health.canaries.append((fetch.url, page.gist))
-        return None if is_doubtful else accept()
+            health.canaries.append(_Canary(fetch.url, page.gist, page.links))
+        return None if is_suspect else accept()
 
     def _may_be_notice(self, health: _Health, page: Page, is_news: bool) -> bool:
-        """Not if it is only the site's template, as the start page is, or a variant of a page that we have."""
+        """Whether it may be a maintenance page. Not if it reads as the start page does, or its own path did."""
         key = page.url.partition("?")[0], page.gist
         if page.is_confirmed or page.gist == health.start_gist or key in self._usual:
             return False
@@ -136,12 +151,20 @@ class OutageDetector:
         """Not the start page, if there is another: a cache may serve that for a site that is gone."""
         if not health.canaries and (noted := self._notes.get("canary", health.name)):
             url, _, gist = noted[0].decode().rpartition(" ")
-            health.canaries.append((url, gist))
+            health.canaries.append(_Canary(url, gist))
         health.canaries.rotate()  # one of them may really have been deleted
-        return next((url for url, gist in health.canaries if gist != health.signature), health.start_page)
+        return next((one.url for one in health.canaries if one.gist != health.signature), health.start_page)
 
     def _ask(self, health: _Health, url: str) -> None:
         health.probe = Fetch.outside_graph(url, Purpose.PROBE, role=Role.PAGE, is_internal=True)
+        if health.signature == _LOST:
+            had = {one.url: linked_paths(Page(url, links=list(one.links))) for one in health.canaries}
+            had |= {
+                held.fetch.url: held.fetch.had_links or frozenset()
+                for held in health.held
+                if held.signature == _LOST
+            }
+            health.probe.had_links = had.get(url, frozenset())
         self._unsettled.add(health)
         self._hosts.block(self._hosts[health.name], _BLOCK)
         self._hosts.add(health.probe)
@@ -154,11 +177,11 @@ class OutageDetector:
         signature, is_robots = _signature(probe, page), probe.url.endswith("/robots.txt")
         alike = [held.fetch.url for held in health.held if held.signature == health.signature != _FAILURE]
         is_still_bad = health.is_down and page.outcome != "ok" and not is_robots
-        if probe.url in alike:
+        if probe.url in alike:  # the last step of a false alarm: does a held answer stand?
             self._settle(health, was_down=signature != health.signature)
         elif is_robots and probe.fault and page.status:  # robots.txt may always answer with an error
             self._ask(health, self._canary(health))
-        elif signature in (_FAILURE, health.signature) or is_still_bad:
+        elif signature in (_FAILURE, health.signature) or is_still_bad:  # the canary has turned bad too
             if health.is_down and monotonic() - health.since >= self._timeout:
                 return False
             host.pace.pause(monotonic() + _PROBE_GAP * health.is_down)
@@ -194,8 +217,8 @@ class OutageDetector:
                 health.held.remove(held)
                 held.accept()
 
-    def _retry(self, health: _Health, doubted: list[_Held]) -> None:
-        for held in doubted:
+    def _retry(self, health: _Health, suspected: list[_Held]) -> None:
+        for held in suspected:
             health.held.remove(held)
             held.fetch.discards += 1
             self._discard(held.fetch)
@@ -207,7 +230,10 @@ class OutageDetector:
             has_work = host.requests or (has_room and host.has_new_work)
             is_idle = not host.in_flight and (host.blocks or not has_work)
             is_slow = health.signature == _FAILURE and monotonic() - health.since > self._timeout / 2
-            if (is_slow and health.weight > 4) or (is_idle and health.weight >= _SUSPICIOUS):
+            is_unsure = health.weight >= _SUSPICIOUS or (
+                health.weight and health.signature == _LOST and health.held
+            )
+            if (is_slow and health.weight > 4) or (is_idle and is_unsure):
                 self._ask(health, self._canary(health))
             elif is_idle and faults - {None, Fault.PAGE}:
                 health.signature = _FAILURE

@@ -55,19 +55,19 @@ class RobotsCache:
         self._hosts.add(Fetch.outside_graph(origin + _PATH, Purpose.ROBOTS))
 
     def answered(self, fetch: Fetch, page: Page, body: bytes) -> None:
-        visited, status = (*fetch.redirected_from, fetch.url), page.status or 0
+        visited, status = (*fetch.redirected_from, fetch.entry.url), page.status or 0
         origin, target = origin_of(visited[0]), page.location and as_requested(page.location)
         login = self._plan.secrets.headers.get(origin_of(fetch.url), {}).get("Authorization", "")
         if status == 401 and login.startswith("Basic "):
             raise CrawlError(f"{origin} refused the user name or password (401). Check them and try again.")
         if target in self._plan.start_set or target == origin_of(target) + "/":
             target = ""  # where many sites send what they lack: a page, which must be fetched once only
-        if refusal := _refusal(page, is_elsewhere=host_of(fetch.url) != host_of(origin)):
+        if refusal := _refusal(page, is_elsewhere=host_of(visited[-1]) != host_of(origin)):
             stale = self.answer(origin)  # section 2.4 allows the old copy while a new one cannot be had
             self._record(visited[:1], stale[0] if stale else Answer(status, refusal=refusal))
         elif not target or len(visited) > _MAX_REDIRECTS or visited.count(target) > 1:
             # Section 2.3.1.3: a 4xx, or too many redirects, means that there are no rules.
-            self._record(visited, Answer(status, body if page.outcome == "ok" else b"", fetch.url))
+            self._record(visited, Answer(status, body if page.outcome == "ok" else b"", visited[-1]))
         elif _is_robots(target) and (known := self.answer(origin_of(target))) and known[1] < LIFETIME:
             self._record(visited, known[0])
         else:

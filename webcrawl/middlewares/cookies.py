@@ -12,7 +12,7 @@ from scrapy.http import Response
 from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.engine import private
 from webcrawl.extract.headers import REDIRECTS, as_bytes, redirect_target, sets_cookie
-from webcrawl.frontier import Fetch
+from webcrawl.frontier import Fetch, Purpose
 from webcrawl.run.crawl import Component
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
@@ -41,10 +41,11 @@ class CookieMiddleware(Component):
         self._plain_ports = {split_origin(origin_of(url))[1] for url in own if url.startswith("http:")}
         self._stock: CookiesMiddleware | None = None
         # A site's own cookies are kept until the run ends, for a resume or another worker. A login's never are.
-        has_login = self.plan.secrets.are_present or self.crawler.settings["HTTPAUTH_USER"]
-        self._notes = None if has_login or self.plan.overrides.has_code else self.crawl.store.notes
+        self._has_login = self.plan.secrets.are_present or self.crawler.settings["HTTPAUTH_USER"]
+        self._notes = None if self._has_login or self.plan.overrides.has_code else self.crawl.store.notes
         self._noted: dict[str, dict[bytes, _Set]] = {}  # by host, and by name and path
         self._redirects: dict[str, tuple[str, list[_Set]]] = {}  # URL: its target, and the chain's cookies
+        self._kept: set[tuple[str, bytes]] = set()  # hosts and names
         self._carried: dict[str, list[_Set]] = {}  # by target
         self.reset()
 
@@ -89,6 +90,14 @@ class CookieMiddleware(Component):
         on_trial, before = self._on_trial(request, fetch), self._redirects.get(fetch.entry.url)
         if before and target != before[0] and response.status < 400:
             self._keep(on_trial + cookies, None)
+        elif (
+            fetch.purpose is Purpose.PROBE and response.status >= 300
+        ):  # it was good with its chain's cookies
+            self._keep(self._carried.pop(fetch.entry.url, []), None)
+        elif renewed := [
+            (url, c) for url, c in cookies if (host_of(url), c.partition(b"=")[0]) in self._kept
+        ]:
+            self._keep(renewed, None)
         if len(self._redirects) > _MAX_REDIRECTS:
             self._redirects, self._carried = {}, {}
         if target:
@@ -109,6 +118,8 @@ class CookieMiddleware(Component):
         from webcrawl.download.cookies import for_jar
 
         for url, cookie in cookies:
+            if jar is None and not self.plan.keeps_cookies:
+                self._kept.add((host_of(url), cookie.partition(b"=")[0]))
             request = Request(url, meta={"verbatim_url": True, "cookiejar": jar})
             self._load().process_response(request, Response(url, headers={b"Set-Cookie": for_jar([cookie])}))
 
@@ -130,7 +141,7 @@ class CookieMiddleware(Component):
 
     def _choose_jar(self, request: Request) -> None:
         """By their own rules, cookies would also go to other ports, down to http, and to off-site checks."""
-        if not self.plan.secrets.are_present or request.meta.get("cookiejar", _STRANGERS) != _STRANGERS:
+        if not self._has_login or request.meta.get("cookiejar", _STRANGERS) != _STRANGERS:
             return
         port = split_origin(origin_of(request.url))[1]
         is_own = port in (self._ports if request.url.startswith("https:") else self._plain_ports)

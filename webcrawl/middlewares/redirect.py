@@ -1,4 +1,4 @@
-"""Follows a redirect to another spelling of the same page. The frontier would take it for one already seen."""
+"""Follows a redirect to another form of the same URL. The frontier would take it for one already seen."""
 
 from scrapy import Request
 from scrapy.http import Response

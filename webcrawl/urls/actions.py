@@ -1,44 +1,60 @@
-"""Tells from a URL's query that requesting it would change something. It goes by structure, not by topic."""
+"""Tells from a URL's parameters that requesting it would change something. It goes by structure, not by topic."""
 
 import re
 from urllib.parse import parse_qsl
 
-_TOKEN = re.compile(
-    r".*(?:nonce|[cx]srf).*|sectok|sesskey|_token|form_?(?:key|hash|token)|my_post_key|[\da-f]{32}"
-    r"|_*(?:authenticity|security|session|request_?verification)_?token"
+# These are compiled on first use, as many sites have no query at all.
+_TOKEN = (
+    r"(?:.*_)?(?:wp|ajax)?nonce(?:_.*)?|.*[cx]srf.*|sectok|sesskey|form_?(?:key|hash|token)|my_post_key"
+    r"|[\da-f]{32}|_\w*token|(?:authenticity|security|session|request_?verification)_?token"
 )
-_ACTION = re.compile(r"\w*?_?(?:action|cmd)2?|do|act|a|op|operation|command|task|mode|func|_?method")
+_ACTION = (
+    r"(?:\w*_|ve|sub|fuse)?(?:action|cmd)2?_?|do|act|a|op|operation|command|task|mode|func|route|_?method"
+)
 # As a parameter's name, only these mean an action: ?delete=4, ?add-to-cart=7.
-_SURE_VERBS = "edit|delete|del|remove|destroy|trash|purge|add|buy|checkout|log_?o(?:ut|ff)|unsubscribe|vote"
+_SURE_VERBS = (
+    "edit|del|destroy|trash|purge|add|buy|log_?o(?:ut|ff)|unsubscribe|vote|(?:un)?approve|empty(?=_cart)"
+)
 _VERBS = (
     f"{_SURE_VERBS}|sign_?(?:out|off)|erase|create|save|submit|update|upload|move|rename|revert|rollback|restore|reset"
-    "|clear|empty|cancel|purchase|send|toggle|mark|like|(?:up|down)vote|draft"
-    "|enable|disable|(?:de)?activate"
-    "|(?:un)?(?:delete|spam|trash|approve|publish|subscribe|watch|lock|block|ban|protect|install|follow)"
+    "|clear|empty|cancel|purchase|check(?:out|in)|send|toggle|(?:book)?mark|like|(?:up|down)vote|draft|undelete"
+    "|enable|disable|(?:de)?activate|(?:un)?(?:spam|trash|publish|subscribe|watch|lock|block|ban|protect|install|follow)"
 )
-_NOUNS = "comment|post|page|item|user|topic|thread|file|product|cart|basket|all|read|entry|account|now|source"
+_NOUNS = (
+    "comment|post|page|item|user|profile|topic|thread|file|product|cart|basket|entry|account|source"
+    "|all|now|(?:as)?read|patrolled"
+)
 _OBJECT = rf"(?:_?(?:to|from|2)_?\w+|_?(?:{_NOUNS})s?|_?id)?"
-_AS_NAME = re.compile(rf"(?:{_SURE_VERBS}){_OBJECT}")
-_AS_VALUE = re.compile(rf"(?:\w*_|{_NOUNS})?(?:{_VERBS}){_OBJECT}(?:_\w*)?")
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[-./ ]")
-_DOWNLOAD = re.compile(r"\.(?!php|aspx?|jsp|cgi|html?|do$|pl$)\w{2,4}$", re.IGNORECASE)
+_DELETES = r"(?:delete|remove)(?![dsr](?:_|$))\w*"
+_AS_NAME = rf"(?:{_SURE_VERBS}){_OBJECT}|{_DELETES}"
+_AS_VALUE = (
+    rf"(?!(?:view|show|list|get|display)_)(?:\w*_|{_NOUNS})?(?:(?:{_VERBS}){_OBJECT}(?:_\w*)?|{_DELETES})"
+)
+_DOWNLOAD = (
+    r"(?i)\.(?:pdf|zip|gz|[dxp]\w\wx|doc|xls|csv|txt|epub|png|jpe?g|gif|web[pm]|svg|mp[34]|exe|dmg|iso)$"
+)
+_A_TOKEN = "an anti-forgery token"
 
 
 def action_in(url: str, *, is_redirect: bool = False) -> str:
     """The sign that it acts, or an empty string. A token in a redirect is the server's own doing."""
     path, _, query = url.partition("?")
-    for written, value in parse_qsl(query[:2000], keep_blank_values=True):
+    if "/form_key/" in path or "/csrf_token/" in path:  # parameters that are written as folders
+        return "" if is_redirect else _A_TOKEN
+    pairs = parse_qsl(query[:2000].replace(";", "&"), keep_blank_values=True) if query else []
+    is_signed = any(name == "hash" for name, _ in pairs)  # then any verb is one: ?watch=topic&hash=1a2b3c4d
+    for written, value in pairs:
         name = _words(written)
         # A bare `token` also signs the address of a download.
-        is_token = _TOKEN.fullmatch(name) or (
-            name == "token" and len(value) >= 8 and not _DOWNLOAD.search(path)
-        )
-        if is_token and not is_redirect:
-            return "an anti-forgery token"
-        if _AS_NAME.fullmatch(name) or (_ACTION.fullmatch(name) and _AS_VALUE.fullmatch(_words(value))):
+        is_bare_token = name == "token" and len(value) >= 8 and not re.search(_DOWNLOAD, path)
+        if (is_bare_token or re.fullmatch(_TOKEN, name)) and not is_redirect:
+            return _A_TOKEN
+        is_verb = re.fullmatch(_VERBS, name) if is_signed else None
+        is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, _words(value))
+        if is_verb or is_chosen or re.fullmatch(_AS_NAME, name):
             return "a parameter that names an action"
     return ""
 
 
 def _words(text: str) -> str:
-    return _WORD_BREAK.sub("_", text[:60]).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-./ \[\]]", "_", text[:60]).lower()
