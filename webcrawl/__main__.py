@@ -3,19 +3,28 @@
 import os
 import re
 import sys
+from difflib import get_close_matches
 
+from webcrawl import __version__
+from webcrawl.commands.overview import COMMANDS, HELP
 from webcrawl.commands.signals import stop_on_signals
 
 
 def main() -> None:
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
-    args = sys.argv[1:]
-    if args and (args[0] == "localhost" or re.match(r"[^-].*[.:/]", args[0])):
-        args = ["crawl", "site", "-a", f"start_url={args[0]}", *args[1:]]
-    elif args and args[0] in ("-a", "-s", "-o", "-O"):
-        sys.stderr.write("webcrawl: the address goes first, as in: webcrawl example.com -O links.csv\n")
+    args = sys.argv[1:] or ["--help"]
+    if args[0] in ("-h", "--help", "help"):
+        print(HELP, end="")
+        return
+    if args[0] in ("-V", "--version"):
+        print(f"webcrawl {__version__}")
+        return
+    if args[0] == "localhost" or re.match(r"-|.*[.:/]", args[0]):
+        args = ["crawl", "site", *args]
+    elif args[0] not in COMMANDS and (meant := get_close_matches(args[0], COMMANDS, n=1, cutoff=0.75)):
+        sys.stderr.write(f"webcrawl: there is no command {args[0]}. Did you mean {meant[0]}?\n")
         sys.exit(2)
-    if args[:1] == ["crawl"]:
+    if args[0] == "crawl":
         stop_on_signals()
 
     from scrapy.cmdline import execute

@@ -18,6 +18,8 @@ FEED_EXPORT_ENCODING = "utf-8"
 OUTAGE_TIMEOUT = 60  # that a site may stay down
 WORKER_TIMEOUT = 15  # that a worker of a shared crawl may stay silent
 
+PRINT_LINKS = True  # to standard output, if there is no feed
+
 # Each of these would open a port.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False

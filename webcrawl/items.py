@@ -20,7 +20,11 @@ Outcome = Literal[
 ]
 
 # A sitemap names pages ("listed") and other sitemaps ("sitemap"). Neither is an edge.
-Kind = Literal["link", "frame", "refresh", "redirect", "asset", "listed", "sitemap"]
+Kind = Literal["link", "frame", "refresh", "redirect", "asset", "alternate", "listed", "sitemap"]
+UNCLICKED_KINDS = ("alternate", "asset")  # of two links to one target, the later kind here gives way
+Position = Literal["content", "nav", "header", "footer", "aside"]
+# Of an asset that a browser does not load with the page: a form's target, or a feed or a preview picture.
+Purpose = Literal["", "form", "mention"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
 _UNCHECKABLE_STATUSES = (401, 403, 429, 999)
@@ -49,6 +53,19 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     context: str = ""  # the words around it, for rankers
     modified: float | None = None  # a sitemap's lastmod
     acts: str = ""  # the sign in its markup that a click changes something
+    position: Position = "content"
+    purpose: Purpose = ""
+    fragment_texts: dict[str, str] | None = None  # of the links with a fragment, where that is not `text`
+
+    def text_of(self, fragment: str) -> str:
+        return self.fragment_texts.get(fragment, self.text) if self.fragment_texts else self.text
+
+    def add_fragment(self, fragment: str, text: str) -> None:
+        if fragment not in self.fragments:
+            self.fragments += (fragment,)
+            if text != self.text:
+                self.fragment_texts = self.fragment_texts or {}
+                self.fragment_texts[fragment] = text
 
     def merge_marks(self, nofollow: bool, acts: str) -> None:
         """With another link to the same target. A plain one shows that a GET is safe, but a prompt is a warning."""
@@ -58,19 +75,18 @@ class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
 def distinct(links: list[Link]) -> list[Link]:
     """The first occurrence gives text and kind, a link beats an asset, and nofollow needs them all."""
-    if len({link.url for link in links if not link.fragments}) == len(links):
+    if len({link.url for link in links}) == len(links):
         return links
     first: dict[str, Link] = {}
     for link in links:
         kept = first.setdefault(link.url, link)
         if kept is not link:
-            if kept.kind == "asset" and link.kind != "asset":
+            if kept.kind in UNCLICKED_KINDS and link.kind not in (kept.kind, "asset"):
                 first[link.url] = link
-            elif link.kind != "asset":
+            elif link.kind not in UNCLICKED_KINDS:
                 kept.merge_marks(link.nofollow, link.acts)
-                kept.fragments += link.fragments
-        if link.fragments:
-            first[link.url].fragments = tuple(dict.fromkeys(first[link.url].fragments))
+                for fragment in link.fragments:
+                    kept.add_fragment(fragment, link.text_of(fragment))
     return list(first.values())
 
 
@@ -106,6 +122,18 @@ class Page:
     gist: str = ""  # equal for pages that say the same, request ids aside; empty for a bare list of links
     reading: str = ""  # what was read from it, as Reading.key; empty if the body was not read
 
+    # For the audit and the diff. `size` is None in a page that an older reader read, which lacks them all.
+    size: int | None = None  # in bytes
+    seconds: float | None = None  # until the server began to answer
+    h1: str = ""
+    lang: str = ""  # as declared; `language` is detected
+    hreflangs: list[list[str]] = field(default_factory=list)  # pairs of a code and a URL
+    images_without_alt: list[str] = field(default_factory=list)
+    malformed: dict[str, str] = field(default_factory=dict)  # links that no browser can open, and their texts
+    content_sum: int | None = None  # CRC-32 of the visible text without its surroundings
+    content_size: int = 0  # of that text, in bytes
+    is_xhtml: bool = False  # though served as plain XML
+
     # With fragments=yes: the ids that it has, and its href="#part" links.
     anchors: list[str] | None = None
     own_fragments: dict[str, str] = field(default_factory=dict)
@@ -133,7 +161,7 @@ class Page:
 
     @property
     def has_html(self) -> bool:
-        return self.content_type in HTML_TYPES and self.outcome == "ok"
+        return (self.content_type in HTML_TYPES or self.is_xhtml) and self.outcome == "ok"
 
     @property
     def turns_crawlers_away(self) -> bool:
@@ -152,7 +180,9 @@ class Page:
 
     @property
     def targets(self) -> set[str]:
-        return {link.url for link in self.links if link.kind not in ("asset", "redirect")}
+        return {link.url for link in self.links if link.kind not in ("asset", "alternate", "redirect")}
 
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+XML_TYPES = frozenset({"application/xml", "text/xml"})
+SVG_TYPE, CSS_TYPE = "image/svg+xml", "text/css"

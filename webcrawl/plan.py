@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from webcrawl.options.limits import is_set_by_user, read_limits
 from webcrawl.options.proxies import Proxies
 from webcrawl.options.sample import read_sample
 from webcrawl.options.secrets import read_secrets
+from webcrawl.options.source import read_source
 from webcrawl.options.starts import read_starts, requested, typed_url
 from webcrawl.policies.choice import choose_ends, choose_filters, choose_rank
 from webcrawl.store.entries import LAST, NO_LIMIT, Window
@@ -60,6 +61,9 @@ class Plan:
         self.limits = read_limits(settings)
         self.starts = read_starts(options, overrides.start_urls)
         self.secrets = read_secrets(options, self.starts, settings.getdict("DEFAULT_REQUEST_HEADERS"))
+        self.source = read_source(options, self.starts, self.secrets)
+        if self.source:
+            self.limits = replace(self.limits, politeness=self.source.paced(self.limits.politeness))
         self.canonical = Canonicalizer(drop=options.drop_params, keep=options.keep_params)
         self.start_urls = list(dict.fromkeys(map(self.canonical, self.starts.urls)))
         self.start_set = frozenset(self.start_urls)
@@ -90,9 +94,14 @@ class Plan:
         self.is_cached = settings.getbool("HTTPCACHE_ENABLED")
         if self.secrets.are_present and self.is_cached:
             raise UsageError("the HTTP cache would write the login to disk. Leave HTTPCACHE_ENABLED off.")
+        if self.source and self.is_cached:
+            raise UsageError(
+                "the HTTP cache would take source's pages for the site's. Leave HTTPCACHE_ENABLED off."
+            )
         self._sample = read_sample(options.sample) if options.sample else ""
         self.reading = Reading(
             assets=options.assets,
+            alternates=options.alternates,
             fragments=options.fragments,
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
@@ -117,6 +126,7 @@ class Plan:
         signature |= {
             "start_urls": self.start_urls,
             "sitemap": self.sitemap or self.options.sitemap.lower(),
+            "source": self.source and self.source.name,
             "sample_text": self._sample,
             "login_user": bool(self.options.login_user) and _digest(self.options.login_user),
             "logged_in": self.secrets.are_present,

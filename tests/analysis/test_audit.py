@@ -76,7 +76,12 @@ def test_junit_fails_a_case_for_each_failure(faulty, problems):
 def test_ignoring_the_failures_leaves_warnings_that_pass(faulty):
     done = faulty.cli("audit", "--ignore", "gone$|missing|loop", "--ignore", r"#|\.png", "-O", "audit.csv")
     with (faulty.cli.folder / "audit.csv").open(newline="") as file:
-        assert [row["problem"] for row in csv.DictReader(file)] == ["redirect_chain", "orphan", "duplicate"]
+        assert [row["problem"] for row in csv.DictReader(file)] == [
+            "redirect_chain",
+            *["redirect"] * 3,
+            "orphan",
+            "duplicate",
+        ]
     assert "10 ignored" in done.stderr
     assert "not checked" in done.stderr
 

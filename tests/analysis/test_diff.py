@@ -42,7 +42,7 @@ def test_a_menu_change_is_shown_once_and_hides_no_edit(edited):
     table = edited.cli("diff", "--against", "2", status=4).stdout
     assert "/sale  on 6 pages" in table
     assert "/coffee" not in table
-    assert "/help  text and links" in table
+    assert "/help  main text and links" in table
     assert "6 page_changed" in table
 
 

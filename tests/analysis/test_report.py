@@ -11,8 +11,8 @@ import pytest
 from tests.analysis.sites import HEBREW, HOSTILE, LONG, awkward_site
 from tests.support.cli import Cli
 from tests.support.site import Site, page
-from webcrawl.analysis.audit.kinds import KINDS, Kind
-from webcrawl.analysis.audit.problems import Problem
+from webcrawl.analysis.audit import Check, Problem
+from webcrawl.analysis.audit.kinds import CHECKS
 from webcrawl.analysis.crawls import open_crawl
 from webcrawl.analysis.diff.changes import Change
 from webcrawl.analysis.graph import Graph
@@ -275,10 +275,18 @@ def test_a_footer_link_is_one_row_and_the_overview_counts_targets(awkward):
     assert column(awkward, "broken_link", "Target") == ["/footer", "/rare"]
     assert column(awkward, "broken_link", "Links") == ["30", "1"]
     first = awkward.locator("#kinds li:first-child > *").all_inner_texts()
-    assert first == ["2", "Broken links", "Fails the audit", KINDS["broken_link"].remedy]
+    assert first == ["2", "Broken links", "Fails the audit", CHECKS["broken_link"].remedy]
     clean, unknown = awkward.locator("#others p").all_inner_texts()
     assert "Duplicates" in clean
-    assert unknown.split("\n") == ["Not checked:", "Broken fragments", "Orphans"]
+    assert unknown.split("\n") == [
+        "Not checked:",
+        "Broken fragments",
+        "Orphans",
+        "Bad canonical links",
+        "Bad hreflang links",
+        "Sitemap mismatches",
+        "Mixed content",
+    ]
     assert len(saved(awkward, "broken_link")) == 31
 
 
@@ -299,9 +307,13 @@ def test_a_saved_table_has_the_matching_rows_and_no_formula(faulty, tab):
 
 def test_a_new_check_fact_or_change_needs_no_script(browser, edited, monkeypatch, tmp_path):
     url = f"{edited.site.url}coffee"
-    monkeypatch.setitem(KINDS, "bitter", Kind("bitter", "Bitter pages", "note", "Add sugar."))
+
+    class Bitter(Check):
+        name, heading, weight, remedy = "bitter", "Bitter pages", "note", "Add sugar."
+
+    monkeypatch.setitem(CHECKS, "bitter", Bitter)
     monkeypatch.setitem(FACTS, "Letters", lambda node: str(len(node.page.title)))
-    monkeypatch.setattr(data, "find_problems", lambda graph: [Problem("bitter", url, detail="very")])
+    monkeypatch.setattr(data, "find_problems", lambda graph, checks: [Problem("bitter", url, detail="very")])
     monkeypatch.setattr(data, "find_changes", lambda old, new: [Change("page_sweetened", url)])
     crawl = open_crawl(str(edited.cli.crawl_folder), None)
     old, new = (Graph(crawl.db, run) for run in crawl.runs[:2])

@@ -5,8 +5,10 @@
 
 from collections import Counter
 
-from webcrawl.analysis.audit.kinds import KINDS, Kind
-from webcrawl.analysis.audit.problems import can_tell_orphans, refuses_crawlers
+from webcrawl.analysis.audit.check import Check, Site
+from webcrawl.analysis.audit.kinds import Selection
+from webcrawl.analysis.audit.links import refuses_crawlers
+from webcrawl.analysis.audit.signposts import can_tell_orphans
 from webcrawl.analysis.diff.changes import Change, other_reading, stopped_short
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.analysis.wording import counted
@@ -48,7 +50,7 @@ class Coverage(Account):
     """Of one run."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+        self._graph, self._site = graph, Site(graph)
         reasons = Counter(_reason(node, graph.run) for node in graph.nodes if not node.is_sitemap)
         checked = reasons.pop(None, 0)
         texts = _REASONS | (_WITH_EXTERNAL if graph.run.options.get("external") else {})
@@ -62,17 +64,15 @@ class Coverage(Account):
             self.alerts.append(f"What is said of {counted(stale, 'URL')} is from an earlier run.")
         self.caveats = [*self.alerts, *self._checks_off(), *self._sitemaps()]
 
-    def looked_for(self, kind: Kind) -> bool:
+    def looked_for(self, check: Check) -> bool:
         """Whether finding none of this kind means anything."""
-        if kind.needs and not self._is_on(kind.needs):
-            return False
-        return kind.name != "orphan" or can_tell_orphans(self._graph)
+        return (not check.needs or self._is_on(check.needs)) and check.can_tell(self._site)
 
     def _is_on(self, typed: str) -> bool:
         return bool(self._graph.run.options.get(typed.partition("=")[0]))
 
     def _checks_off(self) -> list[str]:
-        needed = dict.fromkeys(["assets=yes", *(kind.needs for kind in KINDS.values() if kind.needs)])
+        needed = dict.fromkeys(["assets=yes", *(check.needs for check in Selection().checks if check.needs)])
         off = [f"-a {typed}" for typed in needed if not self._is_on(typed)]
         return [f"A crawl would check more with {' '.join(off)}."] if off else []
 

@@ -98,7 +98,8 @@ class Graph:
             node.depth = 0
         _spread(self.starts + roots, attrgetter("followed"))
         # What no followed link leads to gets its depth from the other edges.
-        _spread((node for node in self.nodes if node.depth is not None), attrgetter("targets"))
+        others = self._all_but_alternates if run.options.get("alternates") else attrgetter("targets")
+        _spread((node for node in self.nodes if node.depth is not None), others)
 
     @cached_property
     def pages(self) -> list[Node]:
@@ -122,6 +123,12 @@ class Graph:
                 node.forward = find(node.page.location if node.page.location in redirects else redirects[0])
         if node.page.nofollow and self._obeys_nofollow:
             node.followed = ()
+
+    def _all_but_alternates(self, node: Node) -> Sequence[Node]:
+        """A canonical or hreflang link is no way for a visitor."""
+        if node.targets is node.followed or all(target.depth is not None for target in node.targets):
+            return node.targets
+        return [t for link in node.edges if link.kind != "alternate" and (t := self.by_url.get(link.url))]
 
     def _is_followed(self, link: Link) -> bool:
         if link.acts and not self.run.options.get("actions"):

@@ -1,4 +1,4 @@
-"""Writes typed rows as JSON lines or CSV."""
+"""Writes typed rows as JSON lines, CSV or a workbook."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +14,12 @@ TABLE_FORMATS = ("jsonl", "csv")
 
 
 def write_table(output: Output, row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> None:
+    if output.format == "xlsx":
+        from webcrawl.analysis.workbook import Sheet, write_workbook
+
+        cells = map(msgspec.structs.astuple, rows)
+        write_workbook(output, [Sheet("Rows", row_type.__struct_encode_fields__, cells)])
+        return
     with output.open() as file:
         if output.format == "csv":
             file.write(_csv([row_type.__struct_encode_fields__]))

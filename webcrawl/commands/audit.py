@@ -1,23 +1,37 @@
-"""scrapy audit"""
+"""scrapy audit [URL | FOLDER]"""
 
+import gc
+import os
+import re
+import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
+from scrapy.crawler import AsyncCrawlerProcess
 
-from webcrawl.commands.reading import ReadsCrawl, add_run_option, refuse_arguments, show, tell
+from webcrawl.commands.config import STARTS
+from webcrawl.commands.flags import add_flags, typed_options
+from webcrawl.commands.reading import ReadsCrawl, add_check_options, add_run_option, show, tell
+from webcrawl.commands.running import run_spider
+from webcrawl.commands.signals import stop_on_signals
 from webcrawl.errors import Status, UsageError
+
+_EVERYTHING = {"assets": "yes", "fragments": "yes", "alternates": "yes", "sitemap": "auto"}
 
 
 class Command(ReadsCrawl, ScrapyCommand):
-    """List broken links, redirect loops and a crawl's other problems.
+    """Find what is wrong with a site or a build folder.
 
-    Exits 4 on broken links, fragments or loops, 3 on an unfinished run.
+    With neither, it reads a stored crawl. Exits 4 on broken links, fragments or loops, 3 on an unfinished run.
     """
 
-    usage = "[-O FILE] [options]"
+    usage = "[URL | FOLDER] [-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        parser.add_argument("-O", dest="output", metavar="FILE", help="write .jsonl, .csv or JUnit .xml")
+        parser.add_argument(
+            "-O", dest="output", metavar="FILE", help="write .jsonl, .csv, .xlsx, .md or JUnit .xml"
+        )
         parser.add_argument(
             "--ignore",
             metavar="REGEX",
@@ -25,41 +39,112 @@ class Command(ReadsCrawl, ScrapyCommand):
             default=[],
             help="leave out the problems whose URL matches (may be repeated)",
         )
+        add_check_options(parser)
         add_run_option(parser)
+        parser.add_argument(
+            "-a",
+            dest="spargs",
+            metavar="NAME=VALUE",
+            action="append",
+            default=[],
+            help="an option of the crawl",
+        )
+        add_flags(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.audit.junit import junit
-        from webcrawl.analysis.audit.kinds import FAILURES
-        from webcrawl.analysis.audit.problems import Problem, find_problems
-        from webcrawl.analysis.audit.terminal import table, totals
+        from webcrawl.analysis.audit.files import FORMATS, write_audit
+        from webcrawl.analysis.audit.findings import Findings
+        from webcrawl.analysis.audit.problems import find_problems
+        from webcrawl.analysis.audit.terminal import table
         from webcrawl.analysis.caveats import Coverage
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
-        from webcrawl.analysis.tables import TABLE_FORMATS, write_table
-        from webcrawl.options.values import regex
 
-        refuse_arguments(args, "Type -O FILE for a file, or --crawl FOLDER for a crawl.")
-        try:
-            patterns = [regex(typed) for typed in opts.ignore]
-        except ValueError as error:
-            raise UsageError(f"--ignore: {error}.") from None
-        output = Output.choose(opts.output, (*TABLE_FORMATS, "xml")) if opts.output else None
+        patterns, selection = self._ignored(opts), self.choose_checks(opts)
+        output = Output.choose(opts.output, FORMATS) if opts.output else None
+        options = self._crawl_options(args, opts)
+        if options and not self._crawl(options, opts):
+            return
         crawl = self.open(opts)
         graph = Graph(crawl.db, crawl.run_with_pages(opts.run))
-        found, coverage = find_problems(graph), Coverage(graph)
+        found = find_problems(graph, selection.checks)
         problems = [p for p in found if not any(p.matches(pattern) for pattern in patterns)]
+        pages = sum(node.page.has_html for node in graph.pages)
+        findings = Findings(problems, selection, Coverage(graph), len(found) - len(problems), pages)
 
         # Set first, so that `| head` cannot turn a failure into a pass.
-        if any(problem.problem in FAILURES for problem in problems):
+        if findings.has_failed:
             self.exitcode = Status.FOUND
         elif graph.run.state != "finished":
             self.exitcode = Status.UNFINISHED
-        summary = [totals(problems, len(found) - len(problems)), *coverage.lines()]
+        summary = [findings.totals(), *findings.coverage.lines()]
+        if self.config.path and not options:
+            summary.append(f"Options were read from {self.config.path}.")
         if output is None:
-            show([*table(problems), *summary])
-            return
-        if output.format == "xml":
-            output.write(junit(problems, coverage))
+            show([*table(findings), *summary])
         else:
-            write_table(output, Problem, problems)
-        tell(*summary)
+            write_audit(output, findings)
+            tell(*summary)
+
+    def _ignored(self, opts: Namespace) -> list[re.Pattern[str]]:
+        from webcrawl.options.values import regex
+
+        name, given = self.audit_option(opts, "ignore")
+        try:
+            return [regex(typed) for typed in given]
+        except ValueError as error:
+            raise UsageError(f"{name}: {error}.") from None
+
+    def _crawl_options(self, args: list[str], opts: Namespace) -> dict[str, str]:
+        """Those of the crawl that goes first, or none if a stored run is to be read."""
+        from webcrawl.options.source import is_address
+
+        if len(args) > 1:
+            raise UsageError("name one URL or one folder. For several URLs, type --start-file FILE.")
+        typed = typed_options(opts)
+        if args and is_address(args[0]):
+            typed["start_url"] = args[0]
+        elif args and not os.path.isdir(args[0]):  # noqa: PTH112 (Path.is_dir can raise)
+            raise UsageError(f"{args[0].rpartition('@')[2]} is neither a folder nor a URL.")
+        elif args:
+            typed["source"] = args[0]
+        options = self.config.under(typed)
+        if not typed and (
+            opts.run is not None or opts.names_crawl or not options.keys() & {*STARTS, "source"}
+        ):
+            return {}
+        if opts.run is not None:
+            raise UsageError("--run reads a stored run, and the other options make a new one. Leave it out.")
+        if not options.keys() & STARTS:
+            if not os.path.isdir(options.get("source", "")):  # noqa: PTH112
+                raise UsageError(
+                    "those options are for a crawl. Say what to crawl: audit URL, or audit FOLDER."
+                )
+            from webcrawl.commands.builds import site_address
+
+            options["start_url"] = site_address(Path(options["source"]))
+        options = _EVERYTHING | options | ({"store": opts.store} if opts.store else {})
+        return {name: value for name, value in options.items() if (name, value.lower()) != ("sitemap", "no")}
+
+    def _crawl(self, options: dict[str, str], opts: Namespace) -> bool:
+        """Returns whether there is a run to audit, which `opts` then names."""
+        from webcrawl.options.settings import check_settings
+
+        assert self.settings is not None
+        stop_on_signals()
+        sys.path.append(str(Path.cwd()))  # for components of the user's own
+        self.settings.setdict({"DEPTH_LIMIT": 0, "PRINT_LINKS": False}, "spider")
+        if opts.names_crawl and not opts.store:
+            self.settings.set("JOBDIR", opts.crawl, "cmdline")
+        check_settings(self.settings)
+        self.crawler_process = AsyncCrawlerProcess(self.settings)
+        gc.enable()
+        crawl = run_spider(self, self.crawler_process.spider_loader.load("site"), options)
+        gc.disable()
+        stop_on_signals()  # at once, now that no crawl has to be wound up
+        if not (crawl and crawl.ending) or crawl.ending.is_error or self.exitcode == Status.FAILED:
+            return False
+        self.exitcode = Status.DONE
+        opts.store, opts.run = options.get("store"), crawl.run.id
+        opts.crawl = crawl.plan.starts.name if opts.store else str(crawl.folder.path)
+        return True

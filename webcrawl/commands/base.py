@@ -2,11 +2,13 @@
 
 import os
 import sys
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
-from webcrawl.errors import CrawlError
+from webcrawl.errors import CrawlError, UsageError
 
 
 @contextmanager
@@ -24,6 +26,18 @@ def plain_errors() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         sys.exit(3)
+
+
+def refuse_plainly(parser: ArgumentParser) -> None:
+    """Left alone, argparse prints the whole usage before its message, and calls the command scrapy."""
+
+    def refuse(message: str) -> NoReturn:
+        with plain_errors():
+            raise UsageError(f"{message}. -h lists the options.")
+        raise AssertionError
+
+    parser.error = refuse  # type: ignore[method-assign]
+    parser.usage = str(parser.usage).replace("scrapy", "webcrawl", 1)
 
 
 class Described:

@@ -1,27 +1,29 @@
 """scrapy crawl"""
 
 import argparse
-import textwrap
+import re
 
 from scrapy.commands import crawl
 
 from webcrawl.commands.base import Described, plain_errors
-from webcrawl.commands.running import check_options, run_spider
+from webcrawl.commands.running import add_crawl_options, check_options, run_spider
 from webcrawl.errors import UsageError
+
+_ADDRESS = re.compile(r"localhost$|(?!-)[^=]*[.:/]")
 
 
 class Command(Described, crawl.Command):
     """Crawl a site and write its link graph."""
 
-    usage = "site -a start_url=URL [-a OPTION=VALUE ...] [-s SETTING=VALUE ...] [-O FILE | -o FILE]"
+    usage = "site URL [--OPTION VALUE | -a OPTION=VALUE ...] [-s SETTING=VALUE ...] [-O FILE | -o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        format_help = parser.format_help
-        parser.format_help = lambda: format_help() + _options_help()  # type: ignore[method-assign]
+        add_crawl_options(parser)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        check_options(self, args, opts)
+        start = args.pop(1) if len(args) > 1 and _ADDRESS.match(args[1]) else ""
+        check_options(self, args, opts, start)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process
@@ -33,13 +35,3 @@ class Command(Described, crawl.Command):
                 problem = f"{shown} is not understood" if unknown else "name one spider"
                 raise UsageError(f"{problem}. Type: crawl {'|'.join(loader.list())} -a start_url=URL")
             run_spider(self, loader.load(args[0]), opts.spargs)
-
-
-def _options_help() -> str:
-    from webcrawl.options import DECLARED
-
-    lines = (
-        textwrap.fill(f"  {name:<22}{option.help}", 100, subsequent_indent=" " * 24)
-        for name, option in DECLARED.items()
-    )
-    return "\nOptions for -a\n--------------\n" + "\n".join(lines) + "\n"

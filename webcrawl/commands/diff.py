@@ -22,6 +22,11 @@ class Command(ReadsCrawl, ScrapyCommand):
             default=[],
             help="count only these changes, such as newly_broken,page_removed",
         )
+        parser.add_argument(
+            "--all",
+            action="store_true",
+            help="also count edits to pages that are not indexable, and the like",
+        )
         add_run_option(parser, "the newest that finished")
         parser.add_argument(
             "--against", metavar="M", type=int, help="the run to compare it with (default: the one before)"
@@ -29,7 +34,7 @@ class Command(ReadsCrawl, ScrapyCommand):
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.caveats import Comparison, passed_over
-        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes
+        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes, share_a_start
         from webcrawl.analysis.diff.digest import digest, table, totals
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
@@ -48,9 +53,15 @@ class Command(ReadsCrawl, ScrapyCommand):
         caveats = passed_over(crawl.run(None), new) if opts.run is None else []
         if old is None:
             summary = [f"Only one run to go by: no run finished before run {new.id}, so nothing is compared."]
+        elif not share_a_start(old, new):
+            first, second = (run.options["start_urls"][0] for run in (old, new))
+            raise UsageError(
+                f"runs {old.id} and {new.id} have no start URL in common ({first} and {second})."
+                " To compare staging with production, crawl production's URL with -a source=STAGING_URL."
+            )
         else:
             before, after = Graph(crawl.db, old), Graph(crawl.db, new)
-            changes = find_changes(before, after)
+            changes = find_changes(before, after, with_noise=opts.all)
             comparison = Comparison(before, after, changes)
             caveats += comparison.caveats
             changes = [change for change in changes if not only or change.change in only]

@@ -9,8 +9,8 @@ from webcrawl.commands.reading import ReadsCrawl, add_run_option, tell
 from webcrawl.errors import UsageError
 
 _FORMATS = {
-    "links": ("jsonl", "csv", "txt"),
-    "pages": ("jsonl", "csv", "txt"),
+    "links": ("jsonl", "csv", "xlsx", "txt"),
+    "pages": ("jsonl", "csv", "xlsx", "txt"),
     "corpus": ("jsonl", "csv"),
     "graph": ("graphml", "dot"),
     "tree": ("txt",),

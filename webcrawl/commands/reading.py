@@ -6,14 +6,17 @@ from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
-from webcrawl.commands.base import Described, plain_errors
+from webcrawl.commands.base import Described, plain_errors, refuse_plainly
+from webcrawl.commands.config import Config, read_config
+from webcrawl.commands.flags import add_config_flag, typed_settings, unknown_flag
 from webcrawl.errors import UsageError
 
 if TYPE_CHECKING:
     from scrapy.settings import Settings
 
+    from webcrawl.analysis.audit.kinds import Selection
     from webcrawl.analysis.crawls import StoredCrawl
 
 
@@ -22,6 +25,7 @@ class ReadsCrawl(Described, ABC):
 
     requires_crawler_process = False
     settings: "Settings | None"
+    config: Config
 
     @abstractmethod
     def add_own_options(self, parser: ArgumentParser) -> None: ...
@@ -30,18 +34,30 @@ class ReadsCrawl(Described, ABC):
     def read(self, args: list[str], opts: Namespace) -> None: ...
 
     def add_options(self, parser: ArgumentParser) -> None:
-        parser.error = _refuse  # type: ignore[method-assign]
+        refuse_plainly(parser)
         self.add_own_options(parser)
         parser.add_argument("--crawl", metavar="FOLDER|URL", help="the crawl, if there are several")
         parser.add_argument("--store", metavar="URL", help="the postgresql:// URL of a shared crawl")
+        add_config_flag(parser)
         super().add_options(parser)  # type: ignore[misc]
+
+    def process_options(self, args: list[str], opts: Namespace) -> None:
+        assert self.settings is not None
+        with plain_errors():
+            self.config = read_config(opts.config)
+        self.config.apply_settings(self.settings)
+        opts.set += typed_settings(opts)
+        super().process_options(args, opts)  # type: ignore[misc]
 
     def run(self, args: list[str], opts: Namespace) -> None:
         gc.disable()  # a graph is millions of objects, all of which live to the end
         with plain_errors():
             for arg in args:
                 if arg.startswith("-") and arg.partition(":")[0] != "-":
-                    raise UsageError(f"there is no option {arg.partition('=')[0]} here. -h lists them all.")
+                    here = f"there is no option {arg.partition('=')[0]} here. -h lists them all."
+                    raise UsageError(unknown_flag(arg) if "spargs" in opts else here)
+            opts.names_crawl = bool(opts.crawl)
+            opts.store = opts.store or self.config.options.get("store")
             if not (opts.crawl or opts.store) and self.settings:
                 opts.crawl = self.settings.get("JOBDIR") and str(self.settings["JOBDIR"])
             self.read(args, opts)
@@ -51,6 +67,29 @@ class ReadsCrawl(Described, ABC):
         from webcrawl.analysis.crawls import open_crawl
 
         return open_crawl(opts.crawl, opts.store)
+
+    def audit_option(self, opts: Namespace, key: str) -> tuple[str, list[str]]:
+        """What to call it in a message, and its values. The command line wins over the file."""
+        if typed := getattr(opts, key):
+            return f"--{key.replace('_', '-')}", typed
+        return f"{self.config.path}: audit.{key}", self.config.audit.get(key, [])
+
+    def choose_checks(self, opts: Namespace, *always: str) -> "Selection":
+        from webcrawl.analysis.audit.kinds import Selection
+
+        labels, given = zip(*(self.audit_option(opts, key) for key in ("checks", "fail_on")), strict=True)
+        checks, fail_on = (
+            [n.strip() for one in typed for n in one.split(",") if n.strip()] for typed in given
+        )
+        return Selection([*always, *checks], fail_on, labels)
+
+
+def add_check_options(parser: ArgumentParser) -> None:
+    for flag, text in (
+        ("--checks", "also run these checks: all, names such as missing_title, or your own module.Class"),
+        ("--fail-on", "these problems fail the audit too, such as soft_404,redirect"),
+    ):
+        parser.add_argument(flag, metavar="NAME,NAME", action="append", default=[], help=text)
 
 
 def add_run_option(parser: ArgumentParser, default: str = "the newest") -> None:
@@ -73,10 +112,3 @@ def tell(*lines: str) -> None:
     """For remarks beside a result, which may itself be going to standard output."""
     with suppress(BrokenPipeError):
         print(*lines, sep="\n", file=sys.stderr)
-
-
-def _refuse(message: str) -> NoReturn:
-    """In place of argparse's own, which prints the whole usage first."""
-    with plain_errors():
-        raise UsageError(f"{message}. -h lists the options.")
-    raise AssertionError

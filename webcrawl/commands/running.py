@@ -5,18 +5,33 @@ import asyncio
 import gc
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrapy import Spider
-from scrapy.commands import BaseRunSpiderCommand
+from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
-from webcrawl.commands.base import plain_errors
+from webcrawl.commands.base import plain_errors, refuse_plainly
+from webcrawl.commands.config import read_config
+from webcrawl.commands.flags import add_config_flag, add_flags, typed_options, typed_settings, unknown_flag
 from webcrawl.commands.signals import stop_on_signals, stop_watching
 from webcrawl.errors import CrawlError, UsageError
 
+if TYPE_CHECKING:
+    from webcrawl.run.crawl import Crawl
 
-def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse.Namespace) -> None:
+
+def add_crawl_options(parser: argparse.ArgumentParser) -> None:
+    refuse_plainly(parser)
+    add_config_flag(parser)
+    add_flags(parser)
+
+
+def check_options(
+    command: BaseRunSpiderCommand, args: list[str], opts: argparse.Namespace, start: str = ""
+) -> None:
+    """Leaves all the options in `opts.spargs`. `start` is a URL that was typed with no flag."""
     stop_on_signals()
     from webcrawl.options.settings import check_settings
 
@@ -25,6 +40,13 @@ def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse
     for feeds in filter(None, (opts.output, opts.overwrite_output)):
         feeds[:] = ["-:jsonl" if feed == "-" else feed for feed in feeds]  # as Scrapy's help promises
     with plain_errors():
+        if unknown := next((arg for arg in args if arg.startswith("-")), None):
+            raise UsageError(unknown_flag(unknown))
+        config, typed = read_config(opts.config), typed_options(opts)
+        if start and typed.setdefault("start_url", start) != start:
+            raise UsageError("two start URLs are given. For several, type --start-file FILE.")
+        config.apply_settings(command.settings)
+        opts.set += typed_settings(opts)
         try:
             BaseRunSpiderCommand.process_options(command, args, opts)
         except ScrapyUsageError as error:
@@ -35,9 +57,12 @@ def check_options(command: BaseRunSpiderCommand, args: list[str], opts: argparse
                 problem = str(error).replace("-s NAME=VALUE", "-s NAME=VALUE, with JSON for a dict")
             raise UsageError(problem) from None
         check_settings(command.settings)
+        opts.spargs = config.under(typed)
 
 
-def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], arguments: dict[str, str]) -> None:
+def run_spider(
+    command: ScrapyCommand, spider_class: type[Spider], arguments: dict[str, str]
+) -> "Crawl | None":
     # The collector would otherwise walk all that has been imported, again and again.
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)
@@ -53,7 +78,7 @@ def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], argume
         process.crawl(crawler, **arguments)
         process.start()
         command.exitcode = int(process.bootstrap_failed)
-        return
+        return None
     if not isinstance(process, AsyncCrawlerProcess):
         raise UsageError("webcrawl runs on asyncio. Leave TWISTED_REACTOR and FORCE_CRAWLER_PROCESS unset.")
 
@@ -75,3 +100,4 @@ def run_spider(command: BaseRunSpiderCommand, spider_class: type[Spider], argume
     if not (crawl and crawl.ending):
         raise CrawlError("the spider closed before it began. The log above says why.")
     command.exitcode = crawl.ending.status
+    return crawl

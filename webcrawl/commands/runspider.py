@@ -9,11 +9,15 @@ from scrapy.commands import runspider
 from scrapy.utils.spider import iter_spider_classes
 
 from webcrawl.commands.base import plain_errors
-from webcrawl.commands.running import check_options, run_spider
+from webcrawl.commands.running import add_crawl_options, check_options, run_spider
 from webcrawl.errors import UsageError
 
 
 class Command(runspider.Command):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add_crawl_options(parser)
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         check_options(self, args, opts)
 

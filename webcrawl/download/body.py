@@ -21,7 +21,7 @@ from webcrawl.extract import sitemaps
 from webcrawl.extract.document import sniffed_type
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Role
-from webcrawl.items import HTML_TYPES
+from webcrawl.items import CSS_TYPE, HTML_TYPES, SVG_TYPE, XML_TYPES
 from webcrawl.plan import Plan
 from webcrawl.policies import robots
 
@@ -47,6 +47,7 @@ class BodyReader:
         self._is_cached = plan.is_cached
         self._wanted_types = HTML_TYPES | {"text/plain"} if plan.reading.text else HTML_TYPES
         self._wanted_types |= {PDF_TYPE} if plan.reading.reads_pdf else set()
+        self._wanted_types |= {SVG_TYPE, CSS_TYPE} if plan.reading.assets else {SVG_TYPE}
         self._fails_on_loss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
 
     async def read(
@@ -118,7 +119,8 @@ class BodyReader:
         ):
             return sitemaps.MAX_BYTES, True
         is_read = fetch.is_internal and (self._keeps_all or content_type in self._wanted_types)
-        return whole if is_read else (self._max_size if self._is_cached else _UNWANTED, False)
+        may_be_read = content_type in (HTML_TYPES if fetch.role is Role.ANCHORS else XML_TYPES)
+        return whole if is_read else (self._max_size if self._is_cached or may_be_read else _UNWANTED, False)
 
     def _tell(self, signal: object, request: Request, **details: object) -> StopDownload | None:
         for _, result in self._signals.send(signal, request=request, **details):

@@ -41,13 +41,13 @@ _address = lru_cache(maxsize=1024)(ip_address)
 class HttpHandler(BaseDownloadHandler):
     lazy = True
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, staging: str = "") -> None:
         super().__init__(crawler)
         plan = Crawl.of(crawler).plan
         self._secrets = plan.secrets
         self._proxies = plan.proxies
         self._timeout = plan.limits.timeout
-        named = filter(None, (plan.sitemap, plan.secrets.login_url))
+        named = filter(None, (plan.sitemap, plan.secrets.login_url, staging))
         self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
         self._body = BodyReader(crawler, plan)
         self._sessions: dict[tuple[bool, float], aiohttp.ClientSession] = {}

@@ -27,6 +27,7 @@ _COMPONENTS = {
         "webcrawl.middlewares.retry.RetryMiddleware": 551,
         "webcrawl.middlewares.redirect.SamePageRedirectMiddleware": 601,
         "webcrawl.middlewares.cookies.CookieMiddleware": 700,
+        "webcrawl.middlewares.source.SourceMiddleware": 950,
     },
     "SPIDER_MIDDLEWARES": {
         "webcrawl.middlewares.outputs.OutputMiddleware": -1,
@@ -103,7 +104,11 @@ class SiteAddon:
             "RemoteControl": settings.getbool("REMOTE_CONTROL_ENABLED"),
         } | dict.fromkeys(_REPLACED)
         is_needed |= dict.fromkeys(("RetryMiddleware", "RedirectMiddleware", "CoreStats"), has_code)
-        if not has_code and type(private.running_command()).__module__ == "webcrawl.commands.crawl":
+        is_ours = type(private.running_command()).__module__.endswith(
+            ("webcrawl.commands.crawl", "webcrawl.commands.audit")
+        )
+        is_offline = plan.source and plan.source.folder and not plan.options.external
+        if is_ours and not has_code and not is_offline:
             private.import_aiohttp_quickly()
         for name, ours in _COMPONENTS.items():
             base = settings[f"{name}_BASE"]  # which a user's own dict adds to, and never replaces

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from scrapy import Request, Spider, signals
@@ -45,7 +46,7 @@ class PacedDownloader(Downloader):
         self.active.add(request)
         done: Deferred[Response | Request] = Deferred()
         middleware = self._our_middleware if isinstance(request, FrontierRequest) else self.middleware
-        task = asyncio.ensure_future(middleware.download_async(self._transfer, request))
+        task = asyncio.ensure_future(middleware.download_async(self.transfer, request))
         self._tasks.add(task)
         task.add_done_callback(partial(self._fetched, request, done))
         return done
@@ -70,13 +71,16 @@ class PacedDownloader(Downloader):
         else:
             done.errback(Failure(error or IgnoreRequest("a middleware replaces it again and again")))  # type: ignore[no-untyped-call]
 
-    async def _transfer(self, request: Request) -> Response:
+    async def transfer(
+        self, request: Request, download: Callable[[Request], Awaitable[Response]] | None = None
+    ) -> Response:
+        """`download` stands in for the handlers."""
         if request not in self._turns and not isinstance(request, ResourceRequest):
             self._turns[request] = await self._frontier.wait_for_turn(request.url)
         self._signals.send(signals.request_reached_downloader, request=request)
         response = None
         try:
-            response = await self.handlers.download_request_async(request)
+            response = await (download or self.handlers.download_request_async)(request)
             self._signals.send(signals.response_downloaded, request=request, response=response)
             return response
         finally:

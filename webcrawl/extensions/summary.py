@@ -53,6 +53,8 @@ class Summary(Component):
             totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.covers)
             if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
                 lines = describe(crawl, totals)
+                if config := self.crawler.settings["CONFIG_FILE"]:
+                    lines.append(f"Options were read from {config}.")
             crawl.folder.write("summary.json", json.dumps(self._facts(totals), indent=2).encode() + b"\n")
         if crawl.ending and crawl.ending.is_error:
             lines.append(f"webcrawl: {crawl.ending.reason}")

@@ -9,12 +9,18 @@ from scrapy.http import Response
 from turbohtml import Element, Namespace
 from w3lib.encoding import html_body_declared_encoding
 
+from webcrawl.extract.assets import is_preview
 from webcrawl.extract.headers import header
+from webcrawl.extract.regions import LANDMARK_TAGS, Regions
 from webcrawl.extract.text import one_line
 from webcrawl.urls.resolve import Base, resolve
 
-_WANTED = ("a", "area", "frame", "iframe", "meta", "base", "title", "script", "style", "template")
-_ASSETS = ("img", "source", "link", "video", "audio", "track", "embed", "object", "input", "image", "use")
+_CLICKED = ("a", "area", "frame", "iframe")
+_WANTED = (*_CLICKED[1:], "meta", "link", "base", "title", "script", "style", "template", *LANDMARK_TAGS)
+_LINKING = "a,area,frame,iframe,meta[http-equiv=refresh i]"
+_ASSETS = ("img", "source", "video", "audio", "track", "embed", "object", "input", "image", "use", "form")
+_XHTML_ROOT = re.compile(rb"<html\s[^>]*http://www\.w3\.org/1999/xhtml")
+_FIRST_TAG = re.compile(rb"<[a-zA-Z]")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # WHATWG MIME Sniffing 7.1 lists some opening tags; we take any.
 _OPENS_AS_HTML = re.compile(
@@ -43,10 +49,16 @@ def media_type(response: Response) -> str:
     return declared_type(header(response, b"Content-Type")) or sniffed_type(response.body)
 
 
+def is_xhtml(xml: bytes) -> bool:
+    """A browser draws XML as a page if its root element is XHTML's."""
+    root = _FIRST_TAG.search(xml, 0, 4096)
+    return bool(root and _XHTML_ROOT.match(xml, root.start(), 8192))
+
+
 def parse(response: Response) -> turbohtml.Document:
     content_type = header(response, b"Content-Type")
     body, encoding = response.body, _known_charset(content_type)
-    if "xhtml+xml" in content_type:  # as HTML, <script/> would swallow the page
+    if declared_type(content_type).endswith("xml"):  # as HTML, <script/> would swallow the page
         body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
         encoding = encoding or _known_charset(f"charset={html_body_declared_encoding(body)}") or "UTF-8"
     return turbohtml.parse(
@@ -72,38 +84,63 @@ class Document:
 
     def __init__(self, response: Response, *, assets: bool = False) -> None:
         self.tree = parse(response)
-        self.linking: list[Element] = []  # in document order
+        self.loading: list[Element] = []  # what may name an asset
+        self.has_other_links = False  # than <a>: an area, a frame or a refresh
         self.metas: list[Element] = []
+        self.relations: list[Element] = []  # <link>
+        self._landmarks: list[Element] = []
         self.title = ""
         self.has_scripts = False
         self._base_href: str | None = None
         self._pick(_WANTED + _ASSETS if assets else _WANTED, assets)
+        self.linking = self.tree.select(_LINKING if self.has_other_links else "a")  # in document order
+        # One pass serves for all three.
+        self._flagged = self.tree.select("[hidden],[role],[style]" if assets else "[hidden],[role]")
+        self.styled = [element for element in self._flagged if element.attr("style")] if assets else []
+        self.regions = Regions(self._landmarks, self._flagged)
+        self.positions = self.regions.positions(_CLICKED + _ASSETS if assets else _CLICKED)
         self.encoding = self.tree.encoding or "UTF-8"
         base = self._base_href and resolve(self._base_href, response.url, self.encoding)
         self.base = Base(base or response.url, self.encoding)
+        self.has_other_base = bool(base) and str(base).partition("#")[0] != response.url
 
     @property
     def body_text(self) -> str:
         return (self.tree.select_one("body") or self.tree).text
 
+    def texts(self) -> tuple[bytes, bytes]:
+        """The visible text and the content's part of it, without white space."""
+        body = self.tree.select_one("body") or self.tree.root
+        return self.regions.texts(body) if body else (b"", b"")
+
+    def remove_hidden(self) -> None:
+        for element in self._flagged:
+            if element.attr("hidden") is not None:
+                element.extract()
+
     def _pick(self, tags: tuple[str, ...], assets: bool) -> None:
-        elements = list(self.tree.iter_elements(tags))
-        keep = self.linking.append
+        """All but the <a> elements, which are too many to be sorted one by one."""
         inert: set[Element] = set()
-        for element in elements:
+        for element in list(self.tree.iter_elements(tags)):
             if inert and element in inert:
                 continue
-            if (tag := element.tag) == "a":
-                keep(element)
-            elif tag == "script" or tag == "style":
+            if (tag := element.tag) == "script" or tag == "style":
                 self.has_scripts |= tag == "script"
                 if assets:
-                    keep(element)
+                    self.loading.append(element)
                 element.extract()
             elif tag == "meta":
                 self.metas.append(element)
-                if element.attr("http-equiv"):
-                    keep(element)
+                if (element.attr("http-equiv") or "").lower() == "refresh":
+                    self.has_other_links = True
+                if assets and is_preview(element):
+                    self.loading.append(element)
+            elif tag == "link":
+                self.relations.append(element)
+                if assets:
+                    self.loading.append(element)
+            elif tag in LANDMARK_TAGS:
+                self._landmarks.append(element)
             elif tag == "title":
                 if not self.title and element.namespace is not Namespace.SVG:
                     self.title = one_line(element.text)
@@ -115,8 +152,12 @@ class Document:
                 if element.attr("shadowrootmode") not in ("open", "closed"):
                     inert.update(element.iter_elements(tags))
                     element.extract()
+            elif tag in _CLICKED:
+                self.has_other_links = True
+                if assets and element.attr("data-src") and element.attr("src") in (None, "", "about:blank"):
+                    self.loading.append(element)
             else:
-                keep(element)
+                self.loading.append(element)
 
 
 def check_selector(css: str) -> None:

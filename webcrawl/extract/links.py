@@ -12,7 +12,7 @@ from w3lib.url import canonicalize_url
 
 from webcrawl.extract.document import Document
 from webcrawl.extract.targets import read_links
-from webcrawl.items import Link
+from webcrawl.items import UNCLICKED_KINDS, Link
 from webcrawl.urls.resolve import resolve
 
 
@@ -41,7 +41,7 @@ class PageLinkExtractor(LinkExtractor):
         links = [
             scrapy.link.Link(link.url, link.text, "", link.nofollow)
             for link in (self._read(response) if found is None else found)
-            if link.kind != "asset"
+            if link.kind not in UNCLICKED_KINDS
         ]
         return [link for link in links if self._takes(link, response.url)]
 

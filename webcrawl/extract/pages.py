@@ -11,7 +11,9 @@ from itertools import chain
 import turbohtml
 from scrapy.http import Response, TextResponse
 
-from webcrawl.extract.document import Document, declared_type, media_type
+from webcrawl.extract.assets import css_urls
+from webcrawl.extract.document import Document, declared_type, is_xhtml, media_type
+from webcrawl.extract.facts import anchors_of, read_facts
 from webcrawl.extract.fields import read_fields
 from webcrawl.extract.headers import (
     REDIRECTS,
@@ -24,12 +26,14 @@ from webcrawl.extract.headers import (
 )
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
+from webcrawl.extract.regions import squeezed
 from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import instant_refresh, read_links
 from webcrawl.extract.text import one_line
-from webcrawl.items import BOT_CHALLENGE, HTML_TYPES, Link, Page
+from webcrawl.items import BOT_CHALLENGE, CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.resolve import resolve
 
 _PRIVATE_HEADERS = re.compile("cookie|auth|token|secret|session|key")
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -49,9 +53,12 @@ _has_digit = re.compile(r"\d").search
 def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE) -> Page:
     """`url` is the canonical form of the one that was requested."""
     page = _read_status(url, response)
-    if _is_challenge(response, by_body=role is Role.STATUS or page.outcome == "http_error"):
+    if _is_challenge(response, by_body=role in (Role.STATUS, Role.ANCHORS) or page.outcome == "http_error"):
         page.outcome, page.detail, page.links, page.location = "http_error", BOT_CHALLENGE, [], ""
     if page.outcome != "ok" or role is Role.STATUS:
+        return page
+    if role is Role.ANCHORS:
+        _read_anchors(page, response)
         return page
     if role is Role.SITEMAP:
         read_sitemap(page, response.body)
@@ -60,7 +67,8 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
         read_sitemap(listed := replace(page, links=[]), response.body)
         if listed.links:
             return listed
-    page.reading = reading.key
+    page.reading, page.size = reading.key, _size(response)
+    page.is_xhtml = page.content_type in XML_TYPES and is_xhtml(response.body)
     page.robots_tag = robots_tag(response)
     for value in page.robots_tag.splitlines():
         _apply_robots_tag(page, value, reading.robots_token)
@@ -69,13 +77,15 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
     if reading.text:
         page.headers = _public_headers(response, reading.secrets)
         page.modified = http_date(header(response, b"Last-Modified"))
-    if page.content_type in HTML_TYPES:
+    if page.has_html or page.content_type == SVG_TYPE:
         try:
-            _read_html(page, response, reading)
+            (_read_html if page.has_html else _read_markup)(page, response, reading)
         except MemoryError:
             page.outcome, page.detail, page.links = "too_large", "too many tags or too much link text", []
+    elif page.content_type == CSS_TYPE and reading.assets:
+        _read_stylesheet(page, response)
     elif page.content_type == "text/plain" and isinstance(response, TextResponse):
-        _hash_text(page, "" if "cut" in response.flags else response.text)
+        _hash_text(page, b"" if "cut" in response.flags else squeezed(response.text))
         if reading.text:
             from webcrawl.extract.content import read_plain
 
@@ -84,7 +94,7 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
         from webcrawl.extract.content import read_pdf
 
         read_pdf(page, response.body)
-        _hash_text(page, page.text)
+        _hash_text(page, squeezed(page.text))
     return page
 
 
@@ -114,27 +124,74 @@ def _is_challenge(response: Response, *, by_body: bool) -> bool:
     return is_declared or (by_body and _CHALLENGE.search(response.body, 0, 20_000) is not None)
 
 
-def _read_html(page: Page, response: Response, reading: Reading) -> None:
-    if len(response.body) >= 3 * _MAX_TAGS and response.body.count(b"<") > _MAX_TAGS:
+def _size(response: Response) -> int:
+    """Of a body that was not read to its end, the size is what the server announced."""
+    announced = header(response, b"Content-Length") if "cut" in response.flags else ""
+    return int(announced) if announced.isdecimal() and len(announced) < 16 else len(response.body)
+
+
+def _has_too_many_tags(response: Response) -> bool:
+    return len(response.body) >= 3 * _MAX_TAGS and response.body.count(b"<") > _MAX_TAGS
+
+
+def _read_anchors(page: Page, response: Response) -> None:
+    """They stay unknown if some may be missing: in a cut body, or where a script draws the page."""
+    page.reading = "anchors"
+    if page.has_html and "cut" not in response.flags and not _has_too_many_tags(response):
+        document = Document(response)
+        if not (document.has_scripts and len(document.texts()[0]) < _SHELL_TEXT) or document.tree.select_one(
+            "h1,h2"
+        ):
+            page.anchors = sorted(anchors_of(document))
+        page.forwards_to = instant_refresh(document, response)
+
+
+def _read_stylesheet(page: Page, response: Response) -> None:
+    try:
+        written = css_urls(response.text if isinstance(response, TextResponse) else "")
+    except RecursionError:
+        return
+    urls = (resolve(url, response.url) for url in dict.fromkeys(written) if url.strip()[:1] not in "#")
+    page.links = [Link(url.partition("#")[0], kind="asset") for url in urls if url]
+
+
+def _read_markup(page: Page, response: Response, reading: Reading) -> Document:
+    """The links of a page or of an SVG document."""
+    if _has_too_many_tags(response):
         raise MemoryError
     document = Document(response, assets=reading.assets)
+    anchors = anchors_of(document) if reading.fragments else set()
+    page.anchors = sorted(anchors) if reading.fragments else None
+    page.links = read_links(
+        document,
+        response,
+        own_fragments=page.own_fragments if reading.fragments else None,
+        anchors=anchors,
+        malformed=page.malformed,
+        context=reading.context,
+    )
+    return document
+
+
+def _read_html(page: Page, response: Response, reading: Reading) -> None:
+    document = _read_markup(page, response, reading)
     tree, page.title = document.tree, document.title
-    own_fragments = page.own_fragments if reading.fragments else None
-    page.links = read_links(document, response, own_fragments=own_fragments, context=reading.context)
     for meta in document.metas:
-        if (meta.attr("name") or "").lower() in ("robots", reading.robots_token.lower()):
+        if (name := (meta.attr("name") or "").lower()) == "description":
+            page.description = page.description or one_line(meta.attr("content") or "")
+        elif name in ("robots", reading.robots_token.lower()):
             _apply_directives(page, meta.attr("content") or "")
-    if reading.fragments:
-        named = [e.attr("id") for e in tree.select("[id]")] + [e.attr("name") for e in tree.select("a[name]")]
-        page.anchors = sorted({one_line(name) for name in named if name})
-    tree.remove("[hidden]")
-    size = _hash_text(page, document.body_text)
+    document.remove_hidden()
+    read_facts(page, document, alternates=reading.alternates)
+    visible, content = document.texts()
+    _hash_text(page, visible)
+    size, page.content_size, page.content_sum = len(visible), len(content), zlib.crc32(content)
     if size < _SHELL_TEXT and document.has_scripts:
         site = origin_of(page.url)
         page.is_script_shell = not any(url.startswith(site) for url in page.targets)
     if traps.is_dated(page.url):
         pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
-        targets = (link.url for link in page.links if link.kind != "asset")
+        targets = (link.url for link in page.links if link.kind not in UNCLICKED_KINDS)
         page.likeness = traps.likeness(page.url, " ".join(tree.strings), targets, pictures)
     if "?" in page.url:
         pictures = (f"{image.attr('src')}" for image in tree.select("img[src]"))
@@ -154,7 +211,9 @@ def _gist(page: Page, tree: turbohtml.Document) -> str:
     """Of a short page's own words: without its links, the request's id and the address that a notice may repeat."""
     tree.remove("a")
     text = (tree.select_one("body") or tree).text.replace(page.url[len(origin_of(page.url)) :], "")
-    words = [word for word in text.split() if len(word) < 8 or not _has_digit(word)]
+    words = text.split()
+    if _has_digit(text):
+        words = [word for word in words if len(word) < 8 or word.isalpha() or not _has_digit(word)]
     if not (words or page.title or page.links):
         return "blank"
     return hashlib.sha1(" ".join([page.title, *words]).encode()).hexdigest()[:10] if words else ""
@@ -177,14 +236,11 @@ def _apply_directives(page: Page, content: str) -> None:
     page.nofollow |= "nofollow" in directives or "none" in directives
 
 
-def _hash_text(page: Page, text: str) -> int:
-    """Returns its size without white space."""
-    visible = text.encode().translate(None, b" \t\r\n")
+def _hash_text(page: Page, visible: bytes) -> None:
     if visible:
         page.text_hash = hashlib.sha1(visible).hexdigest()[:20]
         page.text_sum = zlib.adler32(visible) & 0xFFFF
         page.gist = page.text_hash[:10]
-    return len(visible)
 
 
 def _public_headers(response: Response, secrets: frozenset[str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ class Role(Enum):
     """What a response is read as."""
 
     STATUS = auto()  # its body is of no use
+    ANCHORS = auto()  # another site's page, of which only the ids matter
     PAGE = auto()
     SITEMAP = auto()
     PAGE_OR_SITEMAP = auto()  # a page may link to a sitemap before its index names it
@@ -24,6 +25,7 @@ class Role(Enum):
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     assets: bool = False
+    alternates: bool = False
     fragments: bool = False
     text: bool = False
     context: bool = False
@@ -37,6 +39,7 @@ class Reading:
     def key(self) -> str:
         wanted = {
             "a": self.assets,
+            "l": self.alternates,
             "f": self.fragments,
             "t": self.text,
             "c": self.context,
@@ -56,9 +59,10 @@ class Reading:
         return bool(colon) and variant == its_variant and set(needs) <= set(has)
 
     def narrow(self, page: Page) -> Page:
-        """A stored page without the assets that only an earlier run asked for."""
+        """A stored page without the assets and alternates that only an earlier run asked for."""
         has, colon, variant = page.reading.partition(":")
-        if self.assets or not colon or "a" not in has:
-            return page
-        links = [link for link in page.links if link.kind != "asset"]
-        return replace(page, links=links, reading=f"{has.replace('a', '')}:{variant}")
+        for letter, kind, is_wanted in (("a", "asset", self.assets), ("l", "alternate", self.alternates)):
+            if colon and letter in has and not is_wanted:
+                has, links = has.replace(letter, ""), [link for link in page.links if link.kind != kind]
+                page = replace(page, links=links, reading=f"{has}:{variant}")
+        return page

@@ -36,7 +36,7 @@ def read_sitemap(page: Page, body: bytes) -> None:
     page.reading = "sitemap"
     try:
         if body.startswith(_GZIP):
-            body = _unzipped(body)
+            body = unzipped(body)
         links = [] if len(body) > MAX_BYTES else list(islice(_entries(_as_utf8(body)), MAX_URLS + 1))
     except (OSError, EOFError, zlib.error, ValueError, etree.XMLSyntaxError):
         page.outcome, page.detail = "http_error", "not a sitemap"
@@ -51,7 +51,7 @@ def read_sitemap(page: Page, body: bytes) -> None:
             page.links.append(link)
 
 
-def _unzipped(data: bytes) -> bytes:
+def unzipped(data: bytes) -> bytes:
     """Unlike the gzip module, this ignores what follows the data, such as a script's last newline."""
     body = b""
     while data.startswith(_GZIP) and len(body) <= MAX_BYTES:

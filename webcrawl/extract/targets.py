@@ -1,26 +1,32 @@
 """Reads the targets of a document's links as a browser does."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container
 
 from scrapy.http import Response
 from turbohtml import Element
 
+from webcrawl.extract.assets import assets_of, css_urls
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
 from webcrawl.extract.marks import UNMARKED, marks_of
 from webcrawl.extract.text import MAX_LINE, one_line
-from webcrawl.items import Kind, Link
+from webcrawl.items import Kind, Link, Purpose
 from webcrawl.urls.resolve import C0_OR_SPACE
 
 # WHATWG HTML, "shared declarative refresh steps"
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
-_SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
-_ASSET_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
+# A scheme that is one slip away from http or https. Other unknown schemes are some application's own.
+_MISTYPED = re.compile(
+    r"(?:[a-z]?h+t+p+s*|https?[a-z]|ttps?|htt[a-z]?s?|h(?:tpt|ptt)s?|httsp):|//", re.IGNORECASE
+)
 _BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
 _MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nested links multiply
 _LINK_COST = 50
 _CONTEXT = 120  # characters on each side of a link
+
+_Targets = tuple[Kind, list[str], Purpose]  # of one element, as they are written
+_UNLABELLED = ("link", "script", "style", "meta", "form")
 
 
 def read_links(
@@ -28,26 +34,30 @@ def read_links(
     response: Response,
     *,
     own_fragments: dict[str, str] | None = None,
+    anchors: Container[str] = (),
+    malformed: dict[str, str] | None = None,
     context: bool = False,
 ) -> list[Link]:
-    """A link for each distinct way of writing a target. Fragments are kept if `own_fragments` is given."""
+    """A link for each distinct way of writing a target.
+
+    Fragments are kept if `own_fragments` is given. It gets those of "#part" links that are not in `anchors`.
+    """
     found: dict[str, Link | None] = {}
     links: list[Link] = []
     room = _MAX_CHARACTERS
-    resolve, resolved = document.base.resolve, document.base.resolved
+    malformed = {} if malformed is None else malformed
+    resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
     marks = marks_of(document.tree)
     surroundings = _Surroundings() if context else None
-    refresh = _refresh_target(header(response, b"Refresh").encode("latin-1").decode(errors="replace"))
+    refresh = header(response, b"Refresh")
+    refresh = refresh and _refresh_target(refresh.encode("latin-1").decode(errors="replace"))
     if refresh and (url := resolve(refresh)):
         links.append(Link(url.partition("#")[0], kind="refresh"))
+    are_all_a = not document.has_other_links
     for element in document.linking:
-        href = element.attr("href") if element.tag in ("a", "area") else None
+        href = element.attr("href") if are_all_a or element.tag in ("a", "area") else None
         if href is None:
-            for kind, written in _other_targets(element):
-                written = written.strip(C0_OR_SPACE).partition("#")[0]
-                if written and (url := resolve(written)):
-                    links.append(Link(url, _label(element), kind))
-                    room -= len(url) + _LINK_COST
+            room -= _add(links, element, _other_targets(element), document, malformed)
             if room < 0:
                 raise MemoryError
             continue
@@ -57,61 +67,100 @@ def read_links(
             if marks and link is not None:
                 link.merge_marks(*marks.get(element, UNMARKED))
         else:
-            # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
             url = resolved.get(written)
-            if url is None and written.strip(C0_OR_SPACE):
-                url = resolve(href if written[-1] <= " " else written)
-            link = found[written] = None
+            if url is None:
+                if written.strip(C0_OR_SPACE):
+                    # Space before the "#" is inside the URL, so it must not be trimmed as if it ended it.
+                    url = resolve(href if written[-1] <= " " else written)
+                elif document.has_other_base:  # "#part" is then a part of that other page
+                    url = resolve("#")
             if url:
                 text = element.text
                 room -= len(text) + len(url) + _LINK_COST
                 if room < 0:
                     raise MemoryError
                 if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
-                    text = one_line(text) or _label(element)
-                link = found[written] = Link(url.partition("#")[0], text)
+                    text = _tidied(text) or label_of(element)
+                link = found[written] = Link(url.partition("#")[0] if "#" in url else url, text)
+                if element in positions:
+                    link.position = positions[element]
                 if marks:
                     link.nofollow, link.acts = marks.get(element, UNMARKED)
                 links.append(link)
                 if surroundings:
                     link.context = surroundings.of(element, text)
-        if own_fragments is not None and (fragment := fragment.rstrip(C0_OR_SPACE)):
-            if link is not None:
-                link.fragments += (one_line(fragment),)
-            elif not written.strip(C0_OR_SPACE):
-                own_fragments.setdefault(one_line(fragment), one_line(element.text))
+            else:
+                link = found[written] = None
+                if written and _is_malformed(href):
+                    malformed.setdefault(one_line(href), one_line(element.text) or label_of(element))
+        if fragment and own_fragments is not None:
+            is_tidy = " " not in fragment and fragment.isprintable() and len(fragment) < MAX_LINE
+            if not (is_tidy or (fragment := one_line(fragment.rstrip(C0_OR_SPACE)))):
+                continue
+            if link is None:
+                if (
+                    fragment not in anchors
+                    and fragment not in own_fragments
+                    and not written.strip(C0_OR_SPACE)
+                ):
+                    own_fragments[fragment] = _tidied(element.text)
+            elif fragment not in link.fragments:
+                room -= len(text := element.text)
+                if room < 0:
+                    raise MemoryError
+                link.add_fragment(fragment, _tidied(text) or label_of(element))
+    named = [(element, *assets_of(element)) for element in document.loading]
+    named += [(element, css_urls(element.attr("style") or ""), "") for element in document.styled]
+    for element, assets, purpose in named:
+        room -= _add(links, element, ("asset", assets, purpose), document, malformed)
+        if room < 0:
+            raise MemoryError
     return links
 
 
-def _label(element: Element) -> str:
+def _tidied(text: str) -> str:
+    """Most texts are tidy already, and this test takes a third of the time that tidying does."""
+    is_tidy = text.isprintable() and len(text) < MAX_LINE and "  " not in text
+    return text.strip() if is_tidy else one_line(text)
+
+
+def _add(
+    links: list[Link], element: Element, targets: _Targets, document: Document, malformed: dict[str, str]
+) -> int:
+    """Returns the room that they take."""
+    size, (kind, all_written, purpose) = 0, targets
+    for written in all_written:
+        written = written.strip(C0_OR_SPACE).partition("#")[0]
+        if written and (url := document.base.resolve(written)):
+            position = document.positions.get(element, "content")
+            label = "" if element.tag in _UNLABELLED else label_of(element)
+            links.append(Link(url, label, kind, position=position, purpose=purpose))
+            size += len(url) + _LINK_COST
+            if size > _MAX_CHARACTERS:
+                break
+        elif written and _is_malformed(written):
+            malformed.setdefault(one_line(written), label_of(element))
+    return size
+
+
+def _is_malformed(unresolved: str) -> bool:
+    """Whether it was meant as a web address. A CDN's disguise for a mail address is none."""
+    return bool(_MISTYPED.match(unresolved.strip(C0_OR_SPACE))) and "/cdn-cgi/" not in unresolved
+
+
+def label_of(element: Element) -> str:
     """What stands for the text of a link that has none."""
     image = element.select_one("img[alt]") or element
     return one_line(image.attr("alt") or element.attr("aria-label") or "")
 
 
-def _other_targets(element: Element) -> Iterator[tuple[Kind, str]]:
+def _other_targets(element: Element) -> _Targets:
     tag = element.tag
-    if tag == "a":
-        yield "link", element.attr("xlink:href") or ""
-    elif tag in ("frame", "iframe"):
-        yield "frame", (element.attr("src") or "") if element.attr("srcdoc") is None else ""
-    elif tag == "meta":
-        if (element.attr("http-equiv") or "").lower() == "refresh":
-            yield "refresh", _refresh_target(element.attr("content") or "")
-    else:
-        yield from (("asset", written) for written in _assets(element))
-
-
-def _assets(element: Element) -> Iterable[str]:
-    if element.tag == "link":
-        written = [element.attr("href") or "", *_SRCSET.findall(element.attr("imagesrcset") or "")]
-        return written if _ASSET_RELS.search(element.attr("rel") or "") else []
-    if element.tag in ("image", "use"):  # in SVG
-        return [element.attr("href") or element.attr("xlink:href") or ""]
-    if element.tag == "input" and (element.attr("type") or "").lower() != "image":
-        return []
-    single = (element.attr(name) or "" for name in ("src", "poster", "data"))
-    return [*single, *_SRCSET.findall(element.attr("srcset") or "")]
+    if tag in ("frame", "iframe"):
+        return "frame", [element.attr("src") or ""] if element.attr("srcdoc") is None else [], ""
+    if tag == "meta":
+        return "refresh", [_refresh_target(element.attr("content") or "")], ""
+    return "link", [element.attr("xlink:href") or ""], ""
 
 
 def instant_refresh(document: Document, response: Response) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.items import (
     ACTS,
+    CSS_TYPE,
     NOFOLLOW_PAGE,
     NOFOLLOW_QUERY,
     SIGN_IN_ELSEWHERE,
@@ -78,6 +79,10 @@ class Discovery:
         entry = self._judge(Entry(url, LISTED), link, route, "")
         entry.score, entry.request, self._seen[url] = -wanted.route.depth, wanted.request, entry.route
         return [entry]
+
+    def check(self, url: str) -> Entry:
+        """The entry for a URL that nothing links to. Its links are not followed."""
+        return self._judge(Entry(url, UNREACHED), Link(url), CHECK, "")
 
     def add_start_page(self, url: str) -> None:
         self.start_pages.add(url)
@@ -174,7 +179,7 @@ class Discovery:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
     def _why_held(self, source: Entry, page: Page) -> str:
-        if source.route >= CHECK:
+        if source.route >= CHECK and not (source.route == CHECK and page.content_type == CSS_TYPE):
             return "linked only from a file that was checked"
         is_elsewhere = source.route.via == Via.START and not self._own_sites.covers(page.url)
         is_form = (
@@ -213,7 +218,7 @@ class Discovery:
             return _left_out(url, "excluded", "no rule follows it" if link.rule is None else held)
         if route == TOO_DEEP:
             return Entry(url, TOO_DEEP, "too_deep", original=link.original)
-        hops = source.hops + 1 if is_redirect or link.kind == "sitemap" else 0
+        hops = source.hops + 1 if is_redirect or link.kind == "sitemap" or source.route == CHECK else 0
         if hops > limits.redirects:
             return _left_out(url, "trap", traps.REDIRECT_CHAIN)
         rule = source.rule if is_redirect else link.rule or 0
@@ -246,6 +251,8 @@ def _route(source: Entry, link: Link, click: Route) -> Route:
         return LISTED if link.kind == "listed" else SITEMAP
     if link.rule is None or click == UNREACHED:
         return UNREACHED
+    if link.kind == "alternate":  # beyond the depth limit it is still checked
+        return min(click, CHECK)
     return CHECK if link.kind == "asset" else click
 
 

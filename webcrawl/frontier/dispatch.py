@@ -165,6 +165,8 @@ class Dispatcher:
         elif fetch.is_internal:
             may_be_sitemap = self._plan.options.sitemap and "sitemap" in entry.url.lower()
             fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE
+        elif self._plan.options.fragments:
+            fetch.role = Role.ANCHORS
         revalidate(fetch, self._plan, versions, self._writer.run)
         if entry.url.endswith("/robots.txt") and not fetch.known:  # linked, and fetched already
             stored = self._robots.answer(origin_of(entry.url))

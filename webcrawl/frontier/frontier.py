@@ -98,6 +98,9 @@ class Frontier:
         """What a spider asks for by no callback of a fetch joins the run at once."""
         self._writer.batch.discovered += self._discovery.adopt(wanted)
 
+    def check(self, urls: list[str]) -> None:
+        self._writer.batch.discovered += map(self._discovery.check, urls)
+
     def submit(self, wanted: Entry, request: Any) -> None:
         """Queue a request of a spider's own in memory."""
         url, wanted.original = wanted.original, ""  # which may hold a credential

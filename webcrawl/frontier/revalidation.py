@@ -38,8 +38,8 @@ def revalidate(fetch: Fetch, plan: Plan, versions: Versions, run: int) -> None:
     previous, options = fetch.previous, plan.options
     if previous is None or fetch.earlier or plan.fetches_in_full(is_internal=fetch.is_internal):
         return
-    if fetch.role in (Role.SITEMAP, Role.STATUS):
-        has_enough = previous.reading == ("sitemap" if fetch.role is Role.SITEMAP else "")
+    if fetch.role in (Role.SITEMAP, Role.ANCHORS, Role.STATUS):
+        has_enough = previous.reading == ("" if fetch.role is Role.STATUS else fetch.role.name.lower())
     else:
         has_enough = plan.reading.is_met_by(previous.reading)
     has_enough &= previous.reader == READER

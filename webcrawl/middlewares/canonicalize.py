@@ -19,6 +19,9 @@ class CanonicalizeMiddleware(PageMiddleware):
                 original = without_credentials(link.url)
                 link.url, link.original = url, "" if original == url else original
         page.forwards_to = page.forwards_to and canonical(page.forwards_to)
+        page.canonical = page.canonical and canonical(page.canonical)
+        for version in page.hreflangs:
+            version[1] = canonical(version[1])
         if page.location:
             page.location = canonical(page.location)
             if page.location == page.url:  # a loop of one is no edge

@@ -7,17 +7,19 @@ from webcrawl.errors import UsageError
 from webcrawl.options.declared import Declaration, Options
 from webcrawl.options.values import nearest
 
-__all__ = ["DECLARED", "Options", "read_options"]
+__all__ = ["DECLARED", "ELSEWHERE", "Options", "read_option", "read_options"]
 
 DECLARED: dict[str, Declaration] = {field.name: field.metadata["option"] for field in fields(Options)}
 
 # What people try for things that are settings, or that no spelling resembles.
-_ELSEWHERE = {
+ELSEWHERE = {
     "depth": "-s DEPTH_LIMIT=N",
     "depth_limit": "-s DEPTH_LIMIT=N",
     "delay": "-s DOWNLOAD_DELAY=SECONDS",
     "download_delay": "-s DOWNLOAD_DELAY=SECONDS",
     "user_agent": "-s USER_AGENT=TEXT",
+    "exclude": "-a deny=REGEX",
+    "include": "-a allow=REGEX",
     "url": "-a start_url=URL",
     "password": "the environment variable WEBCRAWL_PASSWORD",
     "login_password": "the environment variable WEBCRAWL_PASSWORD",
@@ -25,7 +27,7 @@ _ELSEWHERE = {
 
 
 def read_options(given: Mapping[str, object]) -> Options:
-    options = Options(**{name: _read(name, str(value).strip()) for name, value in given.items()})  # type: ignore[arg-type]
+    options = Options(**{name: read_option(name, str(value).strip()) for name, value in given.items()})  # type: ignore[arg-type]
     for name in given:
         needs = DECLARED[name].needs
         if needs and not getattr(options, needs):
@@ -41,9 +43,9 @@ def read_options(given: Mapping[str, object]) -> Options:
     return options
 
 
-def _read(name: str, value: str) -> object:
+def read_option(name: str, value: str) -> object:
     if name not in DECLARED:
-        meant = _ELSEWHERE.get(name.lower()) or f"-a {nearest(name, DECLARED)}=..."
+        meant = ELSEWHERE.get(name.lower()) or f"-a {nearest(name, DECLARED)}=..."
         raise UsageError(f"there is no option {name}. Did you mean {meant}? `crawl -h` lists them all.")
     try:
         return DECLARED[name].read(value)

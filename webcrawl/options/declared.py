@@ -54,9 +54,13 @@ class Options:
     store: str = option("", values.text, "A postgresql:// URL, to share the crawl.", secret=True)
 
     assets: bool = option(False, values.yes_or_no, "Record and check images, scripts, styles and media.")
+    alternates: bool = option(False, values.yes_or_no, "Follow canonical, hreflang, next and prev links.")
     external: bool = option(False, values.yes_or_no, "Check each off-site target once.")
     fragments: bool = option(False, values.yes_or_no, "Find links to a #fragment that the target lacks.")
     sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
+    source: str = option(
+        "", values.text, "Answer the site from a build folder or a staging URL.", secret=True
+    )
 
     fields: _Pairs = option(
         (), values.selectors, "Values to take from each page: NAME=CSS or XPath; NAME=..."

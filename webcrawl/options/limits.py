@@ -16,6 +16,8 @@ class Politeness:
     concurrency: int | None = None
     slots: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     throttle: float = 0  # AutoThrottle's target concurrency; 0 is off
+    local_host: str = ""  # a host that this machine answers, by source=
+    folder_host: str = ""  # the same, if a folder does: it has no delay at all
 
 
 @dataclass(frozen=True, kw_only=True)

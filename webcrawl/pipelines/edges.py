@@ -23,11 +23,9 @@ class EdgePipeline(Component):
         self._uncommitted: dict[str, Rows] = {}
         self._unwritten: list[Rows] = []
         self._is_open = self._has_failed = False
-        self.crawl.sinks += (
-            [self._file]
-            if self.crawler.settings.getdict("FEEDS")
-            else [self._file, StandardOutput(self.crawl)]
-        )
+        settings = self.crawler.settings
+        is_quiet = settings.getdict("FEEDS") or not settings.getbool("PRINT_LINKS")
+        self.crawl.sinks += [self._file] if is_quiet else [self._file, StandardOutput(self.crawl)]
         self.crawl.after_commit.append(self._committed)
         self.crawl.after_last_commit.append(self._close)
         self.crawler.signals.connect(self.engine_started, signals.engine_started)

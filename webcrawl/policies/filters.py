@@ -6,7 +6,7 @@ from typing import Self
 from webcrawl.errors import UsageError
 from webcrawl.extract.languages import CODES, two_letter_code
 from webcrawl.extract.pdf import PDF_TYPE, can_read_pdf
-from webcrawl.items import HTML_TYPES, Page
+from webcrawl.items import HTML_TYPES, UNCLICKED_KINDS, Page
 from webcrawl.options import Options
 from webcrawl.policies.base import Policy
 
@@ -68,7 +68,7 @@ class URLCountFilter(_Bounded):
     low, high = "min_links", "max_links"
 
     def measure(self, page: Page) -> float:
-        return sum(link.kind != "asset" for link in page.links)
+        return sum(link.kind not in UNCLICKED_KINDS for link in page.links)
 
 
 class IndexPageFilter(_Bounded):

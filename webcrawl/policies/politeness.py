@@ -30,9 +30,10 @@ class Pace:
 
     def __init__(self, host: str, politeness: Politeness) -> None:
         name = split_origin(f"http://{host}")[0]
-        local = is_this_machine(name)
+        local = is_this_machine(name) or host == politeness.local_host
+        self._is_folder = host == politeness.folder_host
         slot = politeness.slots.get(name) or politeness.slots.get(f"www.{name}") or {}
-        delay = slot.get("delay", politeness.delay)
+        delay = 0.0 if self._is_folder else slot.get("delay", politeness.delay)
         self.base_delay: float = (0.0 if local else 1.0) if delay is None else delay
         self._own_concurrency: int | None = slot.get("concurrency", politeness.concurrency)
         self._usual = 16 if local else 1  # requests at a time
@@ -76,7 +77,7 @@ class Pace:
         return at
 
     def obey(self, robots_delay: float) -> None:
-        self._robots_delay = max(self._robots_delay, robots_delay)
+        self._robots_delay = 0.0 if self._is_folder else max(self._robots_delay, robots_delay)
         self._update()
 
     def assume_asked(self, now: float) -> None:

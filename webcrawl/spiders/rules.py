@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.extract.links import PageLinkExtractor
-from webcrawl.items import Link, Page
+from webcrawl.items import UNCLICKED_KINDS, Link, Page
 from webcrawl.plan import Plan
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
@@ -28,7 +28,7 @@ def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan
             return  # a link is the first rule's to begin with
         chosen = dict.fromkeys([link.url for link in links], index) | chosen
     for link in page.links:
-        link.rule = 0 if link.kind == "asset" else chosen.get(link.url)
+        link.rule = 0 if link.kind in UNCLICKED_KINDS else chosen.get(link.url)
 
 
 def _with_requests(

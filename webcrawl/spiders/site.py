@@ -20,7 +20,7 @@ from webcrawl.extract.links import PageLinkExtractor
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading
 from webcrawl.frontier import Fetch, Purpose
-from webcrawl.items import Page
+from webcrawl.items import SVG_TYPE, Page
 from webcrawl.options import DECLARED, read_options
 from webcrawl.plan import Overrides
 from webcrawl.run.crawl import Crawl
@@ -83,6 +83,7 @@ class SiteSpider(CrawlSpider):
             return
         try:
             page = self._read(crawl, fetch, response)
+            page.seconds = response.meta.get("download_latency")
         except CrawlError as error:  # the store has failed, not the page
             crawl.fail(error)
             return
@@ -152,7 +153,7 @@ class SiteSpider(CrawlSpider):
             return replace(page, etag=previous.etag, last_modified=previous.last_modified, is_confirmed=True)
         page = read(response, entry.url, plan.reading, fetch.role)
         crawl.found_script_shell |= page.is_script_shell and entry.route == START and not plan.options.render
-        if page.has_html and fetch.is_internal:
+        if (page.has_html or page.content_type == SVG_TYPE) and page.outcome == "ok" and fetch.is_internal:
             follows = self._follow_links and (not entry.route.depth or self._rules[entry.rule].follow)
             apply_rules(self._rules if follows else (), page, response, plan, self._pack)
         return page

@@ -39,18 +39,23 @@ class RunReader:
     def visits(self, *, fetched_only: bool = False) -> Iterator[Visit]:
         after, join = 0, "JOIN" if fetched_only else "LEFT JOIN"
         while rows := self._db.query(
-            "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.via, v.depth, v.score, v.version, v.checked,"
-            " v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
+            "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.milliseconds, v.via, v.depth, v.score,"
+            " v.version, v.checked, v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
             f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
             f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 5000",
             self._run,
             after,
         ):
-            for _, url, outcome, detail, facts, via, depth, *rest in rows:
+            for _, url, outcome, detail, facts, milliseconds, via, depth, *rest in rows:
                 page = unpack(url, facts) if facts else Page(url, detail=detail)
-                page.outcome = outcome
+                page.outcome, page.seconds = outcome, None if milliseconds is None else milliseconds / 1000
                 yield Visit(page, Route(via, depth), *rest)
             after = rows[-1][0]
+
+    def outcomes(self) -> dict[str, str]:
+        """By URL."""
+        sql = "SELECT u.url, v.outcome FROM visits v JOIN urls u ON u.id = v.url WHERE v.run = ?"
+        return dict(self._db.query(sql, self._run))
 
     def has_pages(self) -> bool:
         sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?) LIMIT 1"

@@ -60,20 +60,23 @@ class Results:
         new = [r for r in results if r.entry.id not in ids]
         ids.update(zip((r.entry.id for r in new), self._versions.add([r.version for r in new]), strict=True))
         self._db.many(
-            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL,"
-            " items = ?, version = ?, position = ?,"
-            " checked = ?, worker = ?, verdict = ?, likeness = ? WHERE run = ? AND url = ?",
+            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL, items = ?,"
+            " version = ?, position = ?, checked = ?, worker = ?, verdict = ?, likeness = ?, milliseconds = ?"
+            " WHERE run = ? AND url = ?",
             [
                 (
-                    *(r.page.outcome, CALLBACK_RAISED if r.output and r.output.has_raised else ""),
-                    *(
-                        r.output and r.output.packed_items,
-                        ids[r.entry.id],
-                        r.position,
-                        int(r.checked),
-                        self._worker,
-                    ),
-                    *(r.page.verdict, r.page.likeness or None, self._run, r.entry.id),
+                    r.page.outcome,
+                    CALLBACK_RAISED if r.output and r.output.has_raised else "",
+                    r.output and r.output.packed_items,
+                    ids[r.entry.id],
+                    r.position,
+                    int(r.checked),
+                    self._worker,
+                    r.page.verdict,
+                    r.page.likeness or None,
+                    None if r.page.seconds is None else round(1000 * r.page.seconds),
+                    self._run,
+                    r.entry.id,
                 )
                 for r in results
             ],

@@ -13,6 +13,7 @@ _MIGRATIONS = (
     ALTER TABLE visits ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE visits ADD COLUMN request {blob};
     ALTER TABLE visits ADD COLUMN items {blob};
+    ALTER TABLE visits ADD COLUMN milliseconds INTEGER;
     UPDATE visits SET
         via = CASE WHEN depth < 0 THEN depth + 2 WHEN depth < 1000000 THEN 2 ELSE depth - 999997 END,
         depth = CASE WHEN depth BETWEEN 0 AND 999999 THEN depth ELSE 0 END;
@@ -42,7 +43,8 @@ CREATE TABLE visits (
     detail TEXT NOT NULL, host TEXT, score {real} NOT NULL, original TEXT NOT NULL,
     rule INTEGER NOT NULL, hops INTEGER NOT NULL, suspicion TEXT NOT NULL, streak INTEGER NOT NULL,
     version BIGINT, position BIGINT, checked BIGINT, worker TEXT, verdict TEXT, likeness TEXT,
-    via INTEGER NOT NULL, failures INTEGER NOT NULL, request {blob}, items {blob}, PRIMARY KEY (run, url)
+    via INTEGER NOT NULL, failures INTEGER NOT NULL, request {blob}, items {blob}, milliseconds INTEGER,
+    PRIMARY KEY (run, url)
 ) {clustered};
 CREATE INDEX frontier ON visits (run, host, score DESC, via, depth, url) WHERE host IS NOT NULL;
 CREATE TABLE versions (

@@ -17,7 +17,7 @@ _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
 _CONTENT = ("text", "markdown", "headers")
-_OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases", "is_confirmed")
+_OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases", "seconds", "is_confirmed")
 _FACTS = tuple(f.name for f in fields(Page) if f.name not in ("links", *_OF_THE_VISIT, *_CONTENT))
 _get_facts = attrgetter(*_FACTS)
 _BLANK = _get_facts(Page(""))

@@ -2,13 +2,12 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from webcrawl.analysis.audit.kinds import FAILURES
-from webcrawl.analysis.audit.problems import Problem
-from webcrawl.analysis.caveats import Coverage
+from webcrawl.analysis.audit.findings import Findings
 from webcrawl.extract.text import without_controls
 
 
-def junit(problems: list[Problem], coverage: Coverage) -> str:
+def junit(findings: Findings) -> str:
+    coverage = findings.coverage
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name="webcrawl audit")
     # Some servers take a file with no test for a failure.
@@ -16,11 +15,11 @@ def junit(problems: list[Problem], coverage: Coverage) -> str:
     for count, reason in coverage.left_out:
         case = SubElement(suite, "testcase", classname="coverage", name=f"URLs {reason}")
         SubElement(case, "skipped", message=f"{count:,} not checked")
-    for problem in problems:
+    for problem in findings.problems:
         name = f"{problem.url} from {problem.source}" if problem.source else problem.url
         case = SubElement(suite, "testcase", classname=problem.problem, name=name)
         facts = {"url": problem.url, "from": problem.source, "text": problem.text, "detail": problem.detail}
-        if problem.problem in FAILURES:
+        if problem.problem in findings.selection.failures:
             note = SubElement(case, "failure", type=problem.problem, message=problem.detail)
         else:
             note = SubElement(case, "system-out")

@@ -1,69 +1,101 @@
-"""The kinds of problem. The terminal, JUnit and the report know of a kind only what is said here."""
+"""The checks, and the choice among them. The terminal, the files and the report know of one only its Kind."""
 
-from typing import Literal
+import importlib
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import msgspec
 
-Weight = Literal["failure", "warning", "note"]  # only a failure fails the audit
+from webcrawl.analysis.audit import fragments, links, pages, signposts
+from webcrawl.analysis.audit.check import Check, PageCheck, Weight
+from webcrawl.errors import UsageError
+from webcrawl.options.values import nearest
+
+FAILING: tuple[type[Check], ...] = (links.BrokenLink, fragments.BrokenFragment, links.RedirectLoop)
+_DEFAULT: tuple[type[Check], ...] = (
+    *FAILING,
+    *(links.Soft404, links.RedirectChain, links.Redirect, signposts.Orphan, pages.Duplicate),
+)
+_FURTHER: tuple[type[Check], ...] = (
+    *(pages.MissingTitle, pages.DuplicateTitle, pages.MissingDescription, pages.DuplicateDescription),
+    *(pages.MissingH1, pages.MissingAlt, pages.NoIndex),
+    *(signposts.BadCanonical, signposts.BadHreflang, signposts.SitemapMismatch),
+    *(links.MixedContent, pages.Large, pages.Slow),
+)
+CHECKS: dict[str, type[Check]] = {check.name: check for check in (*_DEFAULT, *_FURTHER)}
 
 
 class Kind(msgspec.Struct, frozen=True):
     name: str
     heading: str
     weight: Weight
-    remedy: str  # one sentence on how to mend it
-    of_links: bool = False  # its `url` is a link's target, and not the page to edit
-    source: str = "On page"  # what its `from` is, as the heading of a column
-    needs: str = ""  # the option without which a crawl cannot find it, as it is typed
+    remedy: str
+    of_links: bool
+    source: str
 
 
-KINDS = {
-    kind.name: kind
-    for kind in (
-        Kind(
-            "broken_link",
-            "Broken links",
-            "failure",
-            "Correct or remove the link, or bring its target back.",
-            of_links=True,
-        ),
-        Kind(
-            "broken_fragment",
-            "Broken fragments",
-            "failure",
-            "Correct the part after the #, or give the target an element with that id.",
-            of_links=True,
-            needs="fragments=yes",
-        ),
-        Kind(
-            "redirect_loop",
-            "Redirect loops",
-            "failure",
-            "Change one of the redirects so that it leads to a page.",
-            of_links=True,
-        ),
-        Kind(
-            "redirect_chain",
-            "Redirect chains",
-            "warning",
-            "Link straight to the last address of the chain.",
-            of_links=True,
-        ),
-        Kind(
-            "orphan",
-            "Orphans",
-            "warning",
-            "Link to the page from a related one, or take it out of the sitemap.",
-            source="Listed in",
-            needs="sitemap=auto",
-        ),
-        Kind(
-            "duplicate",
-            "Duplicates",
-            "warning",
-            "Keep one address for the text, and redirect the others to it.",
-            source="Same text as",
-        ),
-    )
-}
-FAILURES = frozenset(name for name, kind in KINDS.items() if kind.weight == "failure")
+class Selection:
+    """The default checks and those that the user adds, each with the weight that it has in this audit."""
+
+    def __init__(
+        self,
+        checks: Iterable[str] = (),
+        fail_on: Iterable[str] = (),
+        labels: Sequence[str] = ("checks", "fail_on"),
+    ) -> None:
+        """`labels` are what the user knows those two lists as."""
+        known = dict(CHECKS)
+        added = [check for name in checks for check in _named(labels[0], name, known)]
+        known |= {check.name: check for check in added}
+        failing = [check for name in fail_on for check in _named(labels[1], name, known)]
+        chosen = {check.name: check for check in (*_DEFAULT, *added, *failing)}
+        self.checks = [_build(chosen[name]) for name in known | chosen if name in chosen]
+        self.kinds = {
+            c.name: Kind(
+                c.name,
+                c.heading or c.name.replace("_", " ").capitalize(),
+                "failure" if type(c) in failing else c.weight,
+                c.remedy,
+                c.of_links,
+                c.source,
+            )
+            for c in self.checks
+        }
+        self.failures = {name for name, kind in self.kinds.items() if kind.weight == "failure"}
+
+
+def _named(option: str, name: str, known: dict[str, type[Check]]) -> list[type[Check]]:
+    if name == "all":
+        return list(known.values())
+    if "." in name:
+        return [_load(option, name)]
+    if name not in known:
+        raise UsageError(
+            f"{option}: there is no check {name}. Did you mean {nearest(name, known)}?"
+            " Type all, a check's name, or your own module.Class."
+        )
+    return [known[name]]
+
+
+def _load(option: str, path: str) -> type[Check]:
+    module, _, name = path.rpartition(".")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        check = getattr(importlib.import_module(module), name)
+    except Exception as error:
+        raise UsageError(f"{option}: {path} cannot be loaded: {type(error).__name__}: {error}.") from None
+    if not (isinstance(check, type) and issubclass(check, Check)):
+        raise UsageError(f"{option}: make {path} a subclass of webcrawl.analysis.audit.PageCheck or Check.")
+    is_blank = check.find is Check.find or getattr(check, "fault", None) is PageCheck.fault
+    if is_blank or not getattr(check, "name", ""):
+        raise UsageError(f"{option}: give {path} a name, and a method fault (for a PageCheck) or find.")
+    return check
+
+
+def _build(check: type[Check]) -> Check:
+    try:
+        return check()
+    except Exception as error:
+        raise UsageError(f"the check {check.name} cannot be made: {type(error).__name__}: {error}.") from None

@@ -1,44 +1,40 @@
-"""The audit for a person: each bad URL once, with the pages that link to it below."""
+"""The audit for a person: each bad URL once, with the first pages that link to it below."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
 
-from webcrawl.analysis.audit.kinds import KINDS
-from webcrawl.analysis.audit.problems import Problem
+from webcrawl.analysis.audit.check import Problem
+from webcrawl.analysis.audit.findings import MOST_REFERRERS, Findings, details
 from webcrawl.analysis.wording import columns, counted
 from webcrawl.extract.text import without_controls
 
+_MOST_URLS = 50  # of a kind that does not fail the audit
 
-def table(problems: list[Problem]) -> Iterator[str]:
-    for name, group in groupby(problems, key=lambda problem: problem.problem):
-        rows = list(group)
-        yield f"{KINDS[name].heading} ({len(rows):,})"
-        if name == "orphan":
-            yield from (f"  {row.url}" for row in rows)
-        elif name == "duplicate":
-            yield from columns([(f"  {row.url}", f"same text as {row.source}") for row in rows])
+
+def table(findings: Findings) -> Iterator[str]:
+    for kind, targets in findings.groups():
+        yield f"{kind.heading} ({len(targets):,})" + (f". {kind.remedy}" if kind.remedy else "")
+        shown = targets if kind.weight == "failure" else targets[:_MOST_URLS]
+        if kind.of_links:
+            for rows in shown:
+                yield from _with_referrers(rows, is_site_wide=findings.is_site_wide(rows))
         else:
-            yield from _with_referrers(rows)
+            yield from columns([(f"  {rows[0].url}", details(rows)) for rows in shown])
+        if more := len(targets) - len(shown):
+            yield f"  and {more:,} more: -O FILE lists them all"
         yield ""
 
 
-def totals(problems: list[Problem], ignored: int) -> str:
-    counts = Counter(problem.problem for problem in problems)
-    found = ", ".join(counted(count, name.replace("_", " ")) for name, count in counts.items())
-    return f"Found {found or 'no problems'}" + (f"; {ignored:,} ignored." if ignored else ".")
+def _with_referrers(rows: list[Problem], *, is_site_wide: bool) -> Iterator[str]:
+    line = f"  {rows[0].url}  {details(rows)}"
+    if is_site_wide:
+        example = " ".join(_referrer(rows[0])).rstrip()
+        yield without_controls(f"{line}  (site-wide: {len(rows):,} pages, as {example})")
+        return
+    yield without_controls(line)
+    yield from (f"      {line}" for line in columns([_referrer(row) for row in rows[:MOST_REFERRERS]]))
+    if more := rows[MOST_REFERRERS:]:
+        yield f"      and {counted(len(more), 'more page')}"
 
 
-def _with_referrers(problems: list[Problem]) -> Iterator[str]:
-    for url, group in groupby(problems, key=lambda problem: problem.url):
-        rows = list(group)
-        yield without_controls(f"  {url}  {rows[0].detail.removeprefix(f'{url} ')}")
-        yield from columns(
-            [
-                (
-                    f"      on {row.source}" if row.source else "      a start URL",
-                    row.text and f'"{row.text}"',
-                )
-                for row in rows
-            ]
-        )
+def _referrer(row: Problem) -> tuple[str, str]:
+    return f"on {row.source}" if row.source else "a start URL", row.text and f'"{row.text}"'

@@ -1,23 +1,34 @@
 """Compares two runs. A change is reported only if both runs saw enough to be sure of it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Literal, get_args
 
 import msgspec
 
-from webcrawl.analysis.audit.kinds import FAILURES
-from webcrawl.analysis.audit.problems import Problem, find_failures
+from webcrawl.analysis.audit.check import Problem
+from webcrawl.analysis.audit.kinds import FAILING
+from webcrawl.analysis.audit.links import GONE
+from webcrawl.analysis.audit.problems import find_problems
+from webcrawl.analysis.diff.edits import edited_parts, links_of
+from webcrawl.analysis.diff.noise import Noise
 from webcrawl.analysis.graph import Graph, Node
-from webcrawl.items import Link
+from webcrawl.analysis.indexing import is_indexable, why_hidden
 from webcrawl.store.entries import CHECK
+from webcrawl.store.runs import Run
 
 Name = Literal[
-    "newly_broken", "fixed", "page_added", "page_removed", "page_changed", "link_added", "link_removed"
+    "newly_broken",
+    "fixed",
+    "page_hidden",
+    "page_shown",
+    "page_added",
+    "page_removed",
+    "page_changed",
+    "link_added",
+    "link_removed",
 ]
 NAMES: tuple[Name, ...] = get_args(Name)
 
-_GONE = (404, 410)
 _READING_OPTIONS = ("drop_params", "keep_params", "render", "click", "logged_in", "login_user")
 
 
@@ -29,18 +40,18 @@ class Change(msgspec.Struct, gc=False, rename={"source": "from"}):
     detail: str = ""
 
 
-def find_changes(old: Graph, new: Graph) -> list[Change]:
+def find_changes(old: Graph, new: Graph, *, with_noise: bool = False) -> list[Change]:
+    noise = Noise(old, new, is_wanted=with_noise)
     added = _unknown_to(old, new)
     # A page that lost its links may have moved to one that was not fetched, as posts do in a blog's archive.
     removed = set() if stopped_short(new) else _unknown_to(new, old)
-    removed |= {
-        n for n in old.pages if _exists(n) and (t := new.by_url.get(n.url)) and t.page.status in _GONE
-    }
+    removed |= {n for n in old.pages if _exists(n) and (t := new.by_url.get(n.url)) and t.page.status in GONE}
     changes = [
-        *_whole_pages("page_added", "link_added", added, old),
-        *_whole_pages("page_removed", "link_removed", removed, new),
-        *_edits(old, new),
-        *_breakage(old, new, added),
+        *_whole_pages("page_added", "link_added", noise.without(added), old),
+        *_whole_pages("page_removed", "link_removed", noise.without(removed), new),
+        *_visibility(old, new),
+        *_edits(old, new, noise),
+        *_breakage(old, new, added, noise),
     ]
     return sorted(changes, key=lambda c: (NAMES.index(c.change), c.url, c.source or ""))
 
@@ -48,6 +59,10 @@ def find_changes(old: Graph, new: Graph) -> list[Change]:
 def other_reading(old: Graph, new: Graph) -> list[str]:
     """The options that made the two runs see the same page differently."""
     return [name for name in _READING_OPTIONS if old.run.options.get(name) != new.run.options.get(name)]
+
+
+def share_a_start(old: Run, new: Run) -> bool:
+    return not set(old.options["start_urls"]).isdisjoint(new.options["start_urls"])
 
 
 def stopped_short(graph: Graph) -> bool:
@@ -64,13 +79,16 @@ def _was_read(node: Node | None) -> bool:
 
 
 def _was_read_as(node: Node, twin: Node) -> bool:
-    """A sitemap that is fetched as a plain file yields no links."""
+    """A sitemap that is fetched as a plain file yields no links, nor did SVG or XML to an older reader."""
+    if (
+        twin.page.size is None
+        and node.page.size is not None
+        and node.targets
+        and twin.page.outcome == "ok"
+        and not twin.page.has_html
+    ):
+        return False
     return _was_read(twin) and (node.page.reading == "sitemap") == (twin.page.reading == "sitemap")
-
-
-def _links(node: Node) -> dict[str, Link]:
-    """Assets are left out, as in `Page.differs_from`: their URLs carry build tokens."""
-    return {link.url: link for link in node.edges if link.kind != "asset"}
 
 
 def _unknown_to(other: Graph, graph: Graph) -> set[Node]:
@@ -99,10 +117,31 @@ def _whole_pages(page_change: Name, link_change: Name, nodes: set[Node], other: 
             twin = other.by_url.get(node.url)
             detail = f"now {twin.page.status}" if twin else "no longer linked"
         yield Change(page_change, node.url, None, node.page.title, detail)
-        yield from (Change(link_change, url, node.url, link.text) for url, link in _links(node).items())
+        yield from (Change(link_change, url, node.url, link.text) for url, link in links_of(node).items())
 
 
-def _edits(old: Graph, new: Graph) -> Iterator[Change]:
+def _visibility(old: Graph, new: Graph) -> Iterator[Change]:
+    for node in new.nodes:
+        twin = old.by_url.get(node.url)
+        if twin is None or not (node.is_page or twin.is_page):
+            continue
+        if reason := _hidden_since(twin, node, old):
+            yield Change("page_hidden", node.url, None, twin.page.title, reason)
+        elif reason := _hidden_since(node, twin, new):
+            yield Change("page_shown", node.url, None, node.page.title, f"was: {reason}")
+
+
+def _hidden_since(shown: Node, hidden: Node, graph: Graph) -> str:
+    """Why `hidden` is, if the run of `shown` would have noticed that too."""
+    if not is_indexable(shown):
+        return ""
+    if hidden.page.outcome == "robots":
+        return why_hidden(hidden) if graph.run.options.get("ROBOTSTXT_OBEY", True) else ""
+    # An older reader did not read canonical links.
+    return why_hidden(hidden) if hidden.page.noindex or shown.page.size is not None else ""
+
+
+def _edits(old: Graph, new: Graph, noise: Noise) -> Iterator[Change]:
     for node in new.pages:
         twin = old.by_url.get(node.url)
         if (
@@ -110,26 +149,33 @@ def _edits(old: Graph, new: Graph) -> Iterator[Change]:
             or twin.is_sitemap
             or twin.visit.version == node.visit.version
             or not (_exists(twin) and _exists(node))
+            or noise.is_all_that_changed(twin, node)
         ):
             continue
-        before, after = replace(twin.page, links=twin.edges), replace(node.page, links=node.edges)
-        if not after.differs_from(before):
-            continue
-        was, now = (_links(twin), _links(node)) if _was_read(twin) and _was_read(node) else ({}, {})
-        parts = ["text"] * (before.text_hash != after.text_hash) + ["links"] * (was.keys() != now.keys())
-        detail = " and ".join(["title"] * (before.title != after.title) + parts)
-        if before.status != after.status:
-            detail = f"status {before.status} -> {after.status}"
-        yield Change("page_changed", node.url, None, after.title, detail)
-        yield from (Change("link_added", url, node.url, now[url].text) for url in now.keys() - was.keys())
-        yield from (Change("link_removed", url, node.url, was[url].text) for url in was.keys() - now.keys())
+        was, now = (
+            (links_of(twin), links_of(node))
+            if _was_read_as(node, twin) and _was_read_as(twin, node)
+            else ({}, {})
+        )
+        if detail := edited_parts(twin.page, node.page, was, now):
+            yield Change("page_changed", node.url, None, node.page.title, detail)
+            yield from (Change("link_added", url, node.url, now[url].text) for url in now.keys() - was.keys())
+            yield from (
+                Change("link_removed", url, node.url, was[url].text) for url in was.keys() - now.keys()
+            )
 
 
-def _breakage(old: Graph, new: Graph, added: set[Node]) -> Iterator[Change]:
+def _breakage(old: Graph, new: Graph, added: set[Node], noise: Noise) -> Iterator[Change]:
     fragments = all(graph.run.options.get("fragments") for graph in (old, new))
+    # An older reader read fragments differently, so what only one of the runs finds may be no change.
+    fragments &= len({any(n.page.size is not None for n in graph.pages) for graph in (old, new)}) == 1
     before, after = (_failures(graph, fragments) for graph in (old, new))
     added_urls = {node.url for node in added}
+    # Each edit of a wiki adds a hidden page with the site's footer, whose dead links are no news.
+    hidden, known = {node.url for node in added - noise.without(added)}, {url for url, _ in before}
     for (url, source), problem in after.items():
+        if source in hidden and url in known:
+            continue
         if (url, source) not in before and (source in added_urls or _was_sound(problem, old, new)):
             yield Change("newly_broken", url, source, problem.text, problem.detail)
     still_broken = {url for url, _ in after}
@@ -139,8 +185,8 @@ def _breakage(old: Graph, new: Graph, added: set[Node]) -> Iterator[Change]:
 
 
 def _failures(graph: Graph, fragments: bool) -> dict[tuple[str, str | None], Problem]:
-    names = FAILURES if fragments else FAILURES - {"broken_fragment"}
-    return {(p.url, p.source): p for p in find_failures(graph) if p.problem in names}
+    checks = [check() for check in FAILING if fragments or check.name != "broken_fragment"]
+    return {(p.url, p.source): p for p in find_problems(graph, checks)}
 
 
 def _works(problem: Problem, graph: Graph) -> bool:
@@ -161,6 +207,11 @@ def _was_sound(problem: Problem, old: Graph, new: Graph) -> bool:
     url = problem.url.partition("#")[0]
     if any(link.url == url for link in source.visit.links):
         return False
-    # A run without assets=yes says nothing of which assets a page had.
-    is_asset = any(link.url == url and link.kind == "asset" for link in new.by_url[source.url].edges)
-    return not is_asset or bool(old.run.options.get("assets"))
+    kind = next((link.kind for link in new.by_url[source.url].edges if link.url == url), None)
+    if kind == "alternate":
+        return bool(old.run.options.get("alternates"))
+    if kind not in (None, "asset"):
+        return True
+    # An older reader found fewer assets and no malformed links, and a run without assets=yes found no assets.
+    needs_assets = kind == "asset" or new.run.options.get("assets")
+    return source.page.size is not None and bool(old.run.options.get("assets") or not needs_assets)

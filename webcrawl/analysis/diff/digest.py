@@ -7,16 +7,19 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from webcrawl.analysis.diff.changes import Change, Name
+from webcrawl.analysis.diff.edits import SURROUNDINGS
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.wording import columns, counted
 
 MENU = 4  # pages; a link that came or went on so many is taken for part of a template
 _MOST_EDITS = 30
+_OF_A_MENU = {"text", "main text", "links", SURROUNDINGS}  # what a menu's edit can change
 _SUM_MODULUS = 65521  # of Page.text_sum
 
 
 def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
     """Folds a menu's link and the pages that changed with it, and the links of a page that came or went."""
+    changes = _without_widget(changes)
     whole = {c.url for c in changes if c.change in ("page_added", "page_removed")}
     links = [c for c in changes if c.change in ("link_added", "link_removed")]
     sources: defaultdict[tuple[Name, str], list[str | None]] = defaultdict(list)
@@ -26,6 +29,11 @@ def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
     in_menus = {source for pages in sources.values() if len(pages) >= MENU for source in pages}
     in_menus -= {source for pages in sources.values() if len(pages) < MENU for source in pages}
     in_menus -= _also_edited(in_menus, old, new)
+    in_menus -= {
+        c.url
+        for c in changes
+        if c.change == "page_changed" and not set(c.detail.replace(" and ", ", ").split(", ")) <= _OF_A_MENU
+    }
     carried = Counter(link.source for link in links)
 
     rows = []
@@ -46,6 +54,26 @@ def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
         elif change.change != "page_changed" or change.url not in in_menus:
             rows.append(change)
     return rows
+
+
+def _without_widget(changes: list[Change]) -> list[Change]:
+    """One row stands for the pages on which only the surroundings changed, and for the links that they share."""
+    pages = [c for c in changes if c.change == "page_changed" and c.detail == SURROUNDINGS]
+    if len(pages) < MENU:
+        return changes
+    urls = {page.url for page in pages}
+    links = Counter((c.change, c.url) for c in changes if c.change.startswith("link_") and c.source in urls)
+    shared = {link for link, count in links.items() if count >= MENU}
+    detail = f"and {counted(len(pages) - 1, 'more page')}: {SURROUNDINGS}"
+    for name, verb in (("link_added", "gained"), ("link_removed", "lost")):
+        if targets := sorted(url for change, url in shared if change == name):
+            detail += f"; {verb} {targets[0] if len(targets) == 1 else counted(len(targets), 'link')}"
+    return [
+        replace(c, text="", detail=detail) if c is pages[0] else c
+        for c in changes
+        if c is pages[0]
+        or not ((c.change, c.url) in shared or (c.change == "page_changed" and c.url in urls))
+    ]
 
 
 def _also_edited(urls: set[str | None], old: Graph, new: Graph) -> set[str | None]:

@@ -13,6 +13,7 @@ from webcrawl.items import Link, distinct
 class LinkRow(Edge, gc=False):
     to_status: int | None
     depth: int | None  # of the page that carries it
+    position: str | None  # None if an older reader read that page, or it is a redirect
 
 
 def export_links(graph: Graph, output: Output, *, resolve_redirects: bool) -> None:
@@ -31,8 +32,20 @@ def _rows(graph: Graph, resolve_redirects: bool) -> Iterator[LinkRow]:
         links = _resolved(node.edges, last_targets) if last_targets else node.edges
         links.sort(key=attrgetter("url"))
         url, depth, start = node.url, node.depth, link_line(node.url, "")
+        is_read = node.page.size is not None
         yield from [
-            LinkRow(url, (to := e.url), e.kind, e.text, covers(to), e.nofollow, start + to, status(to), depth)
+            LinkRow(
+                url,
+                (to := e.url),
+                e.kind,
+                e.text,
+                covers(to),
+                e.nofollow,
+                start + to,
+                status(to),
+                depth,
+                e.position if is_read else None,
+            )
             for e in links
         ]
 

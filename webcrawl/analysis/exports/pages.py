@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.indexing import is_indexable
 from webcrawl.analysis.output import Output
 from webcrawl.analysis.pagerank import PageRanks
 from webcrawl.analysis.tables import write_lines, write_table
@@ -29,6 +30,13 @@ class PageRow(msgspec.Struct, kw_only=True, gc=False):
     content_pagerank: float | None
     checked: str | None
     corpus: str | None
+    description: str
+    h1: str
+    canonical: str
+    indexable: bool
+    lang: str
+    bytes: int | None
+    seconds: float | None
 
 
 def export_pages(graph: Graph, output: Output) -> None:
@@ -61,4 +69,11 @@ def _rows(graph: Graph) -> Iterator[PageRow]:
             content_pagerank=without_menu.get(node),
             checked=timestamp(checked) if checked else None,
             corpus=node.visit.verdict,
+            description=page.description,
+            h1=page.h1,
+            canonical=page.canonical,
+            indexable=is_indexable(node),
+            lang=page.lang,
+            bytes=page.size,
+            seconds=page.seconds,
         )

@@ -6,7 +6,8 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.indexing import is_indexable
 from webcrawl.analysis.output import Output
 from webcrawl.analysis.tables import write_lines
 from webcrawl.errors import CrawlError, UsageError
@@ -19,7 +20,7 @@ _NOT_IN_A_URI = re.compile(r"[][\\^`{|}]|%(?![0-9A-Fa-f]{2})")
 
 
 def export_sitemap(graph: Graph, output: Output) -> None:
-    uris = (as_uri(node.url) for node in graph.pages if _is_indexable(node))
+    uris = (as_uri(node.url) for node in graph.pages if is_indexable(node))
     urls = [uri for uri in uris if len(uri) <= _MAX_URL_LENGTH]
     if not urls:  # the schema wants at least one
         raise CrawlError(f"run {graph.run.id} has no indexable HTML page; `scrapy export pages -` shows why.")
@@ -46,11 +47,6 @@ def as_uri(url: str) -> str:
     """The protocol asks for RFC 3986, which escapes more than a browser does."""
     origin = origin_of(url)
     return origin + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), url[len(origin) :])
-
-
-def _is_indexable(node: Node) -> bool:
-    page = node.page
-    return page.has_html and page.status == 200 and not page.noindex
 
 
 def _split(entries: Iterable[str]) -> list[list[str]]:

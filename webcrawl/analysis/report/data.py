@@ -5,8 +5,9 @@ from typing import Self
 
 import msgspec
 
-from webcrawl.analysis.audit.kinds import KINDS, Kind
-from webcrawl.analysis.audit.problems import find_problems, is_broken
+from webcrawl.analysis.audit.kinds import Kind, Selection
+from webcrawl.analysis.audit.links import is_broken
+from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.caveats import Account, Comparison, Coverage
 from webcrawl.analysis.diff.changes import find_changes
 from webcrawl.analysis.diff.digest import digest
@@ -78,14 +79,15 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
     changes: Changes | None
 
 
-def gather(graph: Graph, earlier: Graph | None) -> Report:
+def gather(graph: Graph, earlier: Graph | None, selection: Selection | None = None) -> Report:
+    selection = selection or Selection(["all"])
     run, coverage = graph.run, Coverage(graph)
     labels: Pairs = {}
     facts: Pairs = {}
     nodes = [node for node in graph.nodes if not node.is_sitemap]
     place = {node.url: index for index, node in enumerate(nodes)}
     urls = _urls(graph, place, labels, facts)
-    problems = of_problems(find_problems(graph), place)
+    problems = of_problems(find_problems(graph, selection.checks), place)
     counts = Counter(name for name, _ in {(problem.name, problem.url) for problem in problems})
     return Report(
         run=run.id,
@@ -98,8 +100,8 @@ def gather(graph: Graph, earlier: Graph | None) -> Report:
         labels=list(labels),
         facts=list(facts),
         checks=[
-            Check(kind, counts[name] if counts[name] or coverage.looked_for(kind) else None)
-            for name, kind in KINDS.items()
+            Check(selection.kinds[c.name], counts[c.name] or (0 if coverage.looked_for(c) else None))
+            for c in selection.checks
         ],
         problems=problems,
         alerts=coverage.alerts,

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from webcrawl.analysis.graph import Node
+from webcrawl.analysis.indexing import is_indexable, is_stub, why_hidden
 from webcrawl.analysis.wording import minute
 
 
@@ -17,11 +18,29 @@ def _robots(node: Node) -> str:
     return ", ".join(["noindex"] * node.page.noindex + ["nofollow"] * node.page.nofollow)
 
 
+def _indexable(node: Node) -> str:
+    if is_indexable(node):
+        return "yes" if node.page.size is not None else ""
+    reason = why_hidden(node) or "it only forwards to another page" * is_stub(node)
+    return reason and f"no: {reason}"
+
+
+def _size(node: Node) -> str:
+    size = node.page.size
+    return "" if size is None else f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 1):.0f} kB"
+
+
 # An empty value is left out, and one that is a URL of the crawl becomes a link to it.
 FACTS: dict[str, Callable[[Node], str]] = {
     "Redirects to": _destination,
+    "Description": lambda node: node.page.description,
+    "Heading": lambda node: node.page.h1,
+    "Canonical": lambda node: node.page.canonical,
+    "Indexable": _indexable,
     "Type": lambda node: node.page.content_type,
-    "Language": lambda node: node.page.language,
+    "Language": lambda node: node.page.language or node.page.lang,
     "Robots": _robots,
+    "Size": _size,
+    "Answered in": lambda node: "" if node.page.seconds is None else f"{node.page.seconds:.2f} s",
     "Checked": lambda node: minute(node.visit.checked) if node.visit.checked else "",
 }

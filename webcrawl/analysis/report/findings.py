@@ -6,7 +6,7 @@ from itertools import groupby
 
 import msgspec
 
-from webcrawl.analysis.audit.problems import Problem
+from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.diff.changes import Change
 from webcrawl.analysis.diff.digest import MENU
 

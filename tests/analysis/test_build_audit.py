@@ -1,0 +1,120 @@
+"""`audit FOLDER` and `audit URL` on a build with every kind of fault, and what they write."""
+
+import json
+
+import openpyxl
+import pytest
+
+from tests.analysis.builds import (
+    FAILURES,
+    FURTHER,
+    HOSTILE,
+    SITE,
+    UNLINKED_FILE,
+    WARNINGS,
+    static_host,
+    write_build,
+)
+from tests.support.cli import Cli
+from tests.support.docs import save_example
+from tests.support.site import Site
+
+pytestmark = pytest.mark.xdist_group("builds")
+
+
+def rows_of(done, origin=SITE):
+    return [json.loads(line) for line in done.stdout.replace(origin, "").splitlines()]
+
+
+def found(done, origin=SITE):
+    """Each row once. An hreflang's row is told from the page's others by its code."""
+    third = {"bad_hreflang": "text"}
+    rows = [(r["problem"], r["url"], r[third.get(r["problem"], "from")]) for r in rows_of(done, origin)]
+    assert len(rows) == len(set(rows))
+    return set(rows)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("built") / "work")
+    write_build(cli.folder / "site", faulty=True)
+    cli.first = cli("audit", "site", "--checks", "all", "-O", "-", status=4)
+    return cli
+
+
+def test_a_folder_gives_exactly_its_faults(built):
+    assert found(built.first) == FAILURES | WARNINGS | FURTHER | {UNLINKED_FILE}
+    texts = {row["url"]: row["text"] for row in rows_of(built.first)}
+    assert texts["/#nowhere"] == "Its own text"
+
+
+def test_a_staging_server_gives_the_same_rows_and_only_it_is_asked(cli, serve):
+    site = serve(static_host(cli.folder / "site"))
+    write_build(cli.folder / "site", origin=site.origin, faulty=True)
+    done = cli("audit", "--source", site.url, SITE, "--checks", "all", "-O", "-", status=4)
+    assert found(done) == FAILURES | WARNINGS | FURTHER
+    assert "/subscribe" not in site.targets
+
+
+def test_a_url_gives_the_default_rows(cli):
+    site = Site(static_host(cli.folder / "site"))
+    try:
+        write_build(cli.folder / "site", origin=site.origin, faulty=True)
+        done = cli("audit", site.url, "-O", "-", status=4)
+    finally:
+        site.stop()
+    assert found(done, site.origin) == FAILURES | WARNINGS
+
+
+def test_a_clean_build_has_no_fault(cli):
+    write_build(cli.folder / "site")
+    done = cli("audit", "site", "--checks", "all", "--fail-on", "all")
+    assert done.stdout.startswith("Found no problems.")
+
+
+def test_only_the_three_fail_unless_more_are_named(built):
+    quiet = (
+        "--ignore",
+        "png$|css$|xml$|#|^ht+ps?://(?!docs)|gone|absolute|Guide|search|/2/|from-|original|/fr/",
+    )
+    assert "Soft 404s (1)" in built("audit", *quiet).stdout
+    assert "Missing titles (1)" in built("audit", *quiet, "--fail-on", "missing_title", status=4).stdout
+    assert "missing_alt" in built("audit", "--fail-on", "mising_alt", status=2).stderr
+
+
+def test_the_check_in_the_docs_runs_by_its_dotted_name(built):
+    save_example("audit.md", "mine.py", built.folder)
+    rows = rows_of(built("audit", "--checks", "mine.ShortTitle", "-O", "-", status=4))
+    assert "/twin-a/" in [row["url"] for row in rows if row["problem"] == "short_title"]
+
+
+def test_text_stays_text_in_markdown_and_in_a_workbook(built):
+    summary = built("audit", "-O", "-:md", status=4).stdout
+    assert f"- `{SITE}/gone/`: 404 Not Found" in summary
+    assert r"=1+1 &lt;img src=x&gt; \[a\](http\://b) \`c\` \*d\* \@e" in summary
+    built("audit", "-O", "audit.xlsx", status=4)
+    built("export", "links", "links.xlsx")
+    for name in ("audit.xlsx", "links.xlsx"):
+        cells = [cell for row in openpyxl.load_workbook(built.folder / name).active for cell in row]
+        assert [(cell.data_type, cell.hyperlink) for cell in cells if cell.value == HOSTILE] == [("s", None)]
+
+
+def test_the_exports_have_each_pages_facts_and_each_links_position(built):
+    pages = {row["url"].removeprefix(SITE): row for row in built.export("pages")}
+    facts = dict(list(pages["/de/"].items())[-7:])
+    assert facts.pop("seconds") >= 0
+    assert facts == {
+        "description": "About /de/.",
+        "h1": "About /de/",
+        "canonical": f"{SITE}/de/",
+        "indexable": True,
+        "lang": "en",
+        "bytes": (built.folder / "site/de/index.html").stat().st_size,
+    }
+    sitemap = built("export", "sitemap", "-").stdout
+    for path in ("/print/", "/private/", "/moved/", "/index.html"):
+        assert (pages[path]["indexable"], SITE + path in sitemap) == (False, False)
+    links = {r["to"].removeprefix(SITE): r for r in built.export("links") if r["from"] == f"{SITE}/guide/"}
+    assert [links[to]["position"] for to in ("/logo.png", "/de/", "/gone/")] == ["header", "nav", "content"]
+    assert (links["/guide/2/"]["kind"], pages["/guide/2/"]["depth"]) == ("alternate", None)
+    assert "position" not in built.rows(built.crawl_folder / "links.jsonl")[0]

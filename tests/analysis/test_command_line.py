@@ -1,0 +1,85 @@
+"""Flags, the overview and webcrawl.toml."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.crawled import assert_plain_failure
+from tests.support.site import page
+from webcrawl import __version__
+from webcrawl.commands.config import read_config
+from webcrawl.errors import UsageError
+from webcrawl.options import DECLARED
+
+
+def webcrawl(cli, *args, status=0):
+    command = [sys.executable, "-m", "webcrawl", *args]
+    done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, text=True, timeout=60)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def test_help_and_version_speak_of_webcrawl(cli):
+    overview = webcrawl(cli, "--help").stdout
+    assert "webcrawl audit https://" in overview
+    assert "genspider" not in overview
+    assert webcrawl(cli, "--version").stdout == f"webcrawl {__version__}\n"
+    flags = webcrawl(cli, "audit", "-h").stdout
+    assert [name for name in DECLARED if f"--{name.replace('_', '-')}" not in flags] == []
+
+
+def test_flags_stand_on_either_side_of_the_url_and_win_over_the_file(cli, serve):
+    site = serve({"/": page("/a", "/b", "/c", text='<img src="/i">'), "/a": page("/deep")})
+    (cli.folder / "webcrawl.toml").write_text('deny = ["/b", "/c"]\nassets = true\nDEPTH_LIMIT = 5\n')
+    done = webcrawl(cli, "--depth", "1", site.url, "--no-assets")
+    assert site.targets == ["/", "/a"]
+    assert "webcrawl.toml" in done.stderr
+
+
+def test_the_audit_table_chooses_what_fails(cli):
+    (cli.folder / "index.html").write_text(page("/gone").body)
+    (cli.folder / "ci.toml").write_text('source = "."\n[audit]\nignore = ["gone"]\nfail_on = "missing_h1"\n')
+    assert "Found 1 missing heading; 1 ignored." in cli("audit", "--config", "ci.toml", status=4).stdout
+
+
+@pytest.mark.parametrize("typed", [("--exclude", "x"), ("-a", "exclude=x")])
+def test_exclude_suggests_deny(cli, typed):
+    assert_plain_failure(webcrawl(cli, "localhost", *typed, status=2), "deny")
+
+
+def test_a_failed_crawl_is_the_audits_status(cli, serve):
+    assert cli("audit", serve({}).url, status=1).stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('scoep = "host"', "scoep.*scope"),
+        ('max-pages = "many"', "max_pages"),
+        ('scope = ["host"]', "scope"),
+        ('DEPTH_LIMIT = "deep"', "DEPTH_LIMIT"),
+        ("DEPTH_LIMT = 2", "DEPTH_LIMT"),
+        ("[audit]\nfail = []", "fail"),
+        ("scope = domain", "line 1"),
+        ('password = "sesame"', "WEBCRAWL_PASSWORD"),
+        ('store = "postgresql://ann:sesame@db/x"', "store holds a password"),
+        ('start_url = "ann:sesame@example.test"', "start_url holds a password"),
+        ('[request_headers]\nAuthorization = "sesame"', "request_headers holds a password"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(tmp_path, text, words):
+    (path := tmp_path / "webcrawl.toml").write_text(text)
+    with pytest.raises(UsageError, match=f"webcrawl.toml.*{words}") as refusal:
+        read_config(str(path))
+    assert "sesame" not in str(refusal.value)
+
+
+def test_a_file_as_windows_saves_it_is_read_and_its_paths_are_its_own(tmp_path):
+    (tmp_path / "old.txt").touch()
+    (path := tmp_path / "ci.toml").write_text('start-file = "old.txt"\r\ndepth = 2\r\n', encoding="utf-16")
+    config = read_config(str(path))
+    assert (config.options, config.settings) == (
+        {"start_file": str(tmp_path / "old.txt")},
+        {"DEPTH_LIMIT": 2},
+    )

@@ -1,0 +1,121 @@
+"""What a diff must say, and what it must keep to itself."""
+
+import pytest
+
+from tests.analysis.finished import Finished
+from tests.support.cli import Cli
+from tests.support.site import Site, page, plain, redirect
+from webcrawl.analysis.audit.kinds import Selection
+from webcrawl.analysis.audit.problems import find_problems
+from webcrawl.analysis.crawls import open_crawl
+from webcrawl.analysis.diff.changes import find_changes
+from webcrawl.analysis.graph import Graph
+
+pytestmark = pytest.mark.xdist_group("quiet")
+NOINDEX = '<meta name="robots" content="noindex">'
+PATHS = (
+    "/hides",
+    "/moves",
+    "/barred",
+    "/shows",
+    "/titled",
+    "/post",
+    "/special",
+    "/random",
+    "/still",
+    "/more",
+    "/yet-more",
+)
+
+
+def wiki(*, is_later=False, is_edited=False):
+    """Later, only its special page and its random redirect differ. Edited, it has a new comment too."""
+
+    def entry(name, *hrefs, title=None, text="", head=""):
+        widget = f'<aside>Newest comment: <a href="{"/post" if is_edited else "/still"}">here</a></aside>'
+        links = "".join(f'<a href="{href}">link</a>' for href in hrefs)
+        return page(title=title or name, head=head, text=f"<main><h1>{name}</h1>{text}{links}</main>{widget}")
+
+    special = f"/log/{is_later}"
+    return {
+        "/": entry("Home", *PATHS),
+        "/hides": entry("Hides", head=NOINDEX * is_edited),
+        "/moves": entry("Moves", head='<link rel="canonical" href="https://staging.test/moves">' * is_edited),
+        "/barred": entry("Barred"),
+        "/robots.txt": plain("User-agent: *\nDisallow: /barred\n" * is_edited),
+        "/shows": entry("Shows", head=NOINDEX * (not is_edited)),
+        "/titled": entry(
+            "Titled", title=f"{is_edited}", head=f'<meta name="description" content="{is_edited}">'
+        ),
+        "/post": entry("Post", text="A comment" * is_edited),
+        **{path: entry(path) for path in ("/still", "/more", "/yet-more")},
+        "/special": entry("Special", special, *["/gone"] * is_edited, text=f"{is_later}", head=NOINDEX),
+        special: entry("Log", "/long-gone", head=NOINDEX),
+        "/random": redirect("/post" if is_later else "/still"),
+    }
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    cli, site = Cli(tmp_path_factory.mktemp("quiet") / "work"), Site({})
+    try:
+        for state in ({}, {"is_later": True}, {"is_later": True, "is_edited": True}):
+            site.routes = wiki(**state)
+            cli.crawl(site.url, JOBDIR="crawls/one")
+        site.routes = {"/": page(*PATHS), "/robots.txt": plain("User-agent: *\nDisallow: /\nAllow: /$\n")}
+        cli.crawl(site.url, JOBDIR="crawls/one", status=1)
+        site.routes = {"/other": page()}
+        cli.crawl(f"{site.url}other", JOBDIR="crawls/one", max_loss=1)
+    finally:
+        site.stop()
+    return Finished(cli, site)
+
+
+def test_an_untouched_application_has_no_changes_unless_all_are_asked_for(runs):
+    assert "no changes" in runs.cli("diff", "--run", 2).stdout
+    rows = runs.rows("diff", "--run", 2, "--all", "-O", "-", status=4)
+    assert {row["url"] for row in rows if row["change"] == "page_changed"} == {"/special", "/random"}
+
+
+def test_each_change_says_what_changed(runs):
+    rows = runs.rows("diff", "--run", 3, "-O", "-", status=4)
+    said = {(r["change"], r["url"]): r["detail"] for r in rows if not r["change"].startswith("link_")}
+    assert {key: detail for key, detail in said.items() if detail != "only the surroundings"} == {
+        ("newly_broken", "/gone"): "404 Not Found",
+        ("page_hidden", "/hides"): "noindex",
+        ("page_hidden", "/moves"): "its canonical is https://staging.test/moves",
+        ("page_hidden", "/barred"): "forbidden by robots.txt",
+        ("page_shown", "/shows"): "was: noindex",
+        ("page_changed", "/titled"): "title and description",
+        ("page_changed", "/post"): "main text",
+    }
+
+
+def test_a_shared_widget_is_one_line(runs):
+    table = runs.cli("diff", "--run", 3, status=4).stdout.replace(runs.site.origin, "")
+    assert table.count("surroundings") == 1
+    assert "and 5 more pages: only the surroundings; gained /post; lost /still" in table
+    assert "\nlink_" not in table
+
+
+def test_a_run_that_failed_by_max_loss_can_be_compared(runs):
+    done = runs.cli("diff", "--run", 4, "--only", "page_hidden", status=4)
+    assert "6 page_hidden" in done.stdout
+    assert "max_loss" in done.stderr
+
+
+def test_runs_of_different_starts_are_refused(runs):
+    assert "source=" in runs.cli("diff", status=2).stderr
+
+
+def test_a_run_without_the_newer_facts_raises_no_false_alarm(runs):
+    crawl = open_crawl(str(runs.cli.crawl_folder), None)
+    old, new = (Graph(crawl.db, crawl.run(3)) for _ in range(2))
+    crawl.db.close()
+    for node in old.nodes:  # as version 0.1.0 stored it
+        page, node.visit.version = node.page, node.visit.version and -1
+        page.size = page.content_sum = None
+        page.description = page.h1 = page.canonical = ""
+    assert find_changes(old, new) == find_changes(new, old) == []
+    found = {problem.problem for problem in find_problems(old, Selection(["all"]).checks)}
+    assert found == {"broken_link", "redirect", "noindex"}

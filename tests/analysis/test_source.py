@@ -1,0 +1,75 @@
+"""What `source=` may read, and where it may send a login."""
+
+from base64 import b64encode
+
+import pytest
+
+from tests.analysis.builds import SITE
+from tests.support.crawled import assert_plain_failure
+from tests.support.network import StubNetwork
+from tests.support.site import page, plain
+from webcrawl.commands.builds import site_address
+
+
+def test_nothing_outside_the_folder_is_read_and_no_delay_is_kept(cli):
+    (build := cli.folder / "build").mkdir()
+    (cli.folder / "outside.html").write_text("<title>Outside</title>")
+    (build / "link.html").symlink_to(cli.folder / "outside.html")
+    (build / "up").symlink_to(cli.folder)
+    (build / "alias.html").symlink_to("index.html")
+    (build / "robots.txt").write_text("User-agent: *\nCrawl-delay: 100\n")
+    escapes = (
+        "..%2Foutside.html",
+        "%2e%2e%2foutside.html",
+        f"/{cli.folder}/outside.html".replace("/", "%2F"),
+    )
+    others = ("link.html", "up/outside.html", "%00", "alias.html", "http://docs.example.test/alias.html")
+    (build / "index.html").write_text(page(*escapes, *others, title="Inside").body)
+    cli.crawl(SITE, source="build", DOWNLOAD_DELAY=100)
+    pages = {url.removeprefix(f"{SITE}/"): row for url, row in cli.pages().items()}
+    assert {url for url, row in pages.items() if row["status"] == 200} == {"", *others[3:]}
+    assert pages["link.html"]["outcome"] == pages["up/outside.html"]["outcome"] == "excluded"
+
+
+@pytest.mark.parametrize(
+    ("canonical", "listed", "address"),
+    [
+        ("https://a.test/", [], "https://a.test/"),
+        ("https://a.test/v2/index.html", [], "https://a.test/v2/"),
+        ("", ["https://a.test/project", "https://a.test/project/guide/"], "https://a.test/project/"),
+        ("", ["https://a.test/guide/a.html", "https://a.test/guide/b.html"], "https://a.test/"),
+        ("/", [], "http://my-site.invalid/"),
+    ],
+)
+def test_a_builds_address_comes_from_its_canonical_link_or_its_sitemap(tmp_path, canonical, listed, address):
+    (build := tmp_path / "My site").joinpath("guide").mkdir(parents=True)
+    (build / "index.html").write_text(f'<link rel="canonical" href="{canonical}">')
+    entries = "".join(f"<url><loc>{url}</loc></url>" for url in listed)
+    (build / "sitemap.xml").write_text(f"<urlset>{entries}</urlset>")
+    assert site_address(build) == address
+
+
+def test_a_build_that_is_served_under_a_path_answers_only_for_that_path(cli):
+    head = f'<link rel="canonical" href="{SITE}/project/">'
+    (cli.folder / "index.html").write_text(page("/project/gone", "/neighbour/", head=head).body)
+    table = cli("audit", ".", status=4).stdout
+    assert f"{SITE}/project/gone" in table
+    assert "Found 1 broken link." in table
+
+
+def test_staging_gets_the_login_and_opens_no_other_private_address(cli, serve):
+    staging = serve({"/": page("http://127.0.0.1:81/"), "/robots.txt": plain("")})
+    network = StubNetwork(cli, staging)
+    source = staging.url.replace("//", "//ann:sesame@")
+    done = cli.crawl(SITE, source=source, external="yes", request_headers="X-Key: open")
+    assert {(hit.headers["Authorization"], hit.headers["X-Key"]) for hit in staging.log} == {
+        (f"Basic {b64encode(b'ann:sesame').decode()}", "open")
+    }
+    assert network.connections == {("127.0.0.1", staging.port)}
+    stored = b"".join(path.read_bytes() for path in cli.crawl_folder.iterdir())
+    assert b"sesame" not in stored + done.stderr.encode()
+
+
+def test_a_login_for_https_is_not_sent_to_staging_in_the_clear(cli):
+    done = cli.crawl(SITE, source="http://staging.invalid/", request_headers="X-Key: open", status=2)
+    assert_plain_failure(done, "unencrypted")

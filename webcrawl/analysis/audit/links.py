@@ -1,0 +1,145 @@
+"""The checks of where links lead."""
+
+import re
+from collections.abc import Iterator
+
+from webcrawl.analysis.audit.check import Check, Problem, Site, TargetCheck
+from webcrawl.analysis.graph import Node
+from webcrawl.items import Link, Page
+from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
+
+GONE = (404, 410)
+PERMANENT = (301, 308)
+
+# A whole part of a title or heading must say so: "Why is my file not found?" is an article.
+_NOT_FOUND = re.compile(
+    r"(?:(?:oops|sorry|error|http|404)\W*)*(?:404\W*(?:error|page)?"
+    r"|(?:(?:the|this|that|requested) )*(?:(?:page|file|article|product|topic|post|content|url) )?"
+    r"(?:you (?:requested|(?:are|were) looking for) )?"
+    r"(?:(?:was |is )?not found|(?:can.?t|cannot|could not|couldn.t) be found|(?:does not|doesn.t) exist(?: yet)?"
+    r"|no longer exists)|(?:we )?(?:can.?t|cannot|could not|couldn.t) find (?:the|this|that) page.*"
+    r"|nothing (?:found|here)|no such page|(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)"
+    r"|página no encontrada|página não encontrada|pagina non trovata|pagina niet gevonden|страница не найдена"
+    r"|ページが見つかりません|页面未找到|页面不存在)\W*(?:404\W*)?",
+    re.IGNORECASE,
+)
+_TITLE_PARTS = re.compile(r" [-–—·»] |[|:]")
+_NOTICE_SIZE = 1500  # bytes of text; a longer page is about that error
+_LEADS_HOME = re.compile(r"/(?:home|index|(?:log|sign)[-_]?(?:in|out)|lang(?:uage)?|locale)\b", re.IGNORECASE)
+
+
+def refuses_crawlers(node: Node) -> bool:
+    return not node.internal and node.page.turns_crawlers_away
+
+
+def is_broken(node: Node) -> bool:
+    return node.page.outcome in ("http_error", "network_error") and not refuses_crawlers(node)
+
+
+def why_broken(node: Node) -> str | None:
+    final = node.final
+    if final is None or not is_broken(final):
+        return None
+    detail = f"{final.page.status or ''} {final.page.detail}".strip()
+    return detail if final is node else f"{detail}, after a redirect to {final.url}"
+
+
+def says_not_found(page: Page) -> bool:
+    if not page.has_html or page.size is None or page.content_size > _NOTICE_SIZE:
+        return False
+    parts = [*_TITLE_PARTS.split(page.title), page.h1]
+    return any(len(part) < 100 and _NOT_FOUND.fullmatch(part.strip()) for part in parts)
+
+
+def why_soft_404(node: Node) -> str | None:
+    final = node.final
+    if final is None or final.page.outcome != "ok":
+        return None
+    if says_not_found(final.page) and "?" not in node.url.partition("/search")[2]:
+        where = "it" if final is node else f"it redirects to {final.url}, which"
+        return f"{where} answers {final.page.status} but says that it is not found"
+    if final is node or node.page.sets_cookie:
+        return None
+    path = node.url[len(origin_of(node.url)) :].partition("?")[0]
+    is_deep = "/" in path.strip("/") and not _LEADS_HOME.search(path)
+    fronts = (step for step in node.chain[1:] if step.url == origin_of(step.url) + "/")
+    if is_deep and any(host_of(front.url) == host_of(node.url) for front in fronts):
+        return "it redirects to the front page"
+    return None
+
+
+def _hops(node: Node) -> str:
+    return " -> ".join(step.url for step in node.chain)
+
+
+class BrokenLink(TargetCheck):
+    name, heading, weight = "broken_link", "Broken links", "failure"
+    remedy = "Correct or remove the link, or bring its target back."
+
+    def fault(self, node: Node) -> str | None:
+        return why_broken(node)
+
+    def counts(self, link: Link, target: Node) -> bool:
+        return link.purpose != "form" or (target.final or target).page.status in GONE
+
+    def find(self, site: Site) -> Iterator[Problem]:
+        yield from super().find(site)
+        for node in site.sources:
+            for written, text in node.page.malformed.items():
+                yield Problem(self.name, written, node.url, text, None, "no browser can open this address")
+
+
+class RedirectLoop(TargetCheck):
+    name, heading, weight = "redirect_loop", "Redirect loops", "failure"
+    remedy = "Change one of the redirects so that it leads to a page."
+
+    def fault(self, node: Node) -> str | None:
+        return None if node.final else _hops(node)
+
+
+class RedirectChain(TargetCheck):
+    name, heading = "redirect_chain", "Redirect chains"
+    remedy = "Link straight to the last address of the chain."
+
+    def fault(self, node: Node) -> str | None:
+        return _hops(node) if node.forward and node.final and len(node.chain) > 2 else None
+
+
+class Soft404(TargetCheck):
+    name, heading = "soft_404", "Soft 404s"
+    remedy = "Correct or remove the link, and have the server answer 404 for what is gone."
+
+    def fault(self, node: Node) -> str | None:
+        return why_soft_404(node)
+
+
+class Redirect(TargetCheck):
+    """A link that another check reports is left to that one."""
+
+    name, heading, of_start_urls = "redirect", "Redirects", False
+    remedy = "Link to the address that it redirects to."
+
+    def fault(self, node: Node) -> str | None:
+        final, page = node.final, node.page
+        if final is None or len(node.chain) != 2 or not (node.internal or page.status in PERMANENT):
+            return None
+        return None if is_broken(final) or why_soft_404(node) else f"{page.status}: write {final.url}"
+
+    def counts(self, link: Link, target: Node) -> bool:
+        return super().counts(link, target) and link.kind not in ("listed", "sitemap", "alternate")
+
+
+class MixedContent(Check):
+    name, heading, of_links, needs = "mixed_content", "Mixed content", True, "assets=yes"
+    remedy = "Load it over https: browsers block it, or mark the page as not secure."
+
+    def find(self, site: Site) -> Iterator[Problem]:
+        plain = {
+            node: None
+            for node in site.graph.nodes
+            if node.url.startswith("http:") and not is_this_machine(split_origin(origin_of(node.url))[0])
+        }
+        for source, link, target in site.links_to(plain):
+            is_loaded = link.kind in ("asset", "frame") and link.purpose != "mention"
+            if is_loaded and source.url.startswith("https:"):
+                yield self.at(target, "over http, on an https page", source.url, link.text)

@@ -1,0 +1,142 @@
+"""Reads webcrawl.toml: options, SETTINGS and an [audit] table."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from scrapy.settings import Settings
+
+from webcrawl.commands.flags import SETTING_FLAGS
+from webcrawl.errors import UsageError
+from webcrawl.options import DECLARED, read_option, values
+
+DEFAULT_FILE = Path("webcrawl.toml")
+STARTS = frozenset({"start_url", "start_file"})
+_AUDIT_KEYS = ("ignore", "checks", "fail_on")
+# What stands between the values of a list, by the option's reader.
+_SEPARATORS: dict[Callable[[str], Any], str] = {
+    values.names: ",",
+    values.regex: "|",
+    values.header_lines: "\n",
+}
+# The options that may be written as a table, with what joins a name to its value, and one pair to the next.
+_TABLES = {"request_headers": (": ", "\n"), "fields": ("=", "; ")}
+_PASSWORD_KEY = re.compile(r"pass(?:word|wd|phrase)|_pass$|secret", re.IGNORECASE)
+_PASSWORD_IN_URL = re.compile(
+    r"^(?:\w+://)?[^/?#:@\s]*:[^/?#\s]+@|(?:^|[?&])[^=&/]*(?:pass(?:word|wd)?|pwd)=", re.IGNORECASE
+)
+_MAY_HOLD_A_LOGIN = ("start_url", "login_url", "login_fields", "store", "source", "sitemap")
+
+
+@dataclass
+class Config:
+    path: Path | None = None
+    options: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    audit: dict[str, list[str]] = field(default_factory=dict)
+
+    def under(self, typed: dict[str, str]) -> dict[str, str]:
+        """The command line wins. A start that is typed replaces the file's, of either kind."""
+        replaced = STARTS if typed.keys() & STARTS else ()
+        return {name: value for name, value in self.options.items() if name not in replaced} | typed
+
+    def apply_settings(self, settings: Settings) -> None:
+        """Call it before the command line's own are set, which then win."""
+        if self.path:
+            settings.setdict(self.settings | {"CONFIG_FILE": str(self.path)}, "cmdline")
+
+
+def read_config(typed: str | None) -> Config:
+    path = Path(typed).expanduser() if typed else DEFAULT_FILE
+    if not typed and not path.is_file():
+        return Config()
+    import tomllib
+
+    from webcrawl.options.files import read_text
+
+    try:
+        table = tomllib.loads(read_text("the config file", path))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f'{path} is not valid TOML: {error}. Write lines such as scope = "domain".'
+        ) from None
+    config = Config(path)
+    for key, value in table.items():
+        try:
+            _take(config, key if key.isupper() else key.replace("-", "_"), value, path.parent)
+        except UsageError as error:
+            raise UsageError(f"{path}: {error if key in str(error) else f'{key}: {error}'}") from None
+    return config
+
+
+def _take(config: Config, key: str, value: Any, folder: Path) -> None:
+    if _holds_a_password(key, value):
+        raise UsageError(
+            f"{key} holds a password, and such a file gets committed. Put it in the environment variable"
+            " WEBCRAWL_PASSWORD, or give this one on the command line."
+        )
+    if key == "audit" and isinstance(value, dict):
+        config.audit = {name.replace("-", "_"): _audit_values(name, given) for name, given in value.items()}
+    elif key.isupper() or key in SETTING_FLAGS:
+        name = SETTING_FLAGS[key][0] if key in SETTING_FLAGS else key
+        _check_setting(name, value)
+        config.settings[name] = value
+    else:
+        text = _as_typed(key, value, folder) if key in DECLARED else ""
+        read_option(key, text)
+        config.options[key] = text
+
+
+def _as_typed(key: str, value: Any, folder: Path) -> str:
+    """The value as it would follow -a. A path counts from the file's own folder."""
+    read = DECLARED[key].read
+    if isinstance(value, dict) and key in _TABLES:
+        joint, separator = _TABLES[key]
+        return separator.join(f"{name}{joint}{part}" for name, part in value.items())
+    if isinstance(value, list) and read in _SEPARATORS:
+        return _SEPARATORS[read].join(map(str, value))
+    if isinstance(value, dict | list):
+        raise UsageError(f"{key} takes one value, not a list or a table.")
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = str(value).strip()
+    is_path = read is values.file or (key == "source" and (folder / text).is_dir())
+    return str(folder / Path(text).expanduser()) if is_path and text else text
+
+
+def _audit_values(name: str, value: Any) -> list[str]:
+    if name.replace("-", "_") not in _AUDIT_KEYS:
+        raise UsageError(
+            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS)}. Options go above the first table."
+        )
+    given = value if isinstance(value, list) else [value]
+    if not all(isinstance(one, str) for one in given):
+        raise UsageError(f"audit.{name}: write a text in quotes, or a list of them.")
+    return given
+
+
+def _check_setting(name: str, value: Any) -> None:
+    from webcrawl.options.settings import check_effect, check_settings
+
+    settings = Settings()
+    try:
+        settings.set(name, value, "cmdline")
+    except (ValueError, TypeError, AttributeError):
+        raise UsageError(f"{name} takes a table.") from None
+    check_settings(settings)
+    check_effect(settings, has_callbacks=True)
+
+
+def _holds_a_password(key: str, value: Any) -> bool:
+    from webcrawl.options.secrets import is_credential
+
+    if _PASSWORD_KEY.search(key) and key not in DECLARED:
+        return True
+    if key in ("request_headers", "DEFAULT_REQUEST_HEADERS"):
+        lines = value if isinstance(value, dict | list) else str(value).splitlines()
+        return any(is_credential(str(line).partition(":")[0]) for line in lines)
+    if isinstance(value, dict):
+        return key != "fields" and any(_holds_a_password(name, inner) for name, inner in value.items())
+    return key in _MAY_HOLD_A_LOGIN and bool(_PASSWORD_IN_URL.search(str(value)))

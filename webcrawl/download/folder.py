@@ -1,0 +1,143 @@
+"""Answers from a build folder, as a static host would."""
+
+import mimetypes
+import os
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
+from time import monotonic
+from urllib.parse import quote, unquote
+
+from scrapy import Request
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.http import HtmlResponse, Response, TextResponse
+
+from webcrawl.download.source import Source
+from webcrawl.extract.pdf import PDF_TYPE
+from webcrawl.urls.hosts import origin_of
+
+INDEXES = ("index.html", "index.htm")
+_PAGES = (".html", ".htm", ".xhtml")
+_AT_THE_ROOT = ("/robots.txt", "/sitemap.xml")
+_UNESCAPED = "/!$&'()*+,;=:@[]|"  # as a browser leaves them in a path
+
+
+class FolderSource(Source):
+    """It looks paths up in listings of the folder and never joins them to it, so no URL leads outside."""
+
+    def __init__(self, folder: Path, start_url: str, *, max_size: int, reads_pdf: bool) -> None:
+        self._folder = folder
+        self._root = str(folder)  # pathlib would cost a tenth of the crawl
+        self._origin = origin_of(start_url)
+        self._max_size = max_size
+        self._read_types = ("xml", "gzip", "json", "javascript", *([PDF_TYPE] if reads_pdf else []))
+        self._list = cache(self._list_folder)
+        self._mount = self._find_mount(_path(start_url))
+
+    async def answer(self, request: Request) -> Response:
+        began, path = monotonic(), _path(request.url)
+        if path.startswith(self._mount) or path in _AT_THE_ROOT:
+            found = self._find(path.removeprefix(self._mount).split("/"))
+        elif path + "/" == self._mount:
+            found = self._root
+        else:
+            raise IgnoreRequest(f"outside {self._mount}, which is all that the source folder holds")
+        if found is None:
+            response = Response(request.url, 404)
+        elif isinstance(found, str):
+            address, mark, query = request.url.partition("?")
+            response = Response(request.url, 301, {"Location": f"{address}/{mark}{query}"})
+        elif found.is_symlink() and not self._holds(found):
+            raise IgnoreRequest("a symbolic link out of the source folder")
+        else:
+            response = self._serve(request.url, found)
+        request.meta["download_latency"] = monotonic() - began
+        return response
+
+    def other_pages(self, met: Collection[str]) -> list[str]:
+        paths = (_path(url) for url in met)
+        files = (
+            self._find(path[len(self._mount) :].split("/")) for path in paths if path.startswith(self._mount)
+        )
+        known = {file.path for file in files if isinstance(file, os.DirEntry)}
+        urls, folders = [], [(self._root, self._mount)]
+        for folder, path in folders:
+            for name, entry in self._list(folder).items():
+                if name.startswith(".") or entry.is_symlink():
+                    continue
+                if entry.is_dir():
+                    folders.append((entry.path, f"{path}{name}/"))
+                elif name.endswith(_PAGES) and entry.path not in known and name != "404.html":
+                    page = path if name == INDEXES[0] else path + name
+                    urls.append(self._origin + quote(os.fsencode(page), _UNESCAPED))
+        return sorted(urls)
+
+    def _find_mount(self, start: str) -> str:
+        """The path at which the folder is served: /docs/, if the start URL is there and the folder has no docs."""
+        segments = start.split("/")
+        for count in range(1, len(segments) + 1):
+            if self._find(segments[count:] or [""]) and (count < len(segments) or "." not in segments[-1]):
+                return "/".join(segments[:count]) + "/"
+        return "/"
+
+    def _find(self, segments: list[str]) -> os.DirEntry[str] | str | None:
+        """A file, or the folder of a URL that lacks its last slash."""
+        folder = self._root
+        *parents, name = segments
+        for parent in filter(None, parents):
+            entry = self._list(folder).get(parent)
+            if entry and entry.is_symlink() and not self._holds(entry):
+                return entry
+            if entry is None or not entry.is_dir():
+                return None
+            folder = entry.path
+        entries = self._list(folder)
+        for candidate in (name, f"{name}.html") if name else INDEXES:
+            if entry := entries.get(candidate):
+                if (entry.is_symlink() and not self._holds(entry)) or entry.is_file():
+                    return entry
+                if entry.is_dir() and any(index in self._list(entry.path) for index in INDEXES):
+                    return entry.path
+        return None
+
+    def _holds(self, link: os.DirEntry[str]) -> bool:
+        return Path(os.path.realpath(link)).is_relative_to(self._folder)
+
+    @staticmethod
+    def _list_folder(folder: str) -> dict[str, os.DirEntry[str]]:
+        """Names match exactly, as on the host, though this disk may ignore case."""
+        try:
+            with os.scandir(folder) as entries:
+                return {entry.name: entry for entry in entries}
+        except OSError:
+            return {}
+
+    def _serve(self, url: str, file: os.DirEntry[str]) -> Response:
+        content_type = _type(file.name.rpartition(".")[2].lower())
+        is_read = content_type.startswith("text/") or content_type.endswith(self._read_types)
+        try:
+            size = file.stat().st_size
+            if self._max_size and size > self._max_size:
+                if "html" in content_type:
+                    raise DownloadCancelledError(f"over {self._max_size:,} bytes (DOWNLOAD_MAXSIZE)")
+                is_read = False
+            with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+                body = opened.read() if is_read else b""
+        except OSError:
+            return Response(url, 403)
+        kind = HtmlResponse if "html" in content_type else TextResponse if is_read else Response
+        response = kind(url, body=body, flags=[] if is_read else ["cut"])
+        headers = {b"Content-Type": [content_type.encode()], b"Content-Length": [b"%d" % size]}
+        dict.update(response.headers, headers)
+        return response
+
+
+def _path(url: str) -> str:
+    return unquote(url[len(origin_of(url)) :].partition("?")[0].partition("#")[0], errors="surrogateescape")
+
+
+@cache
+def _type(extension: str) -> str:
+    """By Python's own table, which is the same on every machine."""
+    known = {".gz": "application/gzip", ".xhtml": "application/xhtml+xml", ".md": "text/markdown"}
+    return (known | mimetypes.MimeTypes().types_map[True]).get(f".{extension}", "application/octet-stream")

@@ -1,0 +1,22 @@
+"""What a backend of `source=` is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+
+from scrapy import Request
+from scrapy.http import Response
+
+
+class Source(ABC):
+    """Answers the site's requests in its server's place."""
+
+    @abstractmethod
+    async def answer(self, request: Request) -> Response:
+        """The response has the request's URL. IgnoreRequest leaves a URL unchecked, with its message as the reason."""
+
+    def other_pages(self, met: Collection[str]) -> list[str]:
+        """The URLs of the pages that it holds and that none of `met` leads to, if it can tell."""
+        return []
+
+    async def close(self) -> None:  # noqa: B027 (most have nothing to close)
+        pass

@@ -1,0 +1,55 @@
+"""What a page says of itself to search engines and to readers who cannot see it."""
+
+import re
+
+from webcrawl.extract.document import Document
+from webcrawl.extract.targets import label_of
+from webcrawl.extract.text import MAX_LINE, one_line
+from webcrawl.items import Link, Page
+from webcrawl.urls.resolve import as_requested
+
+_NEEDS_NO_ALT = "[aria-label],[aria-labelledby],[aria-hidden=true],[role=presentation],[role=none]"
+_NAMES_A_VERSION = re.compile("canonical|alternate", re.IGNORECASE).search
+_MOST_IMAGES = 20
+
+
+def read_facts(page: Page, document: Document, *, alternates: bool) -> None:
+    """With `alternates`, the other versions that it names become links too."""
+    tree = document.tree
+    if root := tree.root:
+        page.lang = one_line(root.attr("lang") or root.attr("xml:lang") or "")
+    for heading in tree.select("h1"):
+        if text := one_line(heading.text) or label_of(heading):
+            page.h1 = text.removesuffix("¶").rstrip()  # a manual's link to the heading
+            break
+    for image in tree.select("img:not([alt])"):
+        if len(page.images_without_alt) < _MOST_IMAGES and not image.matches(_NEEDS_NO_ALT):
+            page.images_without_alt.append(one_line(image.attr("src") or image.attr("data-src") or "")[:200])
+    for element in document.relations:
+        rel = element.attr("rel")
+        if not rel or not (alternates or _NAMES_A_VERSION(rel)):
+            continue
+        rels = rel.lower().split()
+        code = element.attr("hreflang") if "alternate" in rels else None
+        is_paging = alternates and not {"next", "prev"}.isdisjoint(rels)
+        if not (code is not None or is_paging or "canonical" in rels):
+            continue
+        if not (url := document.base.resolve(element.attr("href") or "#")):
+            continue
+        if code is not None:
+            page.hreflangs.append([one_line(code), as_requested(url)])
+        elif "canonical" in rels:
+            page.canonical = page.canonical or as_requested(url)
+        if alternates and (url := url.partition("#")[0]) != page.url:
+            page.links.append(Link(url, kind="alternate"))
+
+
+def anchors_of(document: Document) -> set[str]:
+    """The names that a #fragment can point at."""
+    tree = document.tree
+    names = {element.attr("id") or "" for element in tree.select("[id]")}
+    names.update(element.attr("name") or "" for element in tree.select("[name]") if element.tag == "a")
+    names.discard("")
+    together = "".join(names)
+    is_tidy = together.isprintable() and " " not in together and max(map(len, names), default=0) < MAX_LINE
+    return names if is_tidy else set(map(one_line, names))

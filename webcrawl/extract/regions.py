@@ -1,0 +1,61 @@
+"""Tells a page's content from its surroundings, by the landmarks of HTML and ARIA."""
+
+from turbohtml import Element, Text
+
+from webcrawl.items import Position
+
+LANDMARK_TAGS = ("header", "aside", "footer", "nav", "main")
+# Where regions nest, a later one here wins: a menu in a footer is a menu.
+_BY_TAG: dict[str, Position] = {"header": "header", "aside": "aside", "footer": "footer", "nav": "nav"}
+_TAG_BY_ROLE = {
+    "banner": "header",
+    "complementary": "aside",
+    "contentinfo": "footer",
+    "navigation": "nav",
+    "main": "main",
+}
+_MAIN = "main,[role=main]"
+_OWNERS = f"article,{_MAIN}"
+_PLACEHOLDER = "\0"  # which the parser leaves in no text
+
+
+class Regions:
+    def __init__(self, tagged: list[Element], with_roles: list[Element]) -> None:
+        """A role overrides the tag: <aside role="note"> is a footnote."""
+        self._found: dict[str, list[Element]] = {tag: [] for tag in LANDMARK_TAGS}
+        for element in with_roles:
+            if tag := _TAG_BY_ROLE.get(element.attr("role") or ""):
+                self._found[tag].append(element)
+        for element in tagged:
+            tag = element.tag
+            # An article's own header and footer are part of it (HTML-AAM, "header" and "footer").
+            if not (element.attr("role") or (tag in ("header", "footer") and element.closest(_OWNERS))):
+                self._found[tag].append(element)
+
+    def positions(self, tags: tuple[str, ...]) -> dict[Element, Position]:
+        """Of the elements with these tags that are outside the content."""
+        found: dict[Element, Position] = {}
+        for tag, position in _BY_TAG.items():
+            for region in self._found[tag]:
+                found.update(dict.fromkeys(region.iter_elements(tags), position))
+        return found
+
+    def texts(self, body: Element) -> tuple[bytes, bytes]:
+        """All the text and the content's alone, without white space. The long part is read only once."""
+        regions = [region for tag in _BY_TAG for region in self._found[tag]]
+        mains = [main for main in self._found["main"] if body in main.ancestors]
+        if len(mains) == 1:
+            content, placeholder = squeezed(mains[0].text), Text(_PLACEHOLDER)
+            mains[0].replace_with(placeholder)
+            whole = squeezed(body.text).replace(_PLACEHOLDER.encode(), content, 1)
+            placeholder.replace_with(mains[0])
+            regions = [region for region in regions if region.closest(_MAIN)]
+        else:
+            whole = content = squeezed(body.text)
+        for text in sorted((squeezed(region.text) for region in regions[:50]), key=len, reverse=True):
+            content = content.replace(text, b"", 1)
+        return whole, content
+
+
+def squeezed(text: str) -> bytes:
+    return text.encode().translate(None, b" \t\r\n")

@@ -1,0 +1,76 @@
+"""What answers in the site's place: `source=FOLDER` or `source=URL`."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from webcrawl.errors import UsageError
+from webcrawl.options import Options
+from webcrawl.options.limits import Politeness
+from webcrawl.options.secrets import PASSWORD_VARIABLE, Secrets
+from webcrawl.options.starts import Starts, requested, typed_url
+from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
+
+
+@dataclass(frozen=True)
+class StandIn:
+    start_url: str
+    folder: Path | None = None
+    server: str = ""  # an origin
+
+    @property
+    def name(self) -> str:
+        return self.server or str(self.folder)
+
+    def covers(self, url: str) -> bool:
+        """The start URL's host, over http or https, with or without www."""
+        return _site(url) == _site(self.start_url)
+
+    def paced(self, politeness: Politeness) -> Politeness:
+        host = host_of(self.start_url)
+        if self.folder:
+            return replace(politeness, local_host=host, folder_host=host)
+        return replace(politeness, local_host=host) if _is_local(self.server) else politeness
+
+
+def is_address(typed: str) -> bool:
+    """As against a path. A folder that exists wins, though it be named example.com."""
+    first = typed.partition("/")[0].strip(".")
+    return not os.path.isdir(typed) and (first == "localhost" or "." in first or ":" in first)  # noqa: PTH112
+
+
+def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn | None:
+    if not options.source:
+        return None
+    # One start URL may show under which path the site lies. A list of them says nothing of that.
+    start = starts.urls[0] if len(starts.urls) == 1 else origin_of(starts.urls[0]) + "/"
+    if len(set(map(_site, starts.urls))) > 1:
+        raise UsageError("source answers for one host, and start_file has several. Crawl one site at a time.")
+    if not is_address(options.source):
+        folder = Path(options.source).expanduser()
+        if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir can raise)
+            shown = options.source.rpartition("@")[2]
+            raise UsageError(f"source={shown}: there is no such folder. Name a build's folder, or a URL.")
+        return StandIn(start, folder=folder.resolve())
+    address = typed_url("source", options.source)
+    server = origin_of(requested(address))
+    if not start[len(origin_of(start)) :].startswith(address.pathname):
+        raise UsageError(f"source: a staging server must have the site's own paths. Type only {server}/.")
+    is_downgrade = start.startswith("https:") and server.startswith("http:") and not _is_local(server)
+    if is_downgrade and secrets.are_present:
+        raise UsageError(
+            f"source={server} would get the site's login unencrypted. Type its https:// address."
+        )
+    if address.username or address.password:
+        password = unquote(address.password) or os.environ.get(PASSWORD_VARIABLE, "")
+        secrets.grant_basic(server, unquote(address.username), password)
+    return StandIn(start, server=server)
+
+
+def _site(url: str) -> str:
+    return origin_of(url).partition("://")[2].removeprefix("www.")
+
+
+def _is_local(origin: str) -> bool:
+    return is_this_machine(split_origin(origin)[0])
