@@ -5,6 +5,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from time import monotonic
 
 import aiohttp
 from scrapy import Request, signals
@@ -13,6 +14,7 @@ from scrapy.exceptions import DownloadCancelledError, StopDownload
 from scrapy.http import Headers
 from twisted.python.failure import Failure
 
+from webcrawl.download.client import TimedResponse
 from webcrawl.download.codings import decode
 from webcrawl.download.failures import LastingError
 from webcrawl.download.requests import fetch_of, is_robots
@@ -24,16 +26,19 @@ from webcrawl.extract.reading import Role
 from webcrawl.items import CSS_TYPE, HTML_TYPES, SVG_TYPE, XML_TYPES
 from webcrawl.plan import Plan
 from webcrawl.policies import robots
+from webcrawl.run.transfer import Truncation
 
 # A body that nobody reads is still taken up to this size, which keeps the connection open.
 _UNWANTED = 256 << 10
 _PATIENCE = 1.0
+_ARCHIVES_PATIENCE = 0.8  # of DOWNLOAD_TIMEOUT, so that an endless stream is cut and not an error
 _SNIFFED = 1445
 
 
 @dataclass(slots=True)
 class Body:
     sent: bytes = b""  # as the server encoded it
+    truncated: Truncation = "unspecified"  # why `sent` is not all of it
     content: bytes = b""
     flags: list[str] = field(default_factory=list)  # for the response
     stop: StopDownload | None = None  # that a signal handler raised
@@ -45,31 +50,36 @@ class BodyReader:
         self._max_size = plan.limits.body_size
         self._keeps_all = plan.overrides.has_callbacks
         self._is_cached = plan.is_cached
+        self._is_archived, self._timeout = plan.options.warc, plan.limits.timeout
         self._wanted_types = HTML_TYPES | {"text/plain"} if plan.reading.text else HTML_TYPES
         self._wanted_types |= {PDF_TYPE} if plan.reading.reads_pdf else set()
         self._wanted_types |= {SVG_TYPE, CSS_TYPE} if plan.reading.assets else {SVG_TYPE}
         self._fails_on_loss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
 
     async def read(
-        self, request: Request, answer: aiohttp.ClientResponse, headers: Headers, kind: str
-    ) -> Body:
-        """`kind` is the media type that the response declares, if any."""
+        self, body: Body, request: Request, answer: TimedResponse, headers: Headers, kind: str
+    ) -> None:
+        """Fills `body`, which keeps what has come if this raises. `kind` is the declared media type, if any."""
         size, coding = (
             answer.content_length,
             b",".join(dict.get(headers, b"Content-Encoding", ())).decode("latin-1"),
         )
         if stop := self._tell(signals.headers_received, request, headers=headers, body_length=size):
-            return Body(flags=["download_stopped"], stop=stop)
-        start = b""
-        while not kind and len(start) < _SNIFFED and (chunk := await answer.content.readany()):
-            start += chunk
-        kind = kind or sniffed_type(_leniently(start, coding, _UNWANTED))
+            body.flags, body.stop = ["download_stopped"], stop
+            return
+        while not kind and len(body.sent) < _SNIFFED and (chunk := await answer.content.readany()):
+            body.sent += chunk
+        kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
         limit, is_wanted = self._limit(request, answer.status, kind)
         limit = limit or sys.maxsize - 1
         # The first part of an oversized robots.txt still counts.
         is_needed = is_wanted or (is_robots(request) and answer.status < 300)
-        is_over = size and size > limit and request.method != "HEAD" and (is_wanted or not is_needed)
-        body = Body(start) if is_over else await self._receive(request, answer, start, limit, is_needed)
+        most = max(limit, self._max_size or sys.maxsize) if self._is_archived and not is_wanted else limit
+        is_over = size and size > most and request.method != "HEAD" and (is_wanted or not is_needed)
+        if is_over:
+            body.truncated = "length"
+        else:
+            await self._receive(body, request, answer, most, is_needed)
         is_whole = is_needed and not body.flags
         body.content = (decode if is_whole else _leniently)(body.sent, coding, limit) if coding else body.sent
         if is_over or max(len(body.sent), len(body.content)) > limit:
@@ -83,27 +93,36 @@ class BodyReader:
             and not _is_sitemap(request)
         ):
             raise LastingError("the body is compressed more often than it says")
-        return body
 
     async def _receive(
-        self, request: Request, answer: aiohttp.ClientResponse, start: bytes, limit: int, is_needed: bool
-    ) -> Body:
-        body, chunks, size = Body(), [start], len(start)
-        read = answer.content.readany if is_needed else _impatient(answer)
+        self, body: Body, request: Request, answer: TimedResponse, limit: int, is_needed: bool
+    ) -> None:
+        chunks, size = [body.sent] if body.sent else [], len(body.sent)
+        read = answer.content.readany if is_needed else _impatient(answer, self._patience(request, answer))
+        body.truncated = "time"  # stands if the download's own timeout cancels this
         try:
             while size <= limit and not body.stop and (chunk := await read()):
                 chunks.append(chunk)
                 size += len(chunk)
                 body.stop = self._tell(signals.bytes_received, request, data=chunk)
+            body.truncated = "" if answer.content.at_eof() else "unspecified" if body.stop else "length"
         except TimeoutError:
             body.flags = ["cut"]
         except (aiohttp.ClientPayloadError, aiohttp.ClientOSError):
+            body.truncated = "disconnect"
             if is_needed and request.meta.get("download_fail_on_dataloss", self._fails_on_loss):
                 raise
             body.flags = ["dataloss", "cut"]
-        body.sent = b"".join(chunks if start else chunks[1:])
+        finally:
+            body.sent = b"".join(chunks)
         body.flags += ["download_stopped"] if body.stop else []
-        return body
+
+    def _patience(self, request: Request, answer: TimedResponse) -> float:
+        """Seconds to wait for a body that the crawl does not read."""
+        if not self._is_archived:
+            return _PATIENCE
+        timeout = request.meta.get("download_timeout", self._timeout) or 3600
+        return float(answer.written + timeout * _ARCHIVES_PATIENCE - monotonic())
 
     def _limit(self, request: Request, status: int, content_type: str) -> tuple[int, bool]:
         """The most bytes to read, and whether the body is wanted whole."""
@@ -140,9 +159,9 @@ def _leniently(body: bytes, coding: str, limit: int) -> bytes:
     return b""
 
 
-def _impatient(answer: aiohttp.ClientResponse) -> Callable[[], Awaitable[bytes]]:
+def _impatient(answer: aiohttp.ClientResponse, patience: float) -> Callable[[], Awaitable[bytes]]:
     """For a body that nobody reads: it may be a stream that never ends."""
-    deadline = asyncio.get_running_loop().time() + _PATIENCE
+    deadline = asyncio.get_running_loop().time() + patience
 
     async def read() -> bytes:
         if answer.content.is_eof():

@@ -18,16 +18,17 @@ from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from webcrawl.download import client
-from webcrawl.download.body import BodyReader
+from webcrawl.download.body import Body, BodyReader
 from webcrawl.download.failures import LastingError, LocalError, SlowBodyError, StaleConnectionError
 from webcrawl.download.guard import Guard
 from webcrawl.download.requests import fetch_of
 from webcrawl.download.tls import tls_context
 from webcrawl.errors import UsageError
 from webcrawl.extract.document import declared_type, sniffed_type
-from webcrawl.extract.headers import as_text
+from webcrawl.extract.headers import as_bytes, as_text
 from webcrawl.items import INCOMPLETE_CHAIN
 from webcrawl.run.crawl import Crawl
+from webcrawl.run.transfer import Transfer
 from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
 
 # Idle connections hold up a server on this machine that serves one at a time.
@@ -50,6 +51,7 @@ class HttpHandler(BaseDownloadHandler):
         named = filter(None, (plan.sitemap, plan.secrets.login_url, staging))
         self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
         self._body = BodyReader(crawler, plan)
+        self._on_transfer = Crawl.of(crawler).on_transfer
         self._sessions: dict[tuple[bool, float], aiohttp.ClientSession] = {}
         self._tls: ssl.SSLContext | None = None
 
@@ -117,7 +119,12 @@ class HttpHandler(BaseDownloadHandler):
         for name, value in answer.raw_headers:
             dict.setdefault(headers, name.title(), []).append(value)
         content_type = declared_type(answer.headers.get("Content-Type", ""))
-        body = await self._body.read(request, answer, headers, content_type)
+        body = Body()
+        try:
+            await self._body.read(body, request, answer, headers, content_type)
+        finally:
+            if self._on_transfer:
+                self._on_transfer(_transfer(request, answer, body))
         if dict.pop(headers, b"Content-Encoding", None):  # which has been undone
             dict.pop(headers, b"Content-Length", None)
         response = _response_class(content_type or sniffed_type(body.content))(
@@ -126,7 +133,7 @@ class HttpHandler(BaseDownloadHandler):
             body=body.content,
             flags=body.flags,
             ip_address=_address(answer.peer[0]) if answer.peer else None,
-            protocol=f"HTTP/1.{answer.version.minor if answer.version else 1}",
+            protocol=_protocol(answer),
         )
         response.headers = headers
         if "cut" in body.flags:  # a part of a body must not stand for the whole
@@ -150,6 +157,25 @@ class HttpHandler(BaseDownloadHandler):
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
+
+
+def _protocol(answer: client.TimedResponse) -> str:
+    return f"HTTP/1.{answer.version.minor if answer.version else 1}"
+
+
+def _transfer(request: Request, answer: client.TimedResponse, body: Body) -> Transfer:
+    sent = answer.request_info.headers.items()
+    return Transfer(
+        request=request,
+        request_headers=[(name.encode(), as_bytes(value.encode())) for name, value in sent],
+        protocol=_protocol(answer),
+        status=answer.status,
+        reason=answer.reason or "",
+        headers=answer.raw_headers,
+        body=body.sent,
+        truncated=body.truncated,
+        address=answer.peer[0] if answer.peer else "",
+    )
 
 
 def _name(url: str) -> str:
