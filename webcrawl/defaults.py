@@ -19,6 +19,7 @@ OUTAGE_TIMEOUT = 60  # that a site may stay down
 WORKER_TIMEOUT = 15  # that a worker of a shared crawl may stay silent
 
 PRINT_LINKS = True  # to standard output, if there is no feed
+WARC_FILE_SIZE = 10**9  # bytes, as WARC 1.1 suggests
 
 # Each of these would open a port.
 TELNETCONSOLE_ENABLED = False

@@ -98,6 +98,10 @@ class Plan:
             raise UsageError(
                 "the HTTP cache would take source's pages for the site's. Leave HTTPCACHE_ENABLED off."
             )
+        if options.warc and self.is_cached:
+            raise UsageError(
+                "the archive would lack what the HTTP cache answers. Leave HTTPCACHE_ENABLED off."
+            )
         self._sample = read_sample(options.sample) if options.sample else ""
         self.reading = Reading(
             assets=options.assets,

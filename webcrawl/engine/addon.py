@@ -154,6 +154,8 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
         headers["Accept-Language"] = ",".join(plan.options.language).replace("_", "-")
     force("CONCURRENT_REQUESTS", plan.limits.slots)
     force("DEFAULT_REQUEST_HEADERS", {k: v for k, v in headers.items() if not is_credential(k)})
+    if plan.options.warc:
+        settings["EXTENSIONS_BASE"]["webcrawl.extensions.warc.WarcArchive"] = 0
     if plan.options.render:
         from webcrawl.render.launch import browser_settings
 

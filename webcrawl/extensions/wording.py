@@ -57,7 +57,8 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
     if crawl.sinks_are_whole:
         feeds = [name for name in crawl.feed_names if crawl.feeds_are_written and name != "stdout:"]
-        lines.append(f"Files: {', '.join([*feeds, str(crawl.folder.path / LINKS_FILE)])}")
+        own_files = [LINKS_FILE, "warc"] if crawl.plan.options.warc else [LINKS_FILE]
+        lines.append(f"Files: {', '.join([*feeds, *(str(crawl.folder.path / name) for name in own_files)])}")
     return lines
 
 

@@ -72,7 +72,7 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
     page.robots_tag = robots_tag(response)
     for value in page.robots_tag.splitlines():
         _apply_robots_tag(page, value, reading.robots_token)
-    if reading.fields and page.content_type in HTML_TYPES:
+    if reading.fields and page.has_html:
         page.fields = read_fields(response, reading.fields)
     if reading.text:
         page.headers = _public_headers(response, reading.secrets)

@@ -167,7 +167,7 @@ class Dispatcher:
             fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE
         elif self._plan.options.fragments:
             fetch.role = Role.ANCHORS
-        revalidate(fetch, self._plan, versions, self._writer.run)
+        revalidate(fetch, self._plan, versions, self._writer.captures, self._writer.run)
         if entry.url.endswith("/robots.txt") and not fetch.known:  # linked, and fetched already
             stored = self._robots.answer(origin_of(entry.url))
             if stored and stored[0].url == entry.url:

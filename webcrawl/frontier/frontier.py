@@ -69,6 +69,7 @@ class Frontier:
         self._flushed_at = self._share_at = monotonic()
         self._has_room, self._is_closed = True, False
         self._is_ranked = plan.options.rank.lower() != "breadth"
+        self.before_commit: Callable[[], None] = lambda: None  # called inside the transaction
         self.covers = self._discovery.scope.covers
         self.has_start_page = bool(self._discovery.start_pages)  # that is committed
         self.end_reason = ""  # the end condition that was met, here or by another worker
@@ -270,6 +271,7 @@ class Frontier:
             return
         batch, writer.batch, self._is_closed = writer.batch, Batch(), True
         with self._store.db.writing():
+            self.before_commit()
             if self._leases is None or self._leases.renew():
                 self._wake(writer.write(batch))
                 for entry in [result.entry for result in batch.results] + batch.refused:

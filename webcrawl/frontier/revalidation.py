@@ -8,6 +8,7 @@ from webcrawl.frontier.fetch import Fetch
 from webcrawl.options import Options
 from webcrawl.plan import Plan
 from webcrawl.policies.revisit import POLICIES
+from webcrawl.store.captures import Captures
 from webcrawl.store.database import Database
 from webcrawl.store.history import ChangeHistory
 from webcrawl.store.runs import Run, Runs
@@ -33,10 +34,12 @@ def _last_whole_run(runs: list[Run]) -> int:
     return max((run.id for run in whole if extent(run.options) == extent(runs[-1].options)), default=0)
 
 
-def revalidate(fetch: Fetch, plan: Plan, versions: Versions, run: int) -> None:
+def revalidate(fetch: Fetch, plan: Plan, versions: Versions, captures: Captures, run: int) -> None:
     """Make the request conditional, or answer it from the store if the page is not due."""
     previous, options = fetch.previous, plan.options
     if previous is None or fetch.earlier or plan.fetches_in_full(is_internal=fetch.is_internal):
+        return
+    if options.warc and not captures.holds(fetch.entry.url, previous):
         return
     if fetch.role in (Role.SITEMAP, Role.ANCHORS, Role.STATUS):
         has_enough = previous.reading == ("" if fetch.role is Role.STATUS else fetch.role.name.lower())

@@ -46,7 +46,7 @@ class BatchWriter:
         self._began = time.monotonic() - store.run.elapsed
         self.run = store.run.id
         self.has_past = store.has_past
-        self.notes, self.versions = store.notes, store.versions
+        self.notes, self.versions, self.captures = store.notes, store.versions, store.captures
         self.queue = Queue(store.db, self.run)
         self.tally = store.run.tally  # as committed, by all workers
         self.batch = Batch()

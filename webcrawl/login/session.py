@@ -51,7 +51,8 @@ class LoginSession:
         if request.meta.get(_LOGIN) != _CHECKING:
             request.meta[_LOGIN] = self._form.number
         response = self._form.led_to.pop(request.fetch.entry.url, None)
-        return response.replace(request=request) if response else None
+        # An archive has no part of a login, so it needs that page fetched again.
+        return response.replace(request=request) if response and not self._crawl.plan.options.warc else None
 
     async def answered(self, request: FrontierRequest, response: Response) -> Response:
         if request.meta.get(_LOGIN) == _CHECKING:

@@ -74,7 +74,7 @@ class FormLogin:
         """The answers along its redirects."""
         answers: list[Response] = []
         while len(answers) <= self._plan.limits.redirects:
-            request.meta.update(own_meta())
+            request.meta.update(own_meta(), dont_archive=True)
             answers.append(await self._download(request, 1 if has_password else _TRIES))
             target = redirect_target(answers[-1])
             if not target:

@@ -1,7 +1,7 @@
 """Checks what the user typed, before any request."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from webcrawl.errors import UsageError
 from webcrawl.options.declared import Declaration, Options
@@ -40,7 +40,7 @@ def read_options(given: Mapping[str, object]) -> Options:
             )
     if options.budget is not None and options.revisit == "none":
         raise UsageError("budget has no effect with revisit=none. Leave one of them out.")
-    return options
+    return replace(options, assets=True) if options.warc and "assets" not in given else options
 
 
 def read_option(name: str, value: str) -> object:

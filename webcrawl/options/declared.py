@@ -68,6 +68,8 @@ class Options:
     rows: str = option(
         "edges", values.choice("edges", "pages"), "What the feeds get a row for: edges or pages."
     )
+    warc: bool = option(False, values.yes_or_no, "Archive every exchange as WARC. It implies assets.")
+
     rank: str = option("breadth", values.text, "What to fetch first: a ranker's name, or a dotted class.")
     sample: Path | None = option(None, values.file, "A text or HTML file on the subject that you want.")
     max_pages: int = option(0, values.count, "End after this many requests for pages. 0 lifts it.")

@@ -31,7 +31,7 @@ _BY_NAME: dict[str, tuple[_Check, str]] = {
     "FEED_EXPORT_ENCODING": (lambda s, name: codecs.lookup(s[name]), "an encoding such as utf-8"),
     **dict.fromkeys(("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "DNS_TIMEOUT", "OUTAGE_TIMEOUT"), _SECONDS),
     **dict.fromkeys(
-        ("CONCURRENT_REQUESTS_PER_DOMAIN", "WORKER_TIMEOUT"),
+        ("CONCURRENT_REQUESTS_PER_DOMAIN", "WORKER_TIMEOUT", "WARC_FILE_SIZE"),
         (lambda s, name: s.getint(name) > 0, "a whole number, 1 or more"),
     ),
     "TELNETCONSOLE_ENABLED": _BY_TYPE[bool],

@@ -21,6 +21,7 @@ from webcrawl.run.endings import COMPLETE, Ending
 from webcrawl.run.loss import describe_loss
 from webcrawl.run.outputs import Outputs
 from webcrawl.run.resume import choose_run, open_store
+from webcrawl.run.transfer import Transfer
 from webcrawl.store.history import ChangeHistory
 from webcrawl.store.results import Result
 from webcrawl.store.run_store import RunStore
@@ -52,6 +53,7 @@ class Crawl:
         self.found_script_shell = False
         self.turns: dict[Request, Fetch] = {}  # the requests that hold a place in their host's pace
         self.may_send: Callable[[], bool] = lambda: True  # a login holds pages back
+        self.on_transfer: Callable[[Transfer], None] | None = None  # an archive listens
         self.after_commit: list[Callable[[list[Result]], None]] = []
         self.write_unstored: Callable[[Any], None] = lambda item: None  # to the feeds
         self.after_last_commit: list[Callable[[], None]] = []

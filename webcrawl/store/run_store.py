@@ -1,5 +1,6 @@
 """The store as one process of one run sees it."""
 
+from webcrawl.store.captures import Captures
 from webcrawl.store.database import Database
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.notes import Notes
@@ -16,5 +17,6 @@ class RunStore:
         self.has_past = is_resumed or db.shared  # whether another process may have left notes
         self.notes = Notes(db, run.id)
         self.versions = Versions(db)
+        self.captures = Captures(db)
         self.results = Results(db, run.id, worker)
         self.fingerprints = Fingerprints(db, run.id)

@@ -23,6 +23,10 @@ _MIGRATIONS = (
     CREATE INDEX frontier ON visits (run, host, score DESC, via, depth, url) WHERE host IS NOT NULL;
     ALTER TABLE history ADD COLUMN reader INTEGER NOT NULL DEFAULT 1;
     UPDATE notes SET topic = 'start_page' WHERE topic = 'landing';
+    CREATE TABLE captures (
+        key TEXT PRIMARY KEY, file TEXT NOT NULL, record TEXT NOT NULL, target TEXT NOT NULL,
+        date TEXT NOT NULL, digest TEXT NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL
+    );
     DELETE FROM fingerprints;
     DELETE FROM sketches
     """,
@@ -56,6 +60,10 @@ CREATE TABLE history (
     intervals INTEGER NOT NULL, changes INTEGER NOT NULL,
     changed_time {real} NOT NULL, steady_time {real} NOT NULL, planned_for INTEGER NOT NULL,
     reader INTEGER NOT NULL
+);
+CREATE TABLE captures (
+    key TEXT PRIMARY KEY, file TEXT NOT NULL, record TEXT NOT NULL, target TEXT NOT NULL,
+    date TEXT NOT NULL, digest TEXT NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL
 );
 CREATE TABLE notes (
     run INTEGER NOT NULL, topic TEXT NOT NULL, name TEXT NOT NULL, value {blob} NOT NULL,
