@@ -9,6 +9,7 @@ from webcrawl.extract.document import media_type
 from webcrawl.extract.reading import Role
 from webcrawl.items import HTML_TYPES
 from webcrawl.run.crawl import Component
+from webcrawl.urls.routes import route_of
 
 
 class RenderMiddleware(Component):
@@ -23,6 +24,6 @@ class RenderMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         fetch = fetch_of(request)
         is_page = fetch and fetch.is_internal and fetch.role is not Role.SITEMAP and response.status == 200
-        if is_page and media_type(response) in HTML_TYPES and "rendered" not in response.flags:
-            return await self._browser.render(response)
+        if fetch and is_page and media_type(response) in HTML_TYPES and "rendered" not in response.flags:
+            return await self._browser.render(response, route_of(fetch.entry.url))
         return response

@@ -21,6 +21,8 @@ from webcrawl.render.resources import Resources
 from webcrawl.render.tab import Tab
 from webcrawl.run.crawl import Crawl
 from webcrawl.run.endings import Ending
+from webcrawl.urls.resolve import as_requested
+from webcrawl.urls.routes import route_of
 
 _TABS = 4
 
@@ -37,11 +39,12 @@ class Browser:
         # A page that fails is a result, not a warning with a traceback.
         logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
 
-    async def render(self, response: Response) -> Response:
+    async def render(self, response: Response, route: str = "") -> Response:
+        url = as_requested(response.url) + route
         tab = Tab(response, self._resources, self._crawl.plan)
         async with self._tabs:
             try:
-                await self._draw(tab, response.url)
+                await self._draw(tab, url)
             except TimeoutError:
                 raise LastingError(f"not drawn after {tab.timeout:g} s (DOWNLOAD_TIMEOUT)") from None
             except Exception as error:
@@ -53,6 +56,8 @@ class Browser:
                     raise AbandonedError from None
                 raise LastingError("the browser crashed") from None
         self._has_drawn = True
+        if not tab.leads_to and await self._was_redirected(url, tab.address):
+            tab.leads_to, tab.html = tab.address, ""  # what was drawn is the other page's
         body, limit = tab.html.encode(errors="replace"), self._crawl.plan.limits.body_size
         if limit and len(body) > limit:
             raise DownloadCancelledError(f"over {limit:,} bytes when drawn (DOWNLOAD_MAXSIZE)")
@@ -61,6 +66,18 @@ class Browser:
         if tab.leads_to:
             headers["Refresh"] = f"0; url={tab.leads_to}"
         return HtmlResponse(response.url, body=body, headers=headers, encoding="utf-8", flags=["rendered"])
+
+    async def _was_redirected(self, url: str, address: str) -> bool:
+        """Whether a router has put another page's address in the place of `url`."""
+        canonical = self._crawl.plan.canonical
+        if not address.startswith(("http://", "https://")) or _only_adds(canonical(url), canonical(address)):
+            return False
+        if as_requested(address) == as_requested(url):
+            return True
+        # The page would be lost if the server lacks that address or sends it back, as from /about to /about/.
+        answer = await self._resources.look_at(as_requested(address))
+        is_back = answer and not route_of(address) and canonical(answer.url) == canonical(url)
+        return answer is None or not (is_back or answer.status in (403, 404, 410))
 
     async def _is_alive(self, response: Response) -> bool:
         """Whether it can still draw an empty page."""
@@ -108,3 +125,16 @@ class Browser:
             await asyncio.wait_for(
                 self._handler.close(), 1.0 if self._crawl.ending and self._crawl.ending.status else 10
             )
+
+
+def _only_adds(url: str, address: str) -> bool:
+    """Whether they differ at most by new parameters. Those are state, such as ?page=1, and may never repeat."""
+    (paths, parameters), (new_paths, new_parameters) = _parts(url), _parts(address)
+    return paths == new_paths and parameters <= new_parameters
+
+
+def _parts(url: str) -> tuple[list[str], set[str]]:
+    """The paths and the parameters of the URL and of its route."""
+    halves = [half.partition("?") for half in url.split("#")]
+    paths = [path for path, _, _ in halves if path not in ("/", "!/")]
+    return paths, {parameter for _, _, query in halves for parameter in query.split("&") if parameter}

@@ -52,6 +52,10 @@ class Resources:
             self._kept_bytes += len(response.body)
         return response
 
+    async def look_at(self, url: str) -> Response | None:
+        """What the server answers for an address that a router has shown."""
+        return await self._follow(url, "fetch", "GET", None, {}, {})
+
     async def _fetch(self, asked: BrowserRequest) -> Response | None:
         url, method, body = without_credentials(asked.url), asked.method, asked.post_data_buffer
         headers = {name: value for name, value in asked.headers.items() if name not in _OURS}
@@ -60,8 +64,13 @@ class Resources:
             sent = await asked.header_value("cookie") or ""
         pairs = (cookie.partition("=") for cookie in sent.split("; ") if cookie)
         cookies: CookiesT = {name: value for name, _, value in pairs if name not in self._servers_cookies}
+        return await self._follow(url, asked.resource_type, method, body, headers, cookies)
+
+    async def _follow(
+        self, url: str, kind: str, method: str, body: bytes | None, headers: dict[str, str], cookies: CookiesT
+    ) -> Response | None:
         for _ in range(_MAX_REDIRECTS):
-            if not self._may_fetch(url, asked.resource_type):
+            if not self._may_fetch(url, kind):
                 return None
             try:
                 async with self._slots:

@@ -1,4 +1,4 @@
-"""One page in the browser: answers its requests, waits until it is drawn, and presses its button."""
+"""One page in the browser: answers its requests, waits until it is drawn, and has it load more."""
 
 import asyncio
 from contextlib import suppress
@@ -11,29 +11,14 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.plan import Plan
+from webcrawl.render import scripts
 from webcrawl.render.resources import Resources
 
 _LOADED = frozenset({"script", "stylesheet", "xhr", "fetch"})
 _QUIET = 0.5  # without a request or a change, after which the page counts as drawn
+_GLANCE = 0.04  # the same, where nothing is likely to happen
 _LAUNCH = 20  # seconds more, in case the browser has to start
 _MAX_REQUESTS = 1000
-
-_WATCH = """
-window.webcrawlChanged = 0;
-new MutationObserver(() => { window.webcrawlChanged++; }).observe(document, {childList: true, subtree: true});
-"""
-_CHANGES = "document.readyState === 'complete' ? window.webcrawlChanged : -performance.now()"
-# Unlike page.content(), this takes in open shadow roots.
-_SERIALIZE = """() => {
-    const roots = [document];
-    for (const root of roots) for (const e of root.querySelectorAll('*')) if (e.shadowRoot) roots.push(e.shadowRoot);
-    // The copy is UTF-8 and has the URL that was requested, so links must not depend on either.
-    const base = Object.assign(document.createElement('base'), {href: document.baseURI});
-    for (const a of document.links) if (/[^\\x00-\\x7f]/.test(a.getAttribute('href')) && a.search) a.href = a.href;
-    const html = document.documentElement;
-    const drawn = html.getHTML ? html.getHTML({shadowRoots: roots.slice(1)}) : html.outerHTML;
-    return '<!DOCTYPE html>' + base.outerHTML + drawn;
-}"""
 
 
 class Tab:
@@ -48,6 +33,7 @@ class Tab:
         self.timeout = plan.limits.timeout or 30
         self.html = ""
         self.leads_to = ""  # where a script tried to send the browser
+        self.address = ""  # what the address bar showed when it was drawn
 
     def start_clock(self) -> asyncio.Timeout:
         self._deadline = asyncio.timeout(self.timeout + _LAUNCH)
@@ -56,22 +42,18 @@ class Tab:
     async def prepare(self, page: BrowserPage, request: Request) -> None:
         self._page, self._has_document = page, False
         self._extend_deadline()
-        await page.add_init_script(_WATCH)
+        await page.add_init_script(scripts.WATCH)
         await page.context.route("**", lambda route: route.abort())  # pop-ups
         await page.route("**", self._answer)  # the newest route goes first, before scrapy-playwright's
 
     async def read(self, page: BrowserPage) -> None:
         await self._settle(page, _QUIET)
-        button = page.locator(f"css={self._options.click}").locator("visible=true").first
-        for _ in range(self._options.max_clicks if self._options.click else 0):
-            if not await button.count() or not await button.is_enabled():
-                break
+        self.address = page.url  # before any loading of more, which often changes it too
+        for _ in range(self._options.max_clicks):
             self._extend_deadline()
-            await button.dispatch_event("click")
-            await self._settle(page, _QUIET / 2)
-            if self.leads_to:
+            if self.leads_to or not (await self._press(page) or await self._scroll(page)):
                 break
-        self.html = await page.evaluate(_SERIALIZE)
+        self.html = await page.evaluate(scripts.SERIALIZE)
         # scrapy-playwright now waits for the load event, which a page that tried to leave never fires.
         await page.goto("about:blank")
 
@@ -82,6 +64,22 @@ class Tab:
             with suppress(Exception):
                 await asyncio.wait_for(self._page.context.close(), 1)
 
+    async def _press(self, page: BrowserPage) -> bool:
+        """Returns whether there was a button to press."""
+        button = page.locator(f"css={self._options.click}").locator("visible=true").first
+        if not (self._options.click and await button.count() and await button.is_enabled()):
+            return False
+        await button.dispatch_event("click")
+        await self._settle(page, _QUIET / 2)
+        return True
+
+    async def _scroll(self, page: BrowserPage) -> bool:
+        """Returns whether the page grew."""
+        before = await page.evaluate(scripts.SIZE)
+        has_moved = await page.evaluate(scripts.SCROLL)
+        await self._settle(page, _QUIET if has_moved else _GLANCE)
+        return any(now > then for now, then in zip(await page.evaluate(scripts.SIZE), before, strict=True))
+
     def _extend_deadline(self) -> None:
         self._deadline.reschedule(asyncio.get_running_loop().time() + self.timeout)
 
@@ -91,7 +89,7 @@ class Tab:
         state = None
         while monotonic() < min(changed + quiet, began + self.timeout / (2 if self._loading else 6)):
             await asyncio.sleep(0.05)
-            before, state = state, (await page.evaluate(_CHANGES), self._requests)
+            before, state = state, (await page.evaluate(scripts.CHANGES), self._requests)
             if state != before or self._loading:
                 changed = monotonic()
 

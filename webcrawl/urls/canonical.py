@@ -7,6 +7,7 @@ from collections.abc import Collection
 from ada_url import normalize_url
 
 from webcrawl.urls.resolve import as_requested
+from webcrawl.urls.routes import route_of
 
 # Only names that never select content: `sid`, `ref` and `session` often do.
 _NOISE = re.compile(
@@ -21,7 +22,11 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 
 class Canonicalizer:
-    def __init__(self, *, drop: Collection[str] = (), keep: Collection[str] = ()) -> None:
+    def __init__(
+        self, *, drop: Collection[str] = (), keep: Collection[str] = (), routes: bool = False
+    ) -> None:
+        """With `routes`, a route in the fragment is kept."""
+        self._routes = routes
         self._drop = frozenset(drop)
         self._keep = frozenset(keep)
 
@@ -29,9 +34,14 @@ class Canonicalizer:
         """`url` is a WHATWG serialisation, as `resolve` gives."""
         if not ("?" in url or "%" in url or ";" in url or "@" in url or "#" in url):
             return url
-        url = _ESCAPE.sub(_normalize_escape, as_requested(url))
+        route = self._tidy(route_of(url), sort) if self._routes and "#" in url else ""
+        # A router draws the same page for an empty route as for none.
+        return self._tidy(as_requested(url), sort) + ("" if route in ("#/", "#!/") else route)
+
+    def _tidy(self, url: str, sort: bool) -> str:
+        url = _ESCAPE.sub(_normalize_escape, url)
         path, _, query = url.partition("?")
-        if _PATH_SESSION.search(path) and self._drops("jsessionid"):
+        if _PATH_SESSION.search(path) and path[0] != "#" and self._drops("jsessionid"):
             path = normalize_url(_PATH_SESSION.sub("", path))  # what is left may be a dot segment
         parameters = [part for part in query.split("&") if not self._drops(_name(part))]
         query = "&".join(sorted(parameters, key=lambda part: (not part, _name(part))) if sort else parameters)
