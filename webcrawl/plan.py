@@ -64,7 +64,9 @@ class Plan:
         self.source = read_source(options, self.starts, self.secrets)
         if self.source:
             self.limits = replace(self.limits, politeness=self.source.paced(self.limits.politeness))
-        self.canonical = Canonicalizer(drop=options.drop_params, keep=options.keep_params)
+        self.canonical = Canonicalizer(
+            drop=options.drop_params, keep=options.keep_params, routes=options.render
+        )
         self.start_urls = list(dict.fromkeys(map(self.canonical, self.starts.urls)))
         self.start_set = frozenset(self.start_urls)
         self.sitemap = self._sitemap_url()
@@ -107,6 +109,7 @@ class Plan:
             assets=options.assets,
             alternates=options.alternates,
             fragments=options.fragments,
+            routes=options.render,
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
             documents=options.corpus,

@@ -55,6 +55,8 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
+    elif crawl.found_routes and not crawl.plan.options.render:
+        lines.append("The site has routes in a fragment, such as #/about: -a render=yes makes each a page.")
     if crawl.sinks_are_whole:
         feeds = [name for name in crawl.feed_names if crawl.feeds_are_written and name != "stdout:"]
         own_files = [LINKS_FILE, "warc"] if crawl.plan.options.warc else [LINKS_FILE]

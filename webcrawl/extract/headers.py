@@ -27,6 +27,8 @@ def redirect_target(response: Response) -> str | None:
     location = header(response, b"Location")
     if response.status not in REDIRECTS or not location:
         return None
+    if "#" in response.url and "#" not in location:  # RFC 9110, 10.2.2: it inherits the fragment
+        location += response.url[response.url.index("#") :]
     # Browsers escape a header's bytes as they are, whatever their charset.
     return resolve(quote_from_bytes(location.encode("latin-1"), _PRINTABLE), response.url)
 

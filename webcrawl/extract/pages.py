@@ -34,6 +34,7 @@ from webcrawl.items import BOT_CHALLENGE, CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, X
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
+from webcrawl.urls.routes import route_of
 
 _PRIVATE_HEADERS = re.compile("cookie|auth|token|secret|session|key")
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -53,6 +54,9 @@ _has_digit = re.compile(r"\d").search
 def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE) -> Page:
     """`url` is the canonical form of the one that was requested."""
     page = _read_status(url, response)
+    if reading.routes and page.location and (route := route_of(redirect_target(response) or "")):
+        page.location += route
+        page.links = [Link(page.location, kind="redirect")]
     if _is_challenge(response, by_body=role in (Role.STATUS, Role.ANCHORS) or page.outcome == "http_error"):
         page.outcome, page.detail, page.links, page.location = "http_error", BOT_CHALLENGE, [], ""
     if page.outcome != "ok" or role is Role.STATUS:
@@ -169,6 +173,7 @@ def _read_markup(page: Page, response: Response, reading: Reading) -> Document:
         anchors=anchors,
         malformed=page.malformed,
         context=reading.context,
+        routes=reading.routes,
     )
     return document
 

@@ -31,6 +31,7 @@ class Reading:
     context: bool = False
     documents: bool = False  # Markdown, and the text of PDFs
     fields: tuple[tuple[str, str], ...] = ()  # names and selectors
+    routes: bool = False  # a route in a fragment is a page; `variant` records it
     robots_token: str = "webcrawl"
     secrets: frozenset[str] = frozenset()  # which a server may echo in a header
     variant: str = ""  # whatever else changes the links: the canonical form, rendering, rules, the login

@@ -13,6 +13,7 @@ from webcrawl.extract.marks import UNMARKED, marks_of
 from webcrawl.extract.text import MAX_LINE, one_line
 from webcrawl.items import Kind, Link, Purpose
 from webcrawl.urls.resolve import C0_OR_SPACE
+from webcrawl.urls.routes import ROUTE_MARKS, without_anchor, without_fragment
 
 # WHATWG HTML, "shared declarative refresh steps"
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -37,6 +38,7 @@ def read_links(
     anchors: Container[str] = (),
     malformed: dict[str, str] | None = None,
     context: bool = False,
+    routes: bool = False,
 ) -> list[Link]:
     """A link for each distinct way of writing a target.
 
@@ -47,12 +49,13 @@ def read_links(
     room = _MAX_CHARACTERS
     malformed = {} if malformed is None else malformed
     resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
+    cut = without_anchor if routes else without_fragment
     marks = marks_of(document.tree)
     surroundings = _Surroundings() if context else None
     refresh = header(response, b"Refresh")
     refresh = refresh and _refresh_target(refresh.encode("latin-1").decode(errors="replace"))
     if refresh and (url := resolve(refresh)):
-        links.append(Link(url.partition("#")[0], kind="refresh"))
+        links.append(Link(cut(url), kind="refresh"))
     are_all_a = not document.has_other_links
     for element in document.linking:
         href = element.attr("href") if are_all_a or element.tag in ("a", "area") else None
@@ -62,6 +65,8 @@ def read_links(
                 raise MemoryError
             continue
         written, _, fragment = href.partition("#")
+        if routes and fragment.startswith(ROUTE_MARKS):
+            written, fragment = cut(href), fragment.partition("#")[2]
         if written in found:
             link = found[written]
             if marks and link is not None:
@@ -81,7 +86,7 @@ def read_links(
                     raise MemoryError
                 if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
                     text = _tidied(text) or label_of(element)
-                link = found[written] = Link(url.partition("#")[0] if "#" in url else url, text)
+                link = found[written] = Link(cut(url) if "#" in url else url, text)
                 if element in positions:
                     link.position = positions[element]
                 if marks:
@@ -168,7 +173,7 @@ def instant_refresh(document: Document, response: Response) -> str:
     metas = (meta for meta in document.metas if (meta.attr("http-equiv") or "").lower() == "refresh")
     for content in (header(response, b"Refresh"), *(meta.attr("content") or "" for meta in metas)):
         if re.match(r"\s*0*[01](?!\d)", content) and (target := _refresh_target(content)):
-            return (document.base.resolve(target) or "").partition("#")[0]
+            return without_anchor(document.base.resolve(target) or "")
     return ""
 
 

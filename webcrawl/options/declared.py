@@ -122,4 +122,6 @@ class Options:
 
     render: bool = option(False, values.yes_or_no, "Read pages as headless Chromium draws them.")
     click: str = option("", values.css, "CSS selector of a 'load more' button.", needs="render")
-    max_clicks: int = option(50, values.count, "Most presses of it on one page.", needs="click")
+    max_clicks: int = option(
+        50, values.count, "Most presses of it, and scrolls, on one page.", needs="render"
+    )

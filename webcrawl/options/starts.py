@@ -14,6 +14,7 @@ from webcrawl.options.start_file import read_start_file
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested, from_address_bar
+from webcrawl.urls.routes import route_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
     addresses = addresses or [typed_url("start_urls", url) for url in declared]
     if not addresses:
         raise UsageError("say where to start: -a start_url=https://example.com/ or -a start_file=FILE.")
-    urls = [requested(address) for address in addresses]
+    urls = [requested(address) + route_of(address.href) * options.render for address in addresses]
     logins = {
         origin_of(url): (unquote(address.username), unquote(address.password))
         for url, address in zip(urls, addresses, strict=True)

@@ -59,7 +59,7 @@ class Rules:
         self._parser = Protego.parse("\n".join(_for_protego(body, self._token))) if body else None
 
     def refusal(self, url: str) -> Refusal | None:
-        if self._parser and not self._parser.can_fetch(_keep_escapes(url), self._token):
+        if self._parser and not self._parser.can_fetch(_keep_escapes(url.partition("#")[0]), self._token):
             return _FORBIDDEN
         return self.blanket
 

@@ -26,6 +26,7 @@ from webcrawl.store.history import ChangeHistory
 from webcrawl.store.results import Result
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
+from webcrawl.urls.routes import route_of
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +52,7 @@ class Crawl:
         self.feed_names: list[str] = []
         self.feeds_are_written = False
         self.found_script_shell = False
+        self.found_routes = bool(route_of(plan.options.start_url))
         self.turns: dict[Request, Fetch] = {}  # the requests that hold a place in their host's pace
         self.may_send: Callable[[], bool] = lambda: True  # a login holds pages back
         self.on_transfer: Callable[[Transfer], None] | None = None  # an archive listens

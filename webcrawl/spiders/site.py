@@ -26,6 +26,7 @@ from webcrawl.plan import Overrides
 from webcrawl.run.crawl import Crawl
 from webcrawl.spiders.rules import apply_rules
 from webcrawl.store.entries import START
+from webcrawl.urls.routes import links_to_routes
 
 _ONE_PAGE_COMMANDS = ("scrapy.commands.shell", "scrapy.commands.fetch", "scrapy.commands.parse")
 _HOOKS = ("start", "parse", "parse_start_url", "parse_with_rules", "process_results")
@@ -153,6 +154,7 @@ class SiteSpider(CrawlSpider):
             return replace(page, etag=previous.etag, last_modified=previous.last_modified, is_confirmed=True)
         page = read(response, entry.url, plan.reading, fetch.role)
         crawl.found_script_shell |= page.is_script_shell and entry.route == START and not plan.options.render
+        crawl.found_routes |= page.has_html and entry.route == START and links_to_routes(response.body)
         if (page.has_html or page.content_type == SVG_TYPE) and page.outcome == "ok" and fetch.is_internal:
             follows = self._follow_links and (not entry.route.depth or self._rules[entry.rule].follow)
             apply_rules(self._rules if follows else (), page, response, plan, self._pack)
