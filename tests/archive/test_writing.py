@@ -108,6 +108,9 @@ def test_a_later_run_refers_to_what_is_archived_and_fetches_the_rest_in_full(cli
     assert statuses(warc="yes") == {"/same": 304, "/edited": 200}
     first, third = (answers(read_records(cli), site, run) for run in (1, 3))
     assert b"new" in third["/edited"].payload
+    assert third["/same"].http is None  # a replay then takes the original's head, and not a 304
+    (note,) = (r for r in read_records(cli) if r.kind == "metadata" and r.url == site.url + "same")
+    assert note.payload.startswith(b"status: 304")
     for path, profile in (("/same", "server-not-modified"), ("/untagged", "identical-payload-digest")):
         revisit, original = third[path].fields, first[path].fields
         assert revisit["WARC-Profile"] == f"http://netpreserve.org/warc/1.1/revisit/{profile}"

@@ -46,9 +46,8 @@ class ArchiveWriter:
         original = self._captures.get(url, is_ok=True) if may_repeat else None
         if original and is_ok and original.digest != field("WARC-Payload-Digest"):
             original = None
-        if original:
-            record = self._revisit(record, original, is_confirmed=not is_ok)
-        self.files.append(self._bytes(record), self._bytes(self._request(target, transfer, record)))
+        records = self._revisit(record, original, is_confirmed=not is_ok) if original else [record]
+        self.files.append(*map(self._bytes, [*records, self._request(target, transfer, records[0])]))
         if is_whole and transfer.status != 304:
             etag, modified = validators(Response(target, headers=transfer.headers)) if is_ok else ("", "")
             ids = field("WARC-Record-ID"), target, field("WARC-Date"), field("WARC-Payload-Digest")
@@ -67,27 +66,29 @@ class ArchiveWriter:
         head = _Head(f"{transfer.status} {reason}", headers, transfer.protocol)
         return self._record("response", target, head, transfer.body, fields)
 
-    def _revisit(self, response: Any, original: Capture, *, is_confirmed: bool) -> Any:
-        field = response.rec_headers.get_header
-        record = self._warcio.create_revisit_record(
-            *(field("WARC-Target-URI"), original.digest, original.target, original.date),
-            http_headers=response.http_headers,
+    def _revisit(self, response: Any, original: Capture, *, is_confirmed: bool) -> list[Any]:
+        """pywb would replay the head of a 304 as a blank page, so that goes into a metadata record."""
+        target, head = response.rec_headers.get_header("WARC-Target-URI"), response.http_headers
+        revisit = self._warcio.create_revisit_record(
+            *(target, original.digest, original.target, original.date),
+            http_headers=None if is_confirmed else head,
             warc_headers_dict={"WARC-Refers-To": original.record},
         )
-        if is_confirmed:
-            record.rec_headers.replace_header("WARC-Profile", _NOT_MODIFIED)
-        return record
+        if not is_confirmed:
+            return [revisit]
+        revisit.rec_headers.replace_header("WARC-Profile", _NOT_MODIFIED)
+        said = _Head("", [("status", head.statusline), *head.headers]).to_bytes()
+        return [revisit, self._record("metadata", target, None, said, _beside(revisit))]
 
     def _request(self, target: str, transfer: Transfer, response: Any) -> Any:
-        request, field = transfer.request, response.rec_headers.get_header
+        request, fields = transfer.request, _beside(response)
         line = f"{request.method} {target[len(origin_of(target)) :]} HTTP/1.1"
         head = _Head(line, self._privacy.public(transfer.request_headers), is_http_request=True)
-        fields = {"WARC-Date": field("WARC-Date"), "WARC-Concurrent-To": field("WARC-Record-ID")}
         if self._privacy.has_secret(request.body):
             return self._record("request", target, head, b"", fields | {"WARC-Truncated": "unspecified"})
         return self._record("request", target, head, request.body, fields)
 
-    def _record(self, kind: str, target: str, head: _Head, body: bytes, fields: dict[str, Any]) -> Any:
+    def _record(self, kind: str, target: str, head: _Head | None, body: bytes, fields: dict[str, Any]) -> Any:
         given = {name: value for name, value in fields.items() if value}
         return self._warcio.create_warc_record(
             target, kind, BytesIO(body), len(body), warc_headers_dict=given, http_headers=head
@@ -107,3 +108,9 @@ class ArchiveWriter:
     def _bytes(record: Any) -> bytes:
         WARCWriter(buffer := BytesIO(), gzip=False).write_record(record)
         return buffer.getvalue()
+
+
+def _beside(record: Any) -> dict[str, str]:
+    """The fields that tie another record to this one."""
+    field = record.rec_headers.get_header
+    return {"WARC-Date": field("WARC-Date"), "WARC-Concurrent-To": field("WARC-Record-ID")}
