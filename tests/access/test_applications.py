@@ -47,6 +47,7 @@ ROUTES = {
     "/moved": redirect("/"),
     "/to-route": redirect("/#/deep"),
     "/former": shows("'/story'", STORY),
+    "/leaves": page(text="<script>location.href = '/#/deep'</script>"),
     "/story": page(text=STORY),
     "/slash/": shows("'/slash'", "<a href=/story>link</a>"),
     "/slash": redirect("/slash/"),
@@ -60,7 +61,7 @@ ROUTES = {
 @pytest.fixture(scope="module")
 def drawn(tmp_path_factory, serve_shared):
     site = serve_shared(ROUTES)
-    starts = ("", "#/typed", "former", "slash/", "unserved", "stateful", "finite", "endless")
+    starts = ("", "#/typed", "leaves", "former", "slash/", "unserved", "stateful", "finite", "endless")
     cli = Cli(tmp_path_factory.mktemp("applications") / "work")
     return Crawled(
         cli, site, start=[site.url + path for path in starts], render="yes", corpus="yes", max_clicks=3
@@ -77,8 +78,13 @@ def test_each_route_is_a_page(drawn):
 
 
 @needs_browser
-def test_a_servers_redirect_keeps_or_names_a_route(drawn):
-    assert drawn.targets_of("/moved#/deep") == drawn.targets_of("/to-route") == {"/#/deep"}
+def test_a_redirect_keeps_or_names_a_route(drawn):
+    assert (
+        drawn.targets_of("/moved#/deep")
+        == drawn.targets_of("/to-route")
+        == drawn.targets_of("/leaves")
+        == {"/#/deep"}
+    )
 
 
 @needs_browser

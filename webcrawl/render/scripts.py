@@ -3,7 +3,13 @@
 WATCH = """
 window.webcrawlChanged = 0;
 new MutationObserver(() => { window.webcrawlChanged++; }).observe(document, {childList: true, subtree: true});
+// A request does not show the fragment of the address that a script goes to.
+window.navigation?.addEventListener('navigate', ({destination}) => {
+    if (!destination.sameDocument) window.webcrawlGoesTo ??= destination.url;
+});
 """
+
+GOES_TO = "window.webcrawlGoesTo ?? ''"
 
 CHANGES = "document.readyState === 'complete' ? window.webcrawlChanged : -performance.now()"
 

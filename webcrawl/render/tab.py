@@ -13,6 +13,7 @@ from scrapy.http import Response
 from webcrawl.plan import Plan
 from webcrawl.render import scripts
 from webcrawl.render.resources import Resources
+from webcrawl.urls.routes import route_of
 
 _LOADED = frozenset({"script", "stylesheet", "xhr", "fetch"})
 _QUIET = 0.5  # without a request or a change, after which the page counts as drawn
@@ -53,6 +54,8 @@ class Tab:
             self._extend_deadline()
             if self.leads_to or not (await self._press(page) or await self._scroll(page)):
                 break
+        if self.leads_to and "#" not in self.leads_to:
+            self.leads_to += route_of(str(await page.evaluate(scripts.GOES_TO)))
         self.html = await page.evaluate(scripts.SERIALIZE)
         # scrapy-playwright now waits for the load event, which a page that tried to leave never fires.
         await page.goto("about:blank")
