@@ -5,13 +5,16 @@ import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from time import monotonic
+from typing import Any, BinaryIO
 
 import aiohttp
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DownloadCancelledError, StopDownload
-from scrapy.http import Headers
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest, StopDownload
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
 from twisted.python.failure import Failure
 
 from webcrawl.download.client import TimedResponse
@@ -33,6 +36,7 @@ _UNWANTED = 256 << 10
 _PATIENCE = 1.0
 _ARCHIVES_PATIENCE = 0.8  # of DOWNLOAD_TIMEOUT, so that an endless stream is cut and not an error
 _SNIFFED = 1445
+_NO_LIMIT = sys.maxsize - 1
 
 
 @dataclass(slots=True)
@@ -47,7 +51,7 @@ class Body:
 class BodyReader:
     def __init__(self, crawler: Crawler, plan: Plan) -> None:
         self._signals = TransferSignals(crawler)
-        self._max_size = plan.limits.body_size
+        self._max_size = plan.limits.body_size or _NO_LIMIT
         self._keeps_all = plan.overrides.has_callbacks
         self._is_cached = plan.is_cached
         self._is_archived, self._timeout = plan.options.warc, plan.limits.timeout
@@ -60,10 +64,7 @@ class BodyReader:
         self, body: Body, request: Request, answer: TimedResponse, headers: Headers, kind: str
     ) -> None:
         """Fills `body`, which keeps what has come if this raises. `kind` is the declared media type, if any."""
-        size, coding = (
-            answer.content_length,
-            b",".join(dict.get(headers, b"Content-Encoding", ())).decode("latin-1"),
-        )
+        size, coding = answer.content_length, _coding(headers)
         if stop := self._tell(signals.headers_received, request, headers=headers, body_length=size):
             body.flags, body.stop = ["download_stopped"], stop
             return
@@ -71,28 +72,33 @@ class BodyReader:
             body.sent += chunk
         kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
         limit, is_wanted = self._limit(request, answer.status, kind)
-        limit = limit or sys.maxsize - 1
         # The first part of an oversized robots.txt still counts.
         is_needed = is_wanted or (is_robots(request) and answer.status < 300)
-        most = max(limit, self._max_size or sys.maxsize) if self._is_archived and not is_wanted else limit
+        most = max(limit, self._max_size) if self._is_archived and not is_wanted else limit
         is_over = size and size > most and request.method != "HEAD" and (is_wanted or not is_needed)
         if is_over:
             body.truncated = "length"
         else:
             await self._receive(body, request, answer, most, is_needed)
-        is_whole = is_needed and not body.flags
-        body.content = (decode if is_whole else _leniently)(body.sent, coding, limit) if coding else body.sent
-        if is_over or max(len(body.sent), len(body.content)) > limit:
-            if is_wanted:
-                raise DownloadCancelledError(f"over {limit:,} bytes (DOWNLOAD_MAXSIZE)")
-            body.flags.append("cut")
-        if (
-            is_whole
-            and kind in HTML_TYPES
-            and body.content.startswith(b"\x1f\x8b")
-            and not _is_sitemap(request)
-        ):
-            raise LastingError("the body is compressed more often than it says")
+        _decode(body, coding, limit, is_whole=is_needed and not body.flags)
+        _check(body, request, kind, limit, is_wanted=is_wanted, is_over=bool(is_over))
+
+    def read_stored(
+        self, request: Request, status: int, headers: Headers, kind: str, stream: BinaryIO, *, is_part: bool
+    ) -> Body:
+        """The same for a body in an archive, which may hold only a part of it."""
+        coding, stated = _coding(headers), headers.get("Content-Length") or b""
+        body = Body(stream.read(_SNIFFED))
+        kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
+        limit, is_wanted = self._limit(request, status, kind)
+        body.sent += stream.read(max(limit + 1 - len(body.sent), 0))
+        body.flags = ["cut"] if is_part else []
+        _decode(body, coding, limit, is_whole=is_wanted and not is_part)
+        is_over = is_part and stated.isdigit() and int(stated[:20]) > limit
+        _check(body, request, kind, limit, is_wanted=is_wanted, is_over=is_over)
+        if is_part and is_wanted:
+            raise IgnoreRequest("the archive has only a part of it")
+        return body
 
     async def _receive(
         self, body: Body, request: Request, answer: TimedResponse, limit: int, is_needed: bool
@@ -126,7 +132,7 @@ class BodyReader:
 
     def _limit(self, request: Request, status: int, content_type: str) -> tuple[int, bool]:
         """The most bytes to read, and whether the body is wanted whole."""
-        whole = request.meta.get("download_maxsize", self._max_size), True
+        whole = request.meta.get("download_maxsize", self._max_size) or _NO_LIMIT, True
         if not (fetch := fetch_of(request)):
             return whole
         if not 200 <= status < 300:
@@ -146,6 +152,41 @@ class BodyReader:
             if isinstance(result, Failure) and isinstance(result.value, StopDownload):
                 return result.value
         return None
+
+
+def response_of(
+    request: Request, status: int, headers: Headers, kind: str, body: Body, **facts: Any
+) -> Response:
+    if dict.pop(headers, b"Content-Encoding", None):  # which has been undone
+        dict.pop(headers, b"Content-Length", None)
+    response = _response_class(kind or sniffed_type(body.content))(
+        request.url, status=status, body=body.content, flags=body.flags, **facts
+    )
+    response.headers = headers
+    return response
+
+
+@lru_cache(maxsize=64)
+def _response_class(content_type: str) -> type[Response]:
+    return responsetypes.from_mimetype(content_type)
+
+
+def _coding(headers: Headers) -> str:
+    return b",".join(dict.get(headers, b"Content-Encoding", ())).decode("latin-1")
+
+
+def _decode(body: Body, coding: str, limit: int, *, is_whole: bool) -> None:
+    body.content = (decode if is_whole else _leniently)(body.sent, coding, limit) if coding else body.sent
+
+
+def _check(body: Body, request: Request, kind: str, limit: int, *, is_wanted: bool, is_over: bool) -> None:
+    if is_over or max(len(body.sent), len(body.content)) > limit:
+        if is_wanted:
+            raise DownloadCancelledError(f"over {limit:,} bytes (DOWNLOAD_MAXSIZE)")
+        body.flags.append("cut")
+    is_page = is_wanted and not body.flags and kind in HTML_TYPES
+    if is_page and body.content.startswith(b"\x1f\x8b") and not _is_sitemap(request):
+        raise LastingError("the body is compressed more often than it says")
 
 
 def _is_sitemap(request: Request) -> bool:

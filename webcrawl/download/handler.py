@@ -14,17 +14,16 @@ from scrapy import Request, exceptions
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from webcrawl.download import client
-from webcrawl.download.body import Body, BodyReader
+from webcrawl.download.body import Body, BodyReader, response_of
 from webcrawl.download.failures import LastingError, LocalError, SlowBodyError, StaleConnectionError
 from webcrawl.download.guard import Guard
 from webcrawl.download.requests import fetch_of
 from webcrawl.download.tls import tls_context
 from webcrawl.errors import UsageError
-from webcrawl.extract.document import declared_type, sniffed_type
+from webcrawl.extract.document import declared_type
 from webcrawl.extract.headers import as_bytes, as_text
 from webcrawl.items import INCOMPLETE_CHAIN
 from webcrawl.run.crawl import Crawl
@@ -125,17 +124,11 @@ class HttpHandler(BaseDownloadHandler):
         finally:
             if self._on_transfer:
                 self._on_transfer(_transfer(request, answer, body))
-        if dict.pop(headers, b"Content-Encoding", None):  # which has been undone
-            dict.pop(headers, b"Content-Length", None)
-        response = _response_class(content_type or sniffed_type(body.content))(
-            request.url,
-            status=answer.status,
-            body=body.content,
-            flags=body.flags,
-            ip_address=_address(answer.peer[0]) if answer.peer else None,
-            protocol=_protocol(answer),
-        )
-        response.headers = headers
+        facts = {
+            "ip_address": _address(answer.peer[0]) if answer.peer else None,
+            "protocol": _protocol(answer),
+        }
+        response = response_of(request, answer.status, headers, content_type, body, **facts)
         if "cut" in body.flags:  # a part of a body must not stand for the whole
             request.meta["dont_cache"] = True
         if (stop := body.stop) and stop.fail:
@@ -185,11 +178,6 @@ def _name(url: str) -> str:
 @lru_cache(maxsize=1024)
 def _is_local(origin: str) -> bool:
     return is_this_machine(_name(origin))
-
-
-@lru_cache(maxsize=64)
-def _response_class(content_type: str) -> type[Response]:
-    return responsetypes.from_mimetype(content_type)
 
 
 def _plainly(error: Exception) -> Exception:
