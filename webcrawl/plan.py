@@ -64,6 +64,7 @@ class Plan:
         self.source = read_source(options, self.starts, self.secrets)
         if self.source:
             self.limits = replace(self.limits, politeness=self.source.paced(self.limits.politeness))
+            self.limits = replace(self.limits, retries=0) if self.source.archives else self.limits
         self.canonical = Canonicalizer(
             drop=options.drop_params, keep=options.keep_params, routes=options.render
         )

@@ -1,4 +1,4 @@
-"""With `source=`, answers the site's requests from a build folder or a staging server."""
+"""With `source=`, answers the site's requests from a build folder, a staging server or an archive."""
 
 from typing import cast
 
@@ -24,6 +24,10 @@ class SourceMiddleware(Component):
 
     def _open(self) -> Source:
         plan, stand_in = self.plan, self._stand_in
+        if stand_in.archives:
+            from webcrawl.warc.source import ArchiveSource
+
+            return ArchiveSource(self.crawler, plan, stand_in.archives)
         if stand_in.folder:
             from webcrawl.download.folder import FolderSource
 

@@ -59,7 +59,7 @@ class Options:
     fragments: bool = option(False, values.yes_or_no, "Find links to a #fragment that the target lacks.")
     sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
     source: str = option(
-        "", values.text, "Answer the site from a build folder or a staging URL.", secret=True
+        "", values.text, "Answer the site from a build folder, a staging URL or WARC files.", secret=True
     )
 
     fields: _Pairs = option(

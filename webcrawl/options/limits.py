@@ -7,6 +7,8 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
+EVERY_HOST = "*"  # as a folder_host: an archive answers them all
+
 
 @dataclass(frozen=True, kw_only=True)
 class Politeness:

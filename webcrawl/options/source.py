@@ -1,4 +1,4 @@
-"""What answers in the site's place: `source=FOLDER` or `source=URL`."""
+"""What answers in the site's place: a build folder, a staging server or WARC files."""
 
 import os
 from dataclasses import dataclass, replace
@@ -7,10 +7,12 @@ from urllib.parse import unquote
 
 from webcrawl.errors import UsageError
 from webcrawl.options import Options
-from webcrawl.options.limits import Politeness
+from webcrawl.options.limits import EVERY_HOST, Politeness
 from webcrawl.options.secrets import PASSWORD_VARIABLE, Secrets
 from webcrawl.options.starts import Starts, requested, typed_url
 from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
+
+_ARCHIVES = (".warc", ".warc.gz", ".warc.gz.open")
 
 
 @dataclass(frozen=True)
@@ -18,17 +20,20 @@ class StandIn:
     start_url: str
     folder: Path | None = None
     server: str = ""  # an origin
+    archives: tuple[Path, ...] = ()
 
     @property
     def name(self) -> str:
-        return self.server or str(self.folder)
+        return self.server or str(self.folder or os.path.commonpath(self.archives))
 
     def covers(self, url: str) -> bool:
-        """The start URL's host, over http or https, with or without www."""
-        return _site(url) == _site(self.start_url)
+        """The start URL's host, over http or https, with or without www. An archive answers for all hosts."""
+        return bool(self.archives) or _site(url) == _site(self.start_url)
 
     def paced(self, politeness: Politeness) -> Politeness:
         host = host_of(self.start_url)
+        if self.archives:
+            return replace(politeness, folder_host=EVERY_HOST)
         if self.folder:
             return replace(politeness, local_host=host, folder_host=host)
         return replace(politeness, local_host=host) if _is_local(self.server) else politeness
@@ -43,6 +48,12 @@ def is_address(typed: str) -> bool:
 def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn | None:
     if not options.source:
         return None
+    if options.warc:
+        raise UsageError(
+            "warc archives what the site itself answers, and not a source. Leave one of them out."
+        )
+    if archives := _archives(Path(options.source).expanduser()):
+        return StandIn(starts.urls[0], archives=archives)
     # One start URL may show under which path the site lies. A list of them says nothing of that.
     start = starts.urls[0] if len(starts.urls) == 1 else origin_of(starts.urls[0]) + "/"
     if len(set(map(_site, starts.urls))) > 1:
@@ -66,6 +77,16 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         password = unquote(address.password) or os.environ.get(PASSWORD_VARIABLE, "")
         secrets.grant_basic(server, unquote(address.username), password)
     return StandIn(start, server=server)
+
+
+def _archives(path: Path) -> tuple[Path, ...]:
+    """A file, or the WARC files of a folder or of a crawl's. A site's build may offer some for download."""
+    if os.path.isfile(path) or (path.name.endswith(_ARCHIVES) and not os.path.isdir(path)):  # noqa: PTH112, PTH113
+        return (path.resolve(),)
+    if not os.path.isdir(path) or any(path.glob("index.htm*")):  # noqa: PTH112
+        return ()
+    files = (*path.glob("*.warc*"), *path.glob("warc/*.warc*"))
+    return tuple(sorted(file.absolute() for file in files if file.name.endswith(_ARCHIVES)))
 
 
 def _site(url: str) -> str:

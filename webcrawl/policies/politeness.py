@@ -1,6 +1,6 @@
 """How often a host may be asked."""
 
-from webcrawl.options.limits import Politeness
+from webcrawl.options.limits import EVERY_HOST, Politeness
 from webcrawl.urls.hosts import is_this_machine, split_origin
 
 BUSY_STATUSES = frozenset({429, 503})
@@ -30,8 +30,8 @@ class Pace:
 
     def __init__(self, host: str, politeness: Politeness) -> None:
         name = split_origin(f"http://{host}")[0]
-        local = is_this_machine(name) or host == politeness.local_host
-        self._is_folder = host == politeness.folder_host
+        self._is_folder = politeness.folder_host in (host, EVERY_HOST)
+        local = is_this_machine(name) or host == politeness.local_host or self._is_folder
         slot = politeness.slots.get(name) or politeness.slots.get(f"www.{name}") or {}
         delay = 0.0 if self._is_folder else slot.get("delay", politeness.delay)
         self.base_delay: float = (0.0 if local else 1.0) if delay is None else delay
@@ -107,7 +107,7 @@ class Pace:
     def answered(self, status: int, sent: float, now: float, *, is_retry: bool) -> None:
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at
-        if status in BUSY_STATUSES:
+        if status in BUSY_STATUSES and not self._is_folder:
             if is_news and not is_retry:  # a page that is refused again may be refused for its own sake
                 if not self._backoff:
                     self._gap = self._gap_when_busy = min(max(self.delay * 1.25, _LEAST_GAP), MAX_BACKOFF)
