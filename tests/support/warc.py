@@ -19,7 +19,7 @@ class Record:
 
 def read_records(cli):
     records = []
-    for path in sorted((cli.crawl_folder / "warc").iterdir()):
+    for path in sorted(cli.crawl_folder.glob("**/warc/*")):
         assert path.name.endswith(".warc.gz")
         assert gzip.decompress(path.read_bytes()).startswith(b"WARC/1.1\r\nWARC-Type: warcinfo")
         with path.open("rb") as file:
