@@ -96,14 +96,14 @@ def test_an_expired_login_is_renewed_and_never_recorded_as_a_page(cli, serve, tu
     pages = cli.pages(site)
     assert [pages[path]["title"] for path in paths] == paths
     assert pages["/staff"]["outcome"] == "excluded"
-    assert len(pages) == 42
+    assert pages.keys() - {*paths} == {"/", "/staff", "/welcome"}
 
 
 def test_pages_that_this_user_may_not_see_share_their_second_login(cli, serve):
     paths = [f"/staff/{n}" for n in range(30)]
     members = Members({"/": page(*paths)} | dict.fromkeys(paths, redirect("/login")))
     cli.crawl(serve(members).url, env=ENV, login_url="/login", login_user="ada")
-    assert cli.summary["outcomes"] == {"excluded": 30, "ok": 1}
+    assert cli.summary["outcomes"] == {"excluded": 30, "ok": 2}
     assert len(members.posts) <= 3
 
 

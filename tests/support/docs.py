@@ -5,6 +5,10 @@ import re
 from tests.support.cli import ROOT
 
 
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
 def save_example(page, name, folder):
     """The Python block whose first line is `# name`."""
     text = (ROOT / "docs" / page).read_text()

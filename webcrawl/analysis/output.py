@@ -1,15 +1,19 @@
 """Where a result goes, and in which format."""
 
+import codecs
+import gzip
+import json
 import os
+import re
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self, cast
 
-from webcrawl.errors import OutputError, UsageError
+from webcrawl.errors import CrawlError, OutputError, UsageError
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,16 @@ class Folder:
 class Output:
     name: str  # a path, or - for standard output
     format: str
+    encoding: str = "utf-8"  # of a table or a list
 
     @classmethod
     def choose(cls, typed: str, formats: Sequence[str], *, alternative: str = "") -> Self:
         """As for Scrapy's feeds, FILE:FORMAT overrides the extension. Streams default to the first format."""
+        _refuse_url(typed)
         name, _, format_ = typed.rpartition(":")
         if name and format_ in formats:
             return cls(name, format_)
-        if (format_ := Path(typed).suffix[1:].lower()) in formats:
+        if (format_ := Path(typed.lower().removesuffix(".gz")).suffix[1:]) in formats:
             return cls(typed, format_)
         if cls(typed, "").is_stream:
             return cls(typed, formats[0])
@@ -46,6 +52,7 @@ class Output:
         cls, typed: str, formats: Sequence[str], folder_formats: Sequence[str]
     ) -> Self | Folder:
         """FOLDER:FORMAT is a folder, and so is a name with no extension, in the first of `folder_formats`."""
+        _refuse_url(typed)
         name, _, format_ = typed.rpartition(":")
         if name and format_ in folder_formats:
             if cls(name, "").is_stream:
@@ -78,16 +85,54 @@ class Output:
                 with Path(self.name).open("ab") as stream:
                     yield stream
             else:
-                with _staged(Path(os.path.realpath(Path(self.name).expanduser()))) as file:
-                    yield file
+                with (
+                    _staged(Path(os.path.realpath(Path(self.name).expanduser()))) as file,
+                    self._compressing(file) as inner,
+                ):
+                    yield inner
         except BrokenPipeError:
             raise
         except OSError as error:
             raise OutputError("standard output" if self.name == "-" else self.name, error) from None
 
+    def _compressing(self, file: BinaryIO) -> AbstractContextManager[BinaryIO]:
+        if self.name.lower().endswith(".gz"):  # with no name or time in it, equal exports are equal files
+            return cast(BinaryIO, gzip.GzipFile("", "wb", 6, file, mtime=0))
+        return nullcontext(file)
+
+    @contextmanager
+    def open_text(self) -> Iterator[Callable[[bytes], object]]:
+        """Gives a function that takes UTF-8, and writes it in this output's encoding."""
+        errors = "webcrawl.json" if self.format == "jsonl" else "strict"
+        encode = codecs.getincrementalencoder(self.encoding)(errors).encode
+        is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
+        try:
+            with self.open() as file:
+                yield file.write if is_utf8 else lambda data: file.write(encode(data.decode()))
+        except UnicodeEncodeError as error:
+            raise CrawlError(
+                f"{self.encoding} has no {error.object[error.start]!a}. "
+                "Choose another FEED_EXPORT_ENCODING, such as utf-8-sig."
+            ) from None
+
     def write(self, text: str) -> None:
         with self.open() as file:
             file.write(text.encode())
+
+
+def _refuse_url(typed: str) -> None:
+    if scheme := re.match(r"\w+://", typed):
+        raise UsageError(
+            f"this command writes local files, not to {scheme[0]}. Upload the file afterwards,"
+            " or crawl with -O to that address: -a rows=pages gives it pages and their text."
+        )
+
+
+def _escape_in_json(error: Any) -> tuple[str, int]:
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error("webcrawl.json", _escape_in_json)
 
 
 @contextmanager

@@ -15,7 +15,9 @@ PAGE_FACTS = (
     "detail",
     "title",
     "description",
+    "h1",
     "canonical",
+    "lang",
     "content_type",
     "noindex",
 )

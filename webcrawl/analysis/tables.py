@@ -1,4 +1,4 @@
-"""Writes typed rows as JSON lines, CSV or a workbook."""
+"""Writes typed rows as JSON lines, CSV, Parquet or a workbook."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,22 +20,27 @@ def write_table(output: Output, row_type: type[msgspec.Struct], rows: Iterable[m
         cells = map(msgspec.structs.astuple, rows)
         write_workbook(output, [Sheet("Rows", row_type.__struct_encode_fields__, cells)])
         return
-    with output.open() as file:
+    if output.format == "parquet":
+        from webcrawl.analysis.parquet import write_parquet
+
+        write_parquet(output, row_type, rows)
+        return
+    with output.open_text() as write:
         if output.format == "csv":
-            file.write(_csv([row_type.__struct_encode_fields__]))
+            write(_csv([row_type.__struct_encode_fields__]))
             for batch in _batches(rows):
-                file.write(_csv(map(msgspec.structs.astuple, batch)))
+                write(_csv(map(msgspec.structs.astuple, batch)))
         else:
             encode = msgspec.json.Encoder().encode_lines
             for batch in _batches(rows):
-                file.write(encode(batch))
+                write(encode(batch))
 
 
 def write_lines(output: Output, lines: Iterable[str]) -> None:
     remaining = iter(lines)
-    with output.open() as file:
+    with output.open_text() as write:
         while batch := list(islice(remaining, 2000)):
-            file.write("\n".join([*batch, ""]).encode())
+            write("\n".join([*batch, ""]).encode())
 
 
 def _batches(rows: Iterable[msgspec.Struct]) -> Iterator[list[msgspec.Struct]]:

@@ -61,7 +61,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         from webcrawl.analysis.output import Output
 
         patterns, selection = self._ignored(opts), self.choose_checks(opts)
-        output = Output.choose(opts.output, FORMATS) if opts.output else None
+        output = self.encoded(Output.choose(opts.output, FORMATS)) if opts.output else None
         options = self._crawl_options(args, opts)
         if options and not self._crawl(options, opts):
             return

@@ -84,18 +84,18 @@ def _take(config: Config, key: str, value: Any, folder: Path) -> None:
         _check_setting(name, value)
         config.settings[name] = value
     else:
-        text = _as_typed(key, value, folder) if key in DECLARED else ""
+        text = as_typed(key, value, folder) if key in DECLARED else ""
         read_option(key, text)
         config.options[key] = text
 
 
-def _as_typed(key: str, value: Any, folder: Path) -> str:
+def as_typed(key: str, value: Any, folder: Path) -> str:
     """The value as it would follow -a. A path counts from the file's own folder."""
     read = DECLARED[key].read
     if isinstance(value, dict) and key in _TABLES:
         joint, separator = _TABLES[key]
         return separator.join(f"{name}{joint}{part}" for name, part in value.items())
-    if isinstance(value, list) and read in _SEPARATORS:
+    if isinstance(value, list | tuple) and read in _SEPARATORS:
         return _SEPARATORS[read].join(map(str, value))
     if isinstance(value, dict | list):
         raise UsageError(f"{key} takes one value, not a list or a table.")

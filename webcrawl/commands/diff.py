@@ -44,7 +44,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         only = {name.strip() for typed in opts.only for name in typed.split(",")}
         if not only.issubset(NAMES):
             raise UsageError(f"--only: type one or more of {', '.join(NAMES)}.")
-        output = Output.choose(opts.output, TABLE_FORMATS) if opts.output else None
+        output = self.encoded(Output.choose(opts.output, TABLE_FORMATS)) if opts.output else None
         crawl = self.open(opts)
         old, new = crawl.pair(opts.against, opts.run)
 

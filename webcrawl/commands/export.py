@@ -8,10 +8,12 @@ from scrapy.commands import ScrapyCommand
 from webcrawl.commands.reading import ReadsCrawl, add_run_option, tell
 from webcrawl.errors import UsageError
 
+_TABLES = ("jsonl", "csv", "xlsx", "parquet")
 _FORMATS = {
-    "links": ("jsonl", "csv", "xlsx", "txt"),
-    "pages": ("jsonl", "csv", "xlsx", "txt"),
-    "corpus": ("jsonl", "csv"),
+    "links": (*_TABLES, "txt"),
+    "pages": (*_TABLES, "txt"),
+    "corpus": ("jsonl", "csv", "parquet"),
+    "items": _TABLES,
     "graph": ("graphml", "dot"),
     "tree": ("txt",),
     "sitemap": ("xml",),
@@ -25,13 +27,14 @@ class Command(ReadsCrawl, ScrapyCommand):
         return f"{'|'.join(_FORMATS)} FILE [options]"
 
     def short_desc(self) -> str:
-        return "Write a crawl's links, pages, corpus, graph, tree or sitemap"
+        return "Write a crawl's links, pages, corpus, items, graph, tree or sitemap"
 
     def long_desc(self) -> str:
         formats = "; ".join(f"{what}: .{' .'.join(known)}" for what, known in _FORMATS.items())
         return (
             f"{self.short_desc()}. The extension gives the format ({formats}), and a corpus can also be a"
-            " folder of .txt files, or of Markdown as FOLDER:md. - is standard output, and -:csv gives it a format."
+            " folder of .txt files, or of Markdown as FOLDER:md. .gz after the extension compresses a file."
+            " - is standard output, and -:csv gives it a format."
         )
 
     def add_own_options(self, parser: ArgumentParser) -> None:
@@ -54,6 +57,8 @@ class Command(ReadsCrawl, ScrapyCommand):
                 raise UsageError(f"--{option.replace('_', '-')} is only for export {owner}. Leave it out.")
         if what == "corpus":
             self._export_corpus(name, opts)
+        elif what == "items":
+            self._export_items(name, opts)
         else:
             self._export_graph(what, name, opts)
 
@@ -62,7 +67,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
 
-        output = Output.choose(name, _FORMATS[what])
+        output = self.encoded(Output.choose(name, _FORMATS[what]))
         crawl = self.open(opts)
         # The pages of a run that got nowhere say why.
         run = crawl.run(opts.run) if what == "pages" else crawl.run_with_pages(opts.run)
@@ -80,6 +85,20 @@ class Command(ReadsCrawl, ScrapyCommand):
         if run.state == "unfinished":
             tell(f"Run {run.id} is unfinished: this is what it has so far.")
 
+    def _export_items(self, name: str, opts: Namespace) -> None:
+        from webcrawl.analysis.exports.items import export_items
+        from webcrawl.analysis.output import Output
+        from webcrawl.store.reading import RunReader
+
+        output = self.encoded(Output.choose(name, _FORMATS["items"]))
+        crawl = self.open(opts)
+        reader = RunReader(crawl.db, (run := crawl.run(opts.run)).id)
+        if next(reader.items(), None) is None:
+            raise UsageError(f"run {run.id} has no items: a spider's callbacks yield them. Try export pages.")
+        export_items(reader, output)
+        if run.state == "unfinished":
+            tell(f"Run {run.id} is unfinished: this is what it has so far.")
+
     def _export_corpus(self, name: str, opts: Namespace) -> None:
         from webcrawl.analysis.exports.corpus import Corpus, export_corpus, export_corpus_folder
         from webcrawl.analysis.output import Output
@@ -93,7 +112,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         run = crawl.run_with_pages(opts.run)
         corpus = Corpus(crawl.db, run, sample=sample, top=opts.top)
         if isinstance(output, Output):
-            export_corpus(corpus, output)
+            export_corpus(corpus, self.encoded(output))
         elif others := export_corpus_folder(corpus, output):
             tell(
                 f"{output.path} also holds .{output.format} files that are not part of this export: {others:,}."

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from webcrawl.commands.base import Described, plain_errors, refuse_plainly
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
     from webcrawl.analysis.audit.kinds import Selection
     from webcrawl.analysis.crawls import StoredCrawl
+    from webcrawl.analysis.output import Output
 
 
 class ReadsCrawl(Described, ABC):
@@ -67,6 +69,15 @@ class ReadsCrawl(Described, ABC):
         from webcrawl.analysis.crawls import open_crawl
 
         return open_crawl(opts.crawl, opts.store)
+
+    def encoded(self, output: "Output") -> "Output":
+        assert self.settings is not None
+        encoding = self.settings["FEED_EXPORT_ENCODING"] or "utf-8"
+        try:
+            "".encode(encoding)
+        except LookupError:
+            raise UsageError(f"FEED_EXPORT_ENCODING: {encoding} is not an encoding such as utf-8.") from None
+        return replace(output, encoding=encoding)
 
     def audit_option(self, opts: Namespace, key: str) -> tuple[str, list[str]]:
         """What to call it in a message, and its values. The command line wins over the file."""

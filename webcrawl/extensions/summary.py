@@ -4,11 +4,12 @@ import json
 import logging
 import sys
 import time
-from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import replace
 from scrapy import signals
 
+from webcrawl.analysis.summary import summarize
 from webcrawl.analysis.wording import counted
 from webcrawl.engine import private
 from webcrawl.errors import Status
@@ -86,26 +87,7 @@ class Summary(Component):
     def _facts(self, totals: Totals) -> dict[str, Any]:
         crawl, snapshot = self.crawl, self.frontier.snapshot
         assert crawl.ending
-        return {
-            "run": crawl.run.id,
-            "start_urls": crawl.plan.start_urls[:100],
-            "state": crawl.ending.state,
-            "reason": crawl.ending.reason,
-            "exit_status": int(crawl.ending.status),
-            "resumed": crawl.resumed,
-            "started": _timestamp(crawl.run.started),
-            "ended": _timestamp(time.time()),
-            "seconds": round(snapshot.elapsed, 2),
-            "pages": totals.pages,
-            "fetched": snapshot.tally.settled,
-            "links": snapshot.tally.links,
-            "broken": totals.broken,
-            "waiting": totals.outcomes["pending"],
-            "outcomes": dict(sorted(totals.outcomes.items())),
-            "documents": snapshot.tally.documents,
-            "rejected": dict(totals.rejected.most_common()),
-        }
-
-
-def _timestamp(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+        state, reason = crawl.ending.state, crawl.ending.reason
+        run = replace(crawl.run, state=state, reason=reason, updated=time.time(), elapsed=snapshot.elapsed)
+        own = {"start_urls": crawl.plan.start_urls[:100], "exit_status": int(crawl.ending.status)}
+        return summarize(replace(run, tally=snapshot.tally), totals) | own | {"resumed": crawl.resumed}

@@ -9,7 +9,7 @@ from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.audit.kinds import FAILING
 from webcrawl.analysis.audit.links import GONE
 from webcrawl.analysis.audit.problems import find_problems
-from webcrawl.analysis.diff.edits import edited_parts, links_of
+from webcrawl.analysis.diff.edits import edited_fields, edited_parts, links_of
 from webcrawl.analysis.diff.noise import Noise
 from webcrawl.analysis.graph import Graph, Node
 from webcrawl.analysis.indexing import is_indexable, why_hidden
@@ -142,6 +142,12 @@ def _hidden_since(shown: Node, hidden: Node, graph: Graph) -> str:
 
 
 def _edits(old: Graph, new: Graph, noise: Noise) -> Iterator[Change]:
+    # A field whose selector was changed says nothing of the page.
+    fields = [
+        field[0]
+        for field in new.run.options.get("fields") or ()
+        if field in (old.run.options.get("fields") or ())
+    ]
     for node in new.pages:
         twin = old.by_url.get(node.url)
         if (
@@ -157,7 +163,8 @@ def _edits(old: Graph, new: Graph, noise: Noise) -> Iterator[Change]:
             if _was_read_as(node, twin) and _was_read_as(twin, node)
             else ({}, {})
         )
-        if detail := edited_parts(twin.page, node.page, was, now):
+        parts = (*edited_fields(twin.page, node.page, fields), edited_parts(twin.page, node.page, was, now))
+        if detail := "; ".join(filter(None, parts)):
             yield Change("page_changed", node.url, None, node.page.title, detail)
             yield from (Change("link_added", url, node.url, now[url].text) for url in now.keys() - was.keys())
             yield from (

@@ -1,5 +1,7 @@
 """Which parts of a page changed."""
 
+import json
+
 from webcrawl.analysis.graph import Node
 from webcrawl.items import UNCLICKED_KINDS, Link, Page
 
@@ -9,6 +11,20 @@ SURROUNDINGS = "only the surroundings"
 def links_of(node: Node) -> dict[str, Link]:
     """Assets are left out, as in `Page.differs_from`: their URLs carry build tokens."""
     return {link.url: link for link in node.edges if link.kind not in UNCLICKED_KINDS}
+
+
+def edited_fields(before: Page, after: Page, names: list[str]) -> list[str]:
+    """Such as `price: "9.90" -> "12.00"`. A selector that finds nothing gives null."""
+    pairs = (
+        (name, before.fields[name], after.fields[name])
+        for name in names
+        if name in before.fields.keys() & after.fields
+    )
+    return [f"{name}: {_quoted(was)} -> {_quoted(now)}" for name, was, now in pairs if was != now]
+
+
+def _quoted(value: str | None) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def edited_parts(before: Page, after: Page, was: dict[str, Link], now: dict[str, Link]) -> str:

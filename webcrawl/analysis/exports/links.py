@@ -17,14 +17,14 @@ class LinkRow(Edge, gc=False):
 
 
 def export_links(graph: Graph, output: Output, *, resolve_redirects: bool) -> None:
-    rows = _rows(graph, resolve_redirects)
+    rows = link_rows(graph, resolve_redirects=resolve_redirects)
     if output.format == "txt":
         write_lines(output, (row.link for row in rows))
     else:
         write_table(output, LinkRow, rows)
 
 
-def _rows(graph: Graph, resolve_redirects: bool) -> Iterator[LinkRow]:
+def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[LinkRow]:
     status = {node.url: node.page.status for node in graph.nodes}.get
     covers = graph.covers
     last_targets = _last_targets(graph) if resolve_redirects else {}

@@ -43,15 +43,23 @@ def export_pages(graph: Graph, output: Output) -> None:
     if output.format == "txt":
         write_lines(output, (node.url for node in graph.nodes))
     else:
-        write_table(output, PageRow, _rows(graph))
+        write_table(output, *page_table(graph))
 
 
-def _rows(graph: Graph) -> Iterator[PageRow]:
+def page_table(graph: Graph) -> tuple[type[msgspec.Struct], Iterator[msgspec.Struct]]:
+    """The type of its rows, which has a column for each of the run's fields, and the rows."""
+    names = {f"field_{n}": name for n, (name, _) in enumerate(graph.run.options.get("fields") or ())}
+    columns = [(attribute, str | None) for attribute in names]
+    row_type = msgspec.defstruct("Row", columns, bases=(PageRow,), rename=names, kw_only=True)
+    return row_type, _rows(graph, row_type, names)
+
+
+def _rows(graph: Graph, row_type: type[msgspec.Struct], names: dict[str, str]) -> Iterator[msgspec.Struct]:
     ranks = PageRanks(graph)
     plain, without_menu = ranks.plain(), ranks.without_menu()
     for node in graph.nodes:
         page, final, checked = node.page, node.final, node.visit.checked
-        yield PageRow(
+        yield row_type(
             url=node.url,
             outcome=page.outcome,
             status=page.status,
@@ -76,4 +84,5 @@ def _rows(graph: Graph) -> Iterator[PageRow]:
             lang=page.lang,
             bytes=page.size,
             seconds=page.seconds,
+            **{attribute: page.fields.get(name) for attribute, name in names.items()},
         )
