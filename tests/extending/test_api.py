@@ -38,7 +38,8 @@ async def main():
     return await asyncio.to_thread(webcrawl.crawl, {url!r}, corpus=True, fields={{"first": "a::attr(href)"}})
 run = asyncio.run(main())
 assert before == (signal.getsignal(signal.SIGTERM), logging.getLogRecordFactory(), logging.root.handlers)
-print(json.dumps([run.summary, webcrawl.load(run=1).summary["run"], *map(list, (run.links(), run.pages(), run.documents()))]))
+rows = map(list, (run.links(), run.pages(), run.documents()))
+print(json.dumps([run.summary, webcrawl.load(run=1).summary["run"], *rows]))
 """,
     )
     summary, first, *rows = json.loads(printed)
