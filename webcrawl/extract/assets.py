@@ -27,9 +27,8 @@ def assets_of(element: Element) -> tuple[list[str], Purpose]:
         return [attr("content") or ""] if is_preview(element) else [], "mention"
     if tag == "form":
         is_get = (attr("method") or "get").lower() not in ("post", "dialog")
-        return [
-            (attr("action") or "").partition("?")[0]
-        ] if is_get else [], "form"  # its fields are the query
+        action = (attr("action") or "").partition("?")[0]  # its fields replace the query
+        return [action] if is_get else [], "form"
     if tag == "style":
         return css_urls(element.text), ""
     if tag in ("image", "use"):  # in SVG

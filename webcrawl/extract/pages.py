@@ -143,9 +143,8 @@ def _read_anchors(page: Page, response: Response) -> None:
     page.reading = "anchors"
     if page.has_html and "cut" not in response.flags and not _has_too_many_tags(response):
         document = Document(response)
-        if not (document.has_scripts and len(document.texts()[0]) < _SHELL_TEXT) or document.tree.select_one(
-            "h1,h2"
-        ):
+        is_shell = document.has_scripts and len(document.texts()[0]) < _SHELL_TEXT
+        if not is_shell or document.tree.select_one("h1,h2"):
             page.anchors = sorted(anchors_of(document))
         page.forwards_to = instant_refresh(document, response)
 
