@@ -113,3 +113,14 @@ def test_a_cookie_notice_is_never_the_text_but_a_section_on_cookies_is():
     assert read(f"<div id=app></div><div class=cookie-notice>{BODY}</div>").text == ""
     assert read(f"<div id=app></div><div role=dialog>{BODY}</div>").text == ""
     assert read(f"<div id=cookie-objects>{BODY}</div>").text.split("\n\n") == TEXTS
+
+
+@pytest.mark.parametrize(
+    "line", ["<div>{}</div>", "<div><div>{}</div></div>", "<div>{}<br></div>", "<div>{}</div>\n"]
+)
+def test_code_with_a_div_for_each_line_keeps_its_lines(line):
+    lines = ["if a:", "    b()", "", "c()"]
+    html = f"<main><pre><code>{''.join(map(line.format, lines))}</code></pre></main>"
+    main = main_text(turbohtml.parse(html), base=Base("http://example.com/", "UTF-8"))
+    assert main.text.split("\n") == lines
+    assert main.markdown.split("\n") == ["```", *lines, "```"]

@@ -32,8 +32,7 @@ def main_text(tree: Document, *, is_article: bool = False, base: Base | None = N
     body = tree.select_one("body")
     if body is None:
         return MainText("", "", "", 0.0)
-    for line_break in body.select("pre br"):
-        line_break.replace_with(Text("\n"))
+    _break_code_lines(body)
     content = _content(body, is_article)
     if content.tag in ("pre", "table"):  # the writers below look only inside `content`
         content = content.wrap(Element("div"))
@@ -51,6 +50,16 @@ def main_text(tree: Document, *, is_article: bool = False, base: Base | None = N
     prose = " ".join(content.remove("pre,code,kbd,samp,tt,var").stripped_strings)
     visible = len(text) - text.count(" ") - text.count("\n")
     return MainText(text, markdown, prose, min(linked / visible, 1.0) if visible else 0.0)
+
+
+def _break_code_lines(body: Element) -> None:
+    """Some highlighters end a line with a <br>, or wrap it in a <div>, and write no line break."""
+    for line_break in body.select("pre br"):
+        line_break.replace_with(Text("\n"))
+    for line in reversed(body.select("pre div")):  # the inner ones first
+        if isinstance(line.next_sibling, Element) and not line.text.endswith("\n"):
+            line.append(Text("\n"))
+        line.tag = "span"
 
 
 def _content(body: Element, is_article: bool) -> Element:
