@@ -124,3 +124,18 @@ def test_code_with_a_div_for_each_line_keeps_its_lines(line):
     main = main_text(turbohtml.parse(html), base=Base("http://example.com/", "UTF-8"))
     assert main.text.split("\n") == lines
     assert main.markdown.split("\n") == ["```", *lines, "```"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<div aria-hidden=true><main>{BODY}<p>Wanted</p></main></div><div role=dialog>Accept?</div>",
+        f"<main>{BODY}<table><tr><th>Firm<th>Share<tr><td>Acme<td class=share>Wanted</table></main>",
+        f"<main>{BODY}<blockquote><p>To be.</p><footer>Wanted</footer></blockquote></main>",
+        f"<main>{BODY}<aside class=footnote>Wanted</aside></main>",
+        f"<main><h2><button aria-expanded=true>Wanted</button></h2>{BODY}</main>",
+    ],
+    ids=["behind a dialog", "cell", "source of a quotation", "footnote", "accordion"],
+)
+def test_text_that_only_looks_like_furniture_is_kept(html):
+    assert "Wanted" in main_text(turbohtml.parse(html)).text

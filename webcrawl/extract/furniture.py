@@ -2,11 +2,14 @@
 
 import re
 
-from turbohtml import Document, Node
+from turbohtml import Document, Element, Node
 
 _BY_ROLE = (
-    "script,style,template,noscript,iframe,svg,nav,footer,button,select,dialog,[hidden],[aria-hidden=true],"
-    "aside:not([role=note],[role=doc-footnote],.footnote-list,.topic,:has(pre)),"
+    "script,style,template,noscript,iframe,svg,nav,select,dialog,[hidden],"
+    "footer:not(blockquote footer,.footnotes),button:not(:is(h2,h3,h4,h5,h6,dt) > [aria-expanded]),"
+    # While a dialog is open, the wrapper of the whole page is hidden from screen readers.
+    "[aria-hidden=true]:not(main,[role=main],:has(main,[role=main],h1)),"
+    "aside:not([role=note],[role=doc-footnote],.footnote,.footnotes,.footnote-list,.topic,:has(pre)),"
     "[role=navigation],[role=banner],[role=contentinfo],[role=search],[role=menu],[role=tablist],"
     "body>header,.navheader,.navfooter,.breadcrumb,.breadcrumbs,.sr-only,.visually-hidden"
 )
@@ -47,5 +50,11 @@ def remove_named_furniture(root: Node) -> None:
     found = [e for e in root.select(f"{_NAMED},{_UNSEEN},form") if e.tag in ("div", "ul", "form", "td", "p")]
     half = len(root.text) / 2 if found else 0
     for element in found:
-        if len(element.text) < half and not element.select_one("pre"):
+        if len(element.text) < half and not element.select_one("pre") and not _is_data_cell(element):
             element.extract()
+
+
+def _is_data_cell(element: Element) -> bool:
+    """Without it, the rest of its row would stand under the wrong headings."""
+    table = element.closest("table") if element.tag == "td" and not element.matches(_UNSEEN) else None
+    return table is not None and table.select_one("th") is not None and table.select_one("table") is None
