@@ -139,3 +139,15 @@ def test_code_with_a_div_for_each_line_keeps_its_lines(line):
 )
 def test_text_that_only_looks_like_furniture_is_kept(html):
     assert "Wanted" in main_text(turbohtml.parse(html)).text
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt>じ</rt></ruby>を読む", "漢字を読む"),
+        ("If <math><semantics><mi>x</mi><annotation>{x}</annotation></semantics></math> is", "If x is"),
+        ("See <a href=/law/5>§</a> 5", "See § 5"),
+    ],
+)
+def test_a_sentence_reads_as_it_was_written(html, text):
+    assert main_text(turbohtml.parse(f"<main><p>{html}</p></main>")).text == text

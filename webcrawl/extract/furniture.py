@@ -11,6 +11,7 @@ _BY_ROLE = (
     "[aria-hidden=true]:not(main,[role=main],:has(main,[role=main],h1)),"
     "aside:not([role=note],[role=doc-footnote],.footnote,.footnotes,.footnote-list,.topic,:has(pre)),"
     "[role=navigation],[role=banner],[role=contentinfo],[role=search],[role=menu],[role=tablist],"
+    "rt,rp,annotation,annotation-xml,"  # a ruby reading or a formula's source would be spliced into its word
     "body>header,.navheader,.navfooter,.breadcrumb,.breadcrumbs,.sr-only,.visually-hidden"
 )
 _UNSEEN = "[style*='display:none' i],[style*='display: none' i]"

@@ -39,7 +39,8 @@ def main_text(tree: Document, *, is_article: bool = False, base: Base | None = N
     linked = 0
     for link in content.select("a[href]"):
         label = link.text.strip()
-        if label in _ANCHOR_MARKS and not link.closest("pre"):
+        is_citation = label == "§" and "#" not in (link.attr("href") or "")
+        if label in _ANCHOR_MARKS and not (is_citation or link.closest("pre")):
             link.extract()
         else:
             linked += len("".join(label.split()))
