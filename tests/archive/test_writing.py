@@ -174,3 +174,11 @@ def test_no_cookie_credential_or_login_is_archived(cli, serve):
     written = gzip.decompress(path.read_bytes()).decode().lower()
     for secret in ("cookie", "authorization", "header-token", "url-password", PASSWORD[:6], "t0ken"):
         assert secret not in written
+
+
+def test_a_token_that_the_crawl_was_not_told_is_left_out(cli, serve):
+    tokens = {"X-JWT": "hush", "X-CSRF": "hush", "X-Access": "Bearer hush", "X-Id": "eyJhbGc.eyJzdWI.hush"}
+    cli.crawl(serve({"/": page(headers=HTML | tokens | {"X-Kept": "yes"})}).url, warc="yes")
+    (path,) = (cli.crawl_folder / "warc").iterdir()
+    written = gzip.decompress(path.read_bytes())
+    assert b"X-Kept" in written and b"hush" not in written

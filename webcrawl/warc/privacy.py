@@ -1,10 +1,14 @@
 """Keeps cookies and credentials out of an archive, which is made to be handed on."""
 
+import re
 from collections.abc import Iterable
 
 from webcrawl.options.secrets import Secrets, is_credential
 
 _SHORTEST = 6  # a shorter secret, such as the 1 of "X-Preview: 1", is in many headers by chance
+# A page's script may send a token that the crawl was never told, in a header with any name.
+_TOKEN_NAME = re.compile("jwt|[cx]srf")
+_TOKEN_VALUE = re.compile(rb"^(?i:bearer) |\beyJ[\w-]+\.eyJ")  # the second is how a JWT begins
 _PUBLIC = (
     "host",
     "content-type",
@@ -35,4 +39,6 @@ class Privacy:
     def _is_private(self, name: str, value: bytes) -> bool:
         if name.startswith(_PUBLIC):
             return False
+        if name != "location" and (_TOKEN_NAME.search(name) or _TOKEN_VALUE.search(value)):
+            return True
         return is_credential(name.removeprefix("proxy-")) or name in self._granted or self.has_secret(value)
