@@ -1,5 +1,6 @@
 """The `webcrawl` command: `scrapy` with this project loaded, from any folder."""
 
+import gc
 import os
 import re
 import sys
@@ -11,6 +12,7 @@ from webcrawl.commands.signals import stop_on_signals
 
 
 def main() -> None:
+    gc.set_threshold(50_000, 20, 20)  # or the collector walks the modules again and again as they load
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
     args = sys.argv[1:] or ["--help"]
     if args[0] in ("-h", "--help", "help"):

@@ -39,6 +39,15 @@ def single_page_application():
 
 
 @needs_browser
+def test_a_kept_connection_that_was_closed_does_not_lose_a_script(cli, serve):
+    routes = single_page_application()
+    site = serve(lambda hit: Reply(raw=b"") if hit.reused else routes.get(hit.target))
+    cli.crawl(site.url, render="yes", DEPTH_LIMIT=1, RETRY_TIMES=0)
+    assert {("/", "/a"), ("/a", "/b")} <= set(cli.edges(site))
+    assert any(hit.reused and hit.target == "/app.js" for hit in site.log)
+
+
+@needs_browser
 def test_an_application_gives_the_graph_of_its_server_rendered_twin(cli, other_cli, serve):
     twin = serve(COMMON | {path: page(*links) for path, links in GRAPH.items()})
     other_cli.crawl(twin.url, DEPTH_LIMIT=2)

@@ -14,13 +14,25 @@ import sysconfig
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.benchmark import audit, corpus, export, hosts, scale, similarity, speed, startup, warc, workers
+from tests.benchmark import (
+    audit,
+    corpus,
+    export,
+    faults,
+    hosts,
+    scale,
+    similarity,
+    speed,
+    startup,
+    warc,
+    workers,
+)
 from tests.benchmark.measure import BenchmarkError
 from tests.support.cli import ROOT
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (speed, audit, startup, export, scale, hosts, workers, corpus, warc, similarity)
+    for part in (speed, audit, startup, export, scale, hosts, faults, workers, corpus, warc, similarity)
 }
 
 

@@ -8,6 +8,7 @@ from scrapy.http import HtmlResponse
 from tests.support.prose import prose
 from webcrawl.extract.content import read_html, read_pdf
 from webcrawl.extract.document import Document
+from webcrawl.extract.languages import language_of
 from webcrawl.items import Page
 
 
@@ -117,3 +118,11 @@ def test_a_pdf_that_cannot_be_read_has_no_text(body):
     page = Page("http://site.test/a.pdf")
     read_pdf(page, body)
     assert page.text == ""
+
+
+def test_a_declared_language_that_the_detector_lacks_is_believed_unless_the_text_is_english():
+    galician = (
+        "A cidade ten unha catedral moi fermosa, e moitos peregrinos chegan alí despois dun longo camiño."
+    )
+    english = "The city has a very beautiful cathedral, and many pilgrims arrive there after a long way."
+    assert [language_of(text, "gl-ES") for text in (galician, english)] == ["gl", "en"]

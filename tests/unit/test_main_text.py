@@ -147,6 +147,8 @@ def test_text_that_only_looks_like_furniture_is_kept(html):
         ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt>じ</rt></ruby>を読む", "漢字を読む"),
         ("If <math><semantics><mi>x</mi><annotation>{x}</annotation></semantics></math> is", "If x is"),
         ("See <a href=/law/5>§</a> 5", "See § 5"),
+        ("Pay <del>9</del><ins>10<sup>6</sup></ins>", "Pay 10^6"),
+        ("Or <span role=tabpanel hidden>yarn add</span><b hidden>x</b>", "Or yarn add"),
     ],
 )
 def test_a_sentence_reads_as_it_was_written(html, text):

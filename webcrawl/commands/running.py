@@ -33,6 +33,7 @@ def check_options(
 ) -> None:
     """Leaves all the options in `opts.spargs`. `start` is a URL that was typed with no flag."""
     stop_on_signals()
+    gc.set_threshold(50_000, 20, 20)
     from webcrawl.options.settings import check_settings
 
     assert command.settings is not None

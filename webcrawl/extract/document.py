@@ -114,8 +114,9 @@ class Document:
         return self.regions.texts(body) if body else (b"", b"")
 
     def remove_hidden(self) -> None:
+        """But not what a reader opens with a click: a tab, or a folded answer."""
         for element in self._flagged:
-            if element.attr("hidden") is not None:
+            if element.attr("hidden") not in (None, "until-found") and element.attr("role") != "tabpanel":
                 element.extract()
 
     def _pick(self, tags: tuple[str, ...], assets: bool) -> None:

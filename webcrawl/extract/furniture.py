@@ -5,11 +5,12 @@ import re
 from turbohtml import Document, Element, Node
 
 _BY_ROLE = (
-    "script,style,template,noscript,iframe,svg,nav,select,dialog,[hidden],"
+    "script,style,template,noscript,iframe,svg,nav,select,dialog,del:has(+ ins),"
+    "[hidden]:not([role=tabpanel],[hidden=until-found]),"
     "footer:not(blockquote footer,.footnotes),button:not(:is(h2,h3,h4,h5,h6,dt) > [aria-expanded]),"
     # While a dialog is open, the wrapper of the whole page is hidden from screen readers.
     "[aria-hidden=true]:not(main,[role=main],:has(main,[role=main],h1)),"
-    "aside:not([role=note],[role=doc-footnote],.footnote,.footnotes,.footnote-list,.topic,:has(pre)),"
+    "aside:not([role=note],[role=doc-footnote],.footnote,.footnotes,.footnote-list,.topic,.admonition,:has(pre)),"
     "[role=navigation],[role=banner],[role=contentinfo],[role=search],[role=menu],[role=tablist],"
     "rt,rp,annotation,annotation-xml,"  # a ruby reading or a formula's source would be spliced into its word
     "body>header,.navheader,.navfooter,.breadcrumb,.breadcrumbs,.sr-only,.visually-hidden"

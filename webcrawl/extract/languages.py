@@ -15,10 +15,11 @@ ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu
 CODES = {pair[:3]: pair[4:] for pair in _PAIRS.split()}
 _DETECTOR_CODES = {short: long for long, short in CODES.items()}
 
-_PIECES, _PIECE = (
-    10,
-    200,
-)  # a sample is spread over the text, whose start may be a notice or a list of contents
+# The detector takes these for a neighbour: it lacks them, or knows Serbian only in Cyrillic.
+_TAKEN_ON_TRUST = frozenset("bs eu fo ga gl is kk ky lb mn ms mt nn sq sr sw".split())  # noqa: SIM905
+
+# A sample is spread over the text, whose start may be a notice or a list of contents.
+_PIECES, _PIECE = 10, 200
 _LATIN = re.compile(r"[\x00-\u024f\u1e00-\u1eff\W\d]+")  # with all that is not a letter
 _OTHER_SCRIPT_SHARE = 0.2  # of the bytes, as a Chinese character says about as much as three letters
 _SURE = 0.9
@@ -36,6 +37,8 @@ def language_of(prose: str, declared: str = "") -> str:
     found = detect_language(sample)
     if found.language is None:
         return ""
+    if two_letter_code(declared) in _TAKEN_ON_TRUST and found.language != "eng":
+        return two_letter_code(declared)
     hint = _DETECTOR_CODES.get(two_letter_code(declared))
     if hint and hint != found.language and found.confidence < _SURE:
         duel = detect_language(sample, LanguageDetection(allowed=frozenset({hint, found.language})))

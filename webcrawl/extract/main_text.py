@@ -33,6 +33,7 @@ def main_text(tree: Document, *, is_article: bool = False, base: Base | None = N
     if body is None:
         return MainText("", "", "", 0.0)
     _break_code_lines(body)
+    _mark_powers(body)
     content = _content(body, is_article)
     if content.tag in ("pre", "table"):  # the writers below look only inside `content`
         content = content.wrap(Element("div"))
@@ -61,6 +62,14 @@ def _break_code_lines(body: Element) -> None:
         if isinstance(line.next_sibling, Element) and not line.text.endswith("\n"):
             line.append(Text("\n"))
         line.tag = "span"
+
+
+def _mark_powers(body: Element) -> None:
+    """Or 10<sup>6</sup> would read 106."""
+    for power in body.select("sup:not(pre sup,:has(a))"):
+        before = power.previous_sibling
+        if isinstance(before, Text) and before.text[-1:].isdigit() and power.text.lstrip("-−").isdigit():
+            power.text = f"^{power.text}"
 
 
 def _content(body: Element, is_article: bool) -> Element:

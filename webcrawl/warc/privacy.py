@@ -11,6 +11,7 @@ _TOKEN_NAME = re.compile("jwt|[cx]srf")
 _TOKEN_VALUE = re.compile(rb"^(?i:bearer) |\beyJ[\w-]+\.eyJ")  # the second is how a JWT begins
 _PUBLIC = (
     "host",
+    "location",  # it is a URL, which the next record would show anyway
     "content-type",
     "content-length",
     "content-encoding",
@@ -39,6 +40,6 @@ class Privacy:
     def _is_private(self, name: str, value: bytes) -> bool:
         if name.startswith(_PUBLIC):
             return False
-        if name != "location" and (_TOKEN_NAME.search(name) or _TOKEN_VALUE.search(value)):
+        if _TOKEN_NAME.search(name) or _TOKEN_VALUE.search(value):
             return True
         return is_credential(name.removeprefix("proxy-")) or name in self._granted or self.has_secret(value)

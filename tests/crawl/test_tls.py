@@ -1,0 +1,52 @@
+"""A server that a browser connects to is not broken."""
+
+import ssl
+import subprocess
+from contextlib import suppress
+
+import pytest
+import truststore
+from scrapy.settings import Settings
+
+from tests.support.site import page
+from webcrawl.download.tls import tls_context
+
+
+def test_a_server_without_rfc_5746_gets_past_its_hello():
+    def handshake(context):
+        incoming = ssl.MemoryBIO()
+        client = context.wrap_bio(incoming, ssl.MemoryBIO(), server_hostname="old.test")
+        with suppress(ssl.SSLWantReadError):
+            client.do_handshake()
+        # A TLS 1.2 ServerHello with no extension: version, random, no session, a cipher, no compression.
+        incoming.write(bytes.fromhex("160303002a 02000026 0303" + "07" * 32 + "00 c02f 00"))
+        client.do_handshake()
+
+    with pytest.raises(ssl.SSLWantReadError):  # it waits for the certificate
+        handshake(tls_context(Settings()))
+    (strict := ssl.create_default_context()).options &= ~0x4
+    with pytest.raises(ssl.SSLError, match="LEGACY_RENEGOTIATION"):
+        handshake(strict)
+
+
+def test_a_python_with_no_certificates_of_its_own_takes_the_systems(monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "/none")
+    monkeypatch.setenv("SSL_CERT_DIR", "/none")
+    assert isinstance(tls_context(Settings()), truststore.SSLContext)
+
+
+def test_a_missing_intermediate_is_named_and_on_another_site_is_not_broken(cli, serve):
+    for name, issuer in (("root", ""), ("middle", "root"), ("leaf", "middle")):
+        command = (
+            f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN={name}"
+        )
+        command += f" -addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
+        command += f" -CA {issuer}.pem -CAkey {issuer}.key" * bool(issuer)
+        subprocess.run(command.split(), cwd=cli.folder, check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(
+        cli.folder / "leaf.pem", cli.folder / "leaf.key"
+    )
+    other = serve({"/": page()}, tls=context)
+    cli.crawl(serve({"/": page(other.url)}).url, external="yes", env={"SSL_CERT_FILE": "root.pem"})
+    assert "intermediate" in cli.pages()[other.url]["detail"]
+    assert cli.summary["broken"] == 0
