@@ -39,6 +39,9 @@ def test_nothing_outside_the_folder_is_read_and_no_delay_is_kept(cli):
         ("", ["https://a.test/project", "https://a.test/project/guide/"], "https://a.test/project/"),
         ("", ["https://a.test/guide/a.html", "https://a.test/guide/b.html"], "https://a.test/"),
         ("/", [], "http://my-site.invalid/"),
+        ("/project/", [], "http://my-site.invalid/project/"),
+        ("/", ["https://a.test/"], "https://a.test/"),
+        ("https://a.test/guide/", [], "https://a.test/guide/"),
     ],
 )
 def test_a_builds_address_comes_from_its_canonical_link_or_its_sitemap(tmp_path, canonical, listed, address):
@@ -55,6 +58,16 @@ def test_a_build_that_is_served_under_a_path_answers_only_for_that_path(cli):
     table = cli("audit", ".", status=4).stdout
     assert f"{SITE}/project/gone" in table
     assert "Found 1 broken link." in table
+
+
+@pytest.mark.parametrize("root", ["/docs", ""])
+def test_a_folder_with_the_name_of_the_front_pages_path_is_placed_by_its_own_canonical(cli, root):
+    (build := cli.folder / "build").joinpath("docs").mkdir(parents=True)
+    for file, path in (("index.html", "/docs/"), ("docs/index.html", f"{root}/docs/")):
+        head = f'<link rel="canonical" href="{SITE}{path}">'
+        (build / file).write_text(page(f"{root}/docs/", f"{root}/a.html", text=file, head=head).body)
+    (build / "a.html").write_text(page(text="a").body)
+    assert "Found no problems.\n3 URLs checked; 0 linked" in cli("audit", "build").stdout
 
 
 def test_staging_gets_the_login_and_opens_no_other_private_address(cli, serve):

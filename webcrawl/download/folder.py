@@ -3,6 +3,7 @@
 import mimetypes
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from time import monotonic
@@ -13,7 +14,9 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from webcrawl.download.source import Source
+from webcrawl.extract.pages import read
 from webcrawl.extract.pdf import PDF_TYPE
+from webcrawl.extract.reading import Reading
 from webcrawl.urls.hosts import origin_of
 
 INDEXES = ("index.html", "index.htm")
@@ -75,6 +78,11 @@ class FolderSource(Source):
     def _find_mount(self, start: str) -> str:
         """The path at which the folder is served: /docs/, if the start URL is there and the folder has no docs."""
         segments = start.split("/")
+        inner = self._find(segments) if start != "/" and start.endswith("/") else None
+        if isinstance(inner, os.DirEntry) and (not inner.is_symlink() or self._holds(inner)):
+            with suppress(DownloadCancelledError):
+                if is_nested(self._serve(self._origin + "/", inner), start):
+                    return start
         for count in range(1, len(segments) + 1):
             if self._find(segments[count:] or [""]) and (count < len(segments) or "." not in segments[-1]):
                 return "/".join(segments[:count]) + "/"
@@ -130,6 +138,12 @@ class FolderSource(Source):
         headers = {b"Content-Type": [content_type.encode()], b"Content-Length": [b"%d" % size]}
         dict.update(response.headers, headers)
         return response
+
+
+def is_nested(index: Response, path: str) -> bool:
+    """Whether the build's docs/index.html calls itself /docs/docs/, so that the whole build is at /docs/."""
+    canonical = read(index, index.url, Reading()).canonical if isinstance(index, HtmlResponse) else ""
+    return bool(canonical) and (_path(canonical) + "/").startswith(path + path[1:])
 
 
 def _path(url: str) -> str:
