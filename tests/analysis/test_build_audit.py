@@ -118,3 +118,20 @@ def test_the_exports_have_each_pages_facts_and_each_links_position(built):
     assert [links[to]["position"] for to in ("/logo.png", "/de/", "/gone/")] == ["header", "nav", "content"]
     assert (links["/guide/2/"]["kind"], pages["/guide/2/"]["depth"]) == ("alternate", None)
     assert "position" not in built.rows(built.crawl_folder / "links.jsonl")[0]
+
+
+@pytest.mark.parametrize(("keeps_links", "verdict"), [(True, "failed"), (False, "incomplete")])
+def test_a_build_that_lost_most_of_its_pages_is_still_audited(cli, keeps_links, verdict):
+    (build := cli.folder / "public").mkdir()
+    names = [f"{number}.html" for number in range(12)]
+    (build / "index.html").write_text("".join(f'<a href="{name}">link</a>' for name in names))
+    for name in names:
+        (build / name).write_text(name)
+    cli("audit", "public")
+    for name in names:
+        (build / name).unlink()
+    if not keeps_links:
+        (build / "index.html").write_text("Nothing")
+    summary = cli("audit", "public", "-O", "-:md", status=1).stdout
+    assert summary.startswith(f"## Audit: {verdict}")
+    assert ("Found 12 broken links" in summary) == keeps_links

@@ -70,13 +70,15 @@ class Command(ReadsCrawl, ScrapyCommand):
         found = find_problems(graph, selection.checks)
         problems = [p for p in found if not any(p.matches(pattern) for pattern in patterns)]
         pages = sum(node.page.has_html for node in graph.pages)
-        findings = Findings(problems, selection, Coverage(graph), len(found) - len(problems), pages)
+        ignored, is_complete = len(found) - len(problems), graph.run.state == "finished"
+        findings = Findings(problems, selection, Coverage(graph), ignored, pages, is_complete)
 
         # Set first, so that `| head` cannot turn a failure into a pass.
-        if findings.has_failed:
-            self.exitcode = Status.FOUND
-        elif graph.run.state != "finished":
-            self.exitcode = Status.UNFINISHED
+        if self.exitcode != Status.FAILED:
+            if findings.has_failed:
+                self.exitcode = Status.FOUND
+            elif not findings.is_complete:
+                self.exitcode = Status.UNFINISHED
         summary = [findings.totals(), *findings.coverage.lines()]
         if self.config.path and not options:
             summary.append(f"Options were read from {self.config.path}.")
@@ -142,9 +144,13 @@ class Command(ReadsCrawl, ScrapyCommand):
         crawl = run_spider(self, self.crawler_process.spider_loader.load("site"), options)
         gc.disable()
         stop_on_signals()  # at once, now that no crawl has to be wound up
-        if not (crawl and crawl.ending) or crawl.ending.is_error or self.exitcode == Status.FAILED:
+        if not (crawl and crawl.ending):
             return False
-        self.exitcode = Status.DONE
+        # A run that failed by max_loss is whole, and its problems say where the pages went.
+        if not (crawl.ending.state == "failed" and crawl.ending.is_doubtful):
+            if crawl.ending.is_error or self.exitcode == Status.FAILED:
+                return False
+            self.exitcode = Status.DONE
         opts.store, opts.run = options.get("store"), crawl.run.id
         opts.crawl = crawl.plan.starts.name if opts.store else str(crawl.folder.path)
         return True

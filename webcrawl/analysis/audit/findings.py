@@ -19,6 +19,7 @@ class Findings:
     coverage: Coverage
     ignored: int
     pages: int  # of HTML
+    is_complete: bool  # the run is neither unfinished nor failed
 
     @property
     def has_failed(self) -> bool:

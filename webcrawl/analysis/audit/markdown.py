@@ -14,12 +14,8 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~#@!$&<>]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
 def markdown(findings: Findings) -> Iterator[str]:
-    yield from (
-        f"## Audit: {'failed' if findings.has_failed else 'passed'}",
-        "",
-        _text(findings.totals()),
-        "",
-    )
+    verdict = "failed" if findings.has_failed else "passed" if findings.is_complete else "incomplete"
+    yield from (f"## Audit: {verdict}", "", _text(findings.totals()), "")
     for kind, targets in findings.groups():
         weight = ", which fail the audit" * (kind.weight == "failure")
         yield from (f"### {_text(kind.heading)} ({len(targets):,}){weight}", "", _text(kind.remedy), "")
