@@ -451,3 +451,24 @@ def test_rank_passes_through_redirects_and_a_loop_has_none(awkward):
 def test_a_redirect_is_no_click(awkward):
     find(awkward, "arrived")
     assert awkward.locator("#path li").all_inner_texts() == ["Home", "Arrived\nredirected from /moved"]
+
+
+def test_a_url_that_the_source_does_not_hold_has_not_failed(browser, cli):
+    (cli.folder / "index.html").write_text(page("/neighbour/").body)
+    cli("audit", "https://docs.test/project/", "--source", ".")
+    with opened(browser, written(cli)) as tab:
+        counts = tab.locator(".item text.count").all_text_contents()
+        assert "excluded" in counts
+        assert "failed" not in counts
+
+
+def test_a_route_that_answers_again_is_fixed_and_links_to_its_own_panel(browser, cli, serve):
+    pytest.importorskip("scrapy_playwright")
+    site = serve({"/": page("/app#/about")})
+    cli.crawl(site.url, render="yes")
+    site.routes["/app"] = page(text="About")
+    cli.crawl(site.url, render="yes")
+    assert "1 fixed" in cli("diff", status=4).stdout
+    with opened(browser, written(cli)) as tab:
+        tab.locator("#changes").get_by_role("link", name="/app#/about").click()
+        assert tab.url.endswith("page=/app%23/about")

@@ -15,6 +15,7 @@ from webcrawl.analysis.graph import Graph, Node
 from webcrawl.analysis.indexing import is_indexable, why_hidden
 from webcrawl.store.entries import CHECK
 from webcrawl.store.runs import Run
+from webcrawl.urls.routes import without_anchor, without_fragment
 
 Name = Literal[
     "newly_broken",
@@ -196,9 +197,14 @@ def _failures(graph: Graph, fragments: bool) -> dict[tuple[str, str | None], Pro
     return {(p.url, p.source): p for p in find_problems(graph, checks)}
 
 
+def _target_of(problem: Problem, graph: Graph) -> str:
+    """With render=yes a route such as #/about is part of the page's URL."""
+    return (without_anchor if graph.run.options.get("render") else without_fragment)(problem.url)
+
+
 def _works(problem: Problem, graph: Graph) -> bool:
     """Whether that run, in which the link is no failure, did try it."""
-    target = graph.by_url.get(problem.url.partition("#")[0])
+    target = graph.by_url.get(_target_of(problem, graph))
     if target is None or not _exists(target.final):
         return False
     return problem.problem != "broken_fragment" or _was_read(graph.by_url.get(problem.source or ""))
@@ -211,7 +217,7 @@ def _was_sound(problem: Problem, old: Graph, new: Graph) -> bool:
     source = old.by_url.get(problem.source or "")
     if source is None or not _was_read_as(new.by_url[source.url], source):
         return False
-    url = problem.url.partition("#")[0]
+    url = _target_of(problem, new)
     if any(link.url == url for link in source.visit.links):
         return False
     kind = next((link.kind for link in new.by_url[source.url].edges if link.url == url), None)

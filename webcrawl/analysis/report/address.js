@@ -84,6 +84,6 @@ const linkToNode = (node, text, tone = "") =>
 
 // A URL that the run did not meet, such as a sitemap or a removed page, has no panel and stays text.
 function linkToUrl(url) {
-  const node = nodeAt.get(url.split("#")[0]);
+  const node = nodeFor(url);
   return node ? linkToNode(node, shortUrl(url)) : clamped(shortUrl(url));
 }

@@ -13,6 +13,8 @@ const nodes = report.urls.map(
   }),
 );
 const nodeAt = new Map(nodes.map((node) => [node.url, node]));
+// With render=yes a route such as #/about is part of a page's URL, and a second # names a place in that page.
+const nodeFor = (url) => nodeAt.get(url.split("#", 2).join("#")) ?? nodeAt.get(url.split("#")[0]);
 const pages = nodes.filter((node) => node.isPage);
 const okPages = pages.filter((page) => page.outcome === "ok"); // what the crawl's summary calls pages
 const roots = pages.filter((page) => page.parent === null);
@@ -27,7 +29,7 @@ for (const node of nodes) {
 
 // A finding is a problem or a change at one URL. It has a row for each page that it was found on.
 function unpackFinding([name, url, detail, sources]) {
-  const finding = { name, url, detail, target: nodeAt.get(url.split("#")[0]) };
+  const finding = { name, url, detail, target: nodeFor(url) };
   finding.rows = sources.map(([place, text]) => ({ finding, name, url, detail, text, from: nodes[place]?.url ?? place }));
   return finding;
 }

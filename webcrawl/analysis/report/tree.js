@@ -44,7 +44,7 @@ class Tree {
     const { page } = item;
     const name = labelOf(item);
     const opens = hasBranches(item);
-    const status = !page || page.outcome === "ok" ? "" : `${page.status ?? "failed"}`;
+    const status = !page || page.outcome === "ok" ? "" : `${page.status ?? (page.isBroken ? "failed" : page.outcome)}`;
     const note = [status, opens && `${formatNumber(item.size)} ${item.open ? "−" : "+"}`].filter(Boolean).join(" · ");
     const facts = [name, page && readable(page.url), status, opens && counted(item.size, "URL"), item.failures && counted(item.failures, "problem")];
     const isPath = name.startsWith("/") || (page?.parent && name === shortUrl(page.url));
