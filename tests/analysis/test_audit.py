@@ -8,7 +8,7 @@ from tests.analysis.finished import Finished
 from tests.analysis.sites import HOSTILE
 from tests.support.cli import crawl_args, wait_until
 from tests.support.manuals import MANUALS, serve_manual
-from tests.support.site import page, plain
+from tests.support.site import page, plain, redirect
 
 pytestmark = pytest.mark.xdist_group("analysis")
 
@@ -115,3 +115,10 @@ def test_the_python_manual_has_one_broken_target_and_four_broken_fragment_links(
         ("broken_fragment", "/glossary.html#index-19"): 2,
         ("broken_fragment", "/glossary.html#index-20"): 2,
     }
+
+
+def test_an_old_url_that_leads_to_the_new_hosts_front_page_is_a_soft_404(cli, serve):
+    new = serve({"/": page(text="Home")})
+    old = serve({"/blog/post": redirect(new.url.replace("127.0.0.1", "localhost"))})
+    done = cli("audit", f"{old.url}blog/post", "--fail-on", "soft_404", status=4)
+    assert "it redirects to the front page" in done.stdout

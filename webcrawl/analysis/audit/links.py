@@ -63,7 +63,8 @@ def why_soft_404(node: Node) -> str | None:
     path = node.url[len(origin_of(node.url)) :].partition("?")[0]
     is_deep = "/" in path.strip("/") and not _LEADS_HOME.search(path)
     fronts = (step for step in node.chain[1:] if step.url == origin_of(step.url) + "/")
-    if is_deep and any(host_of(front.url) == host_of(node.url) for front in fronts):
+    # After a move to another host, the old start URLs lead to that host's front page.
+    if is_deep and any(node.depth == 0 or host_of(front.url) == host_of(node.url) for front in fronts):
         return "it redirects to the front page"
     return None
 
