@@ -1,9 +1,13 @@
 """webcrawl.crawl and webcrawl.load, in a program of the user's."""
 
 import json
+import re
 import subprocess
 import sys
 
+import pytest
+
+import webcrawl
 from tests.support.docs import blocks
 from tests.support.site import page
 
@@ -75,3 +79,12 @@ print(crawler.stats.get_value("finish_reason"))
         True,
         "failed",
     )
+
+
+@pytest.mark.parametrize(
+    "given", [{"settings": {"FEED_URI_PARAMS": lambda p, s: p}}, {"deny": re.compile("a")}]
+)
+def test_a_value_that_cannot_reach_the_crawl_is_status_2(given):
+    with pytest.raises(webcrawl.CrawlError) as caught:
+        webcrawl.crawl(**given)
+    assert (caught.value.status, re.search("importable|compiled", str(caught.value)) is not None) == (2, True)

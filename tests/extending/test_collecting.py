@@ -55,6 +55,7 @@ def test_fields_are_columns_and_a_change_in_one_is_named(cli, serve):
     ("options", "words"),
     [
         ({"fields": "price=.a::"}, "neither CSS nor XPath"),
+        ({"fields": "a=//a[ends-with(@href, 'x')]"}, "has no ends-with()"),
         ({"fields": "title=h1"}, "a column title"),
         ({"FEED_EXPORT_FIELDS": "url,title,text"}, "url"),
     ],
@@ -78,6 +79,7 @@ def test_pages_in_feeds_and_exports_in_each_form(cli, serve):
         cli("export", "pages", "p.csv", "-s", "FEED_EXPORT_ENCODING=latin-1", status=1), "latin-1 has no"
     )
     assert_says(cli("export", "corpus", "s3://bucket/x.jsonl", status=2), "local files")
+    assert_says(cli("export", "pages", "p.xlsx.gz", status=2), "compressed already")
     assert not [*folder.glob("s3:"), *folder.glob("p.csv")]
 
 

@@ -30,6 +30,10 @@ class Output:
     format: str
     encoding: str = "utf-8"  # of a table or a list
 
+    def __post_init__(self) -> None:
+        if self.format == "xlsx" and self.name.lower().endswith(".gz"):
+            raise UsageError("a workbook is compressed already. Leave out the .gz.")
+
     @classmethod
     def choose(cls, typed: str, formats: Sequence[str], *, alternative: str = "") -> Self:
         """As for Scrapy's feeds, FILE:FORMAT overrides the extension. Streams default to the first format."""

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -12,20 +13,28 @@ from typing import Any
 
 from webcrawl.api.run import Run, load
 from webcrawl.commands.config import as_typed
-from webcrawl.errors import CrawlError, Status
+from webcrawl.errors import CrawlError, Status, UsageError
 from webcrawl.options import DECLARED
 
 
 def crawl(start_url: str | None = None, *, settings: Mapping[str, Any] | None = None, **options: Any) -> Run:
     """`options` are those of -a, and `settings` those of -s. Any status but 0 raises CrawlError."""
     given = {name: value for name, value in (options | {"start_url": start_url}).items() if value is not None}
+    if patterns := [name for name, value in given.items() if isinstance(value, re.Pattern)]:
+        raise UsageError(f"{patterns[0]} takes the text of a pattern, not a compiled one.")
     typed = {
         name: as_typed(name, value, Path()) if name in DECLARED else str(value)
         for name, value in given.items()
     }
+    try:
+        job = pickle.dumps((typed, dict(settings or {})))
+    except (pickle.PicklingError, AttributeError, TypeError) as cause:
+        raise UsageError(
+            f"a value in the settings must be plain, or importable from a module: {cause}"
+        ) from None
     with TemporaryDirectory() as scratch:
         answer = Path(scratch) / "answer.json"
-        code = _run_child(pickle.dumps((typed, dict(settings or {}))), answer)
+        code = _run_child(job, answer)
         ending = json.loads(answer.read_text()) if answer.exists() else {}
     if code or not ending:
         error = CrawlError(

@@ -9,6 +9,9 @@ from scrapy.http import Response, TextResponse
 from webcrawl.extract.text import without_controls
 
 _XPATH = re.compile(r"\.*/|\(|[\w-]+\(")  # //a, ./a, (//a)[1] or count(//a)
+_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
+_CALL = re.compile(r"(?<![\w.:-])((?:[\w-]+:)?[a-zA-Z_][\w-]*)\s*\(")
+_PREFIX = re.compile(r"(?<![\w.-])([a-zA-Z_][\w-]*):(?!:)")
 _MAX_VALUE = 100_000
 
 
@@ -24,6 +27,22 @@ def check_selector(selector: str) -> None:
         _select(Selector("<p>"), selector)
     except Exception:  # cssselect's errors and lxml's have no common base
         raise ValueError(f"{selector} is neither CSS nor XPath") from None
+    if _XPATH.match(selector):
+        _check_names(selector)
+
+
+def _check_names(xpath: str) -> None:
+    """lxml looks up a name in a predicate only on a page that has an element to try it on."""
+    bare = _LITERAL.sub("''", xpath)
+    if "$" in bare:
+        raise ValueError(f"{xpath} has a variable, which nothing sets")
+    calls = [f"{name}()" for name in _CALL.findall(bare) if name not in ("and", "or", "div", "mod")]
+    for probe in (*(f"{prefix}:*" for prefix in _PREFIX.findall(bare)), *calls):
+        try:
+            Selector("<p>").xpath(probe)
+        except Exception as error:  # a known function may just want its arguments
+            if re.search("Unregistered function|Undefined namespace", str(error)):
+                raise ValueError(f"parsel's XPath 1.0 has no {probe}") from None
 
 
 def _select(root: Selector, selector: str) -> SelectorList[Selector]:
