@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from enum import Enum
 
 import pytest
 import scrapy
@@ -16,7 +17,9 @@ from tests.support.crawled import assert_says
 from tests.support.gate import Gate
 from tests.support.network import StubNetwork
 from tests.support.site import Reply, page, redirect
-from webcrawl.store.values import pack_value, unpack_value
+from webcrawl.errors import CrawlError
+from webcrawl.run.requests import pack_request, unpack_request
+from webcrawl.store.values import UnstorableError, pack_value, unpack_value
 
 SHOP = """
 import datetime, scrapy
@@ -203,3 +206,54 @@ def test_values_come_back_as_they_were_and_no_code_runs_for_it():
     assert list(map(type, unpack_value(pack_value(value))["items"])) == [Declared, Counted]
     forged = pack_value(Counted(1)).replace(b"Counted", b"Counter")
     assert unpack_value(forged) == {"n": 2}
+
+
+def test_an_item_that_a_feed_cannot_hold_costs_only_itself(cli, serve):
+    site = serve({"/": page("/a", "/b"), "/a": page(), "/b": page()})
+    done = cli(*flawed(cli, site, "yield {'url': b'bytes'}"), status=1)
+    assert done.stderr.count("lacks each item") == 1
+    assert sorted(row["url"] for row in cli.rows("items.jsonl")) == ["/a", "/b"]
+
+
+def test_follow_ups_act_as_in_scrapy(cli, serve):
+    site = serve({"/": page("/a"), "/a": page(), "/moved": redirect("/x"), "/x": page(), "/1": page()})
+    extra = """yield response.follow('/moved', self.x, meta=response.meta)
+        yield response.follow('/1', self.x)
+        yield scrapy.http.JsonRequest(response.urljoin('/x'), self.json, data={})
+    async def start(self): yield scrapy.Request(self.start_url + '1', self.x)
+    def x(self, r): yield {'url': r.url[-2:]}
+    def json(self, r): yield {'url': type(r.request).__name__}"""
+    cli(*flawed(cli, site, extra))
+    assert sorted(row["url"] for row in cli.rows("items.jsonl")) == ["/1", "/a", "/x", "JsonRequest"]
+
+
+Color = Enum("Color", {"RED": "red"}, type=str)
+
+
+def test_an_enum_in_an_item_is_its_value():
+    assert unpack_value(pack_value({"color": Color.RED})) == {"color": "red"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"cb_kwargs": {"color": Color.RED}},
+        {"meta": {"seen": Counter()}},
+        {"cb_kwargs": {"login": {"password": "hunter2"}}},
+        {"meta": {"headers": {"Authorization": "Bearer hunter2"}}},
+        {"meta": {"splash": {"proxy": "http://ada:hunter2@proxy.test"}}},
+        {"body": 'Content-Disposition: form-data; name="password"\r\n\r\nhunter2'},
+    ],
+)
+def test_a_request_that_would_change_or_leak_is_not_stored(fields):
+    with pytest.raises(UnstorableError):
+        pack_request(scrapy.Request("http://shop.test/", **fields), scrapy.Spider("shop"), ())
+
+
+def test_a_callback_that_is_gone_is_named():
+    class Old(scrapy.Spider):
+        def detail(self, response): ...
+
+    packed = pack_request(scrapy.Request("http://shop.test/", (old := Old("shop")).detail), old, ())
+    with pytest.raises(CrawlError, match="method detail"):
+        unpack_request(packed, scrapy.Spider("shop"))

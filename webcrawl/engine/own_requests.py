@@ -12,7 +12,7 @@ from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
-from webcrawl.download.requests import AbandonedError, FrontierRequest
+from webcrawl.download.requests import AbandonedError, FrontierRequest, own_meta
 from webcrawl.frontier import Fetch, Purpose
 from webcrawl.run.crawl import Component
 from webcrawl.run.outputs import Outputs
@@ -61,13 +61,19 @@ class OwnRequests(Component):
             request = self._spider.request_again(request)
         while isinstance(request.errback, Errback):
             request.errback = request.errback.inner
-        if wanted := self._for_the_rules(request) or (source and self._for_the_store(request, source)):
+        if own_meta().items() <= request.meta.items():
+            # It was given a page's meta, with which Scrapy would neither redirect nor retry it.
+            for key in own_meta():
+                del request.meta[key]
+        fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
+        wanted = self._for_the_rules(request)
+        if not (wanted or request.dont_filter) and fingerprint in self._in_memory:
+            return False
+        if wanted := wanted or (self._for_the_store(request, source) if source else None):
             self._outputs.of(source).requests.append(wanted) if source else self.frontier.add(wanted)
             return True
-        fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
-        if fingerprint in self._in_memory and not request.dont_filter:
-            return False
-        self._in_memory.add(fingerprint)
+        if not request.dont_filter:
+            self._in_memory.add(fingerprint)
         # A process that continues the run makes it again, and this name keeps its items from being stored twice.
         self._occurrences[name := f"{request.method} {request.url}"] += 1
         key = hashlib.sha256(f"{name} {self._occurrences[name]}".encode()).hexdigest()

@@ -1,5 +1,6 @@
 """Scrapy's feed exports, given a row for each edge and made safe against crashes."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from scrapy.extensions.feedexport import (
     apply_uri_params,
 )
 from scrapy.utils.misc import load_object
+from twisted.python.failure import Failure
 
 from webcrawl.analysis.rows import Edge, Rows, page_row
 from webcrawl.errors import CrawlError, OutputError, UsageError
@@ -29,6 +31,8 @@ from webcrawl.exporters.sinks import LINKS_FILE, writing_stdout
 from webcrawl.exporters.staging import Journal, StagedFile
 from webcrawl.items import Page
 from webcrawl.run.crawl import Crawl
+
+logger = logging.getLogger(__name__)
 
 _DOCUMENTS = ("json", "xml")  # one value to a file, so nothing can be appended
 _STREAMS = ("/dev/std", "/dev/fd/", "/proc/")  # which may stand for a regular file
@@ -48,6 +52,7 @@ class EdgeFeedExporter(FeedExporter):
         self._files: list[tuple[FeedSlot, StagedFile]] = []
         self._marks: dict[str, int] = {}  # feed: the last page that an earlier process appended to it
         self._has_failed = False
+        self._refusing: set[str] = set()  # feeds whose format could not hold an item
         self._check_fields()
         self._open_feeds()
         crawl.sinks.append(self)
@@ -131,9 +136,22 @@ class EdgeFeedExporter(FeedExporter):
             others, self.slots = [other for other in self.slots if other is not slot], [slot]
             try:
                 with self._writing(slot):
-                    super().item_scraped(item, self.crawler.spider)
+                    try:
+                        super().item_scraped(item, self.crawler.spider)
+                    except (TypeError, ValueError, AttributeError) as error:
+                        self._leave_out(item, slot, error)
             finally:
                 self.slots += others
+
+    def _leave_out(self, item: Any, slot: FeedSlot, error: Exception) -> None:
+        """Such as bytes in JSON. To stop would not help: a resumed run would stop at the same item."""
+        if slot.uri_template not in self._refusing:
+            self._refusing.add(slot.uri_template)
+            logger.error("%s lacks each item that it cannot hold. The first gave %r.", _shown(slot), error)
+        failure = Failure(error)  # type: ignore[no-untyped-call]
+        self.crawler.signals.send_catch_log(
+            signals.item_error, item=item, response=None, spider=self.crawler.spider, failure=failure
+        )
 
     async def close_spider(self, spider: Spider) -> None:
         crawl = self._crawl

@@ -1,12 +1,15 @@
 """Packs a spider's own requests for the store, as Scrapy's JOBDIR does, but never with a credential."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from scrapy import Request, Spider
+from itemadapter import ItemAdapter
+from scrapy import FormRequest, Request, Spider
+from scrapy.http import JsonRequest
 
+from webcrawl.errors import CrawlError
 from webcrawl.options.secrets import is_credential
 from webcrawl.store.values import UnstorableError, pack_value, unpack_value
 
@@ -15,6 +18,9 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _JSON_NAME = re.compile(r'"([^"]{1,40})"\s*:')
+_PART_NAME = re.compile(r'form-data; name="([^"]{1,40})"', re.IGNORECASE)
+_URL_LOGIN = re.compile(r"\w+://[^/?#\s]*@")
+_CLASSES = {cls.__name__: cls for cls in (Request, FormRequest, JsonRequest)}
 _PLAIN = ("url", "method", "body", "encoding", "priority", "dont_filter", "flags", "cb_kwargs")
 
 
@@ -28,18 +34,22 @@ def pack_request(request: Request, spider: Spider, secrets: Collection[str]) -> 
         if method and getattr(spider, getattr(method, "__name__", ""), None) != method:
             raise UnstorableError(f"a {name} that is no method of the spider")
         fields[name] = method and method.__name__
-    packed = pack_value(fields)
+    packed = pack_value(fields | {"class": type(request).__name__}, exact=True)
     if _has_credential(request) or holds_secret(packed, secrets):
         raise UnstorableError("a credential")
     return packed
 
 
 def unpack_request(packed: bytes, spider: Spider) -> Request:
-    """Raises AttributeError if the spider has lost its callback since."""
     fields = unpack_value(packed)
     for name in ("callback", "errback"):
+        if fields[name] and not hasattr(spider, fields[name]):
+            raise CrawlError(
+                f"a stored request needs the spider's method {fields[name]}, which is gone."
+                " Put it back, or start anew with -a resume=no."
+            )
         fields[name] = fields[name] and getattr(spider, fields[name])
-    return Request(**fields)
+    return _CLASSES.get(fields.pop("class", ""), Request)(**fields)
 
 
 def holds_secret(packed: bytes, secrets: Collection[str]) -> bool:
@@ -49,9 +59,24 @@ def holds_secret(packed: bytes, secrets: Collection[str]) -> bool:
 def _has_credential(request: Request) -> bool:
     url, body = urlsplit(request.url), request.body[:100_000].decode(errors="replace")
     names = [name for name, _ in parse_qsl(f"{url.query}&{body}")] + _JSON_NAME.findall(body)
+    names += _PART_NAME.findall(body)
+    inner = list(_pairs([request.meta, request.cb_kwargs]))
     return bool(
         request.cookies
         or "@" in url.netloc + str(request.meta.get("proxy"))
         or any(is_credential(name.decode().removeprefix("Proxy-")) for name in request.headers)
-        or any(_SECRET_NAME.search(str(name)) for name in (*names, *request.meta, *request.cb_kwargs))
+        or any(_SECRET_NAME.search(name) for name in (*names, *(name for name, _ in inner)))
+        or any(name.lower().endswith("authorization") for name, _ in inner)
+        or any(isinstance(value, str) and _URL_LOGIN.match(value) for _, value in inner)
     )
+
+
+def _pairs(value: Any) -> Iterator[tuple[str, Any]]:
+    """Each name with its value, at any depth."""
+    if isinstance(value, list | tuple):
+        for inner in value:
+            yield from _pairs(inner)
+    elif ItemAdapter.is_item(value):
+        for name, inner in ItemAdapter(value).items():
+            yield str(name), inner
+            yield from _pairs(inner)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Enum
 from typing import Any
 from uuid import UUID
 
@@ -31,9 +32,10 @@ class UnstorableError(Exception):
     """The message says what it holds."""
 
 
-def pack_value(value: object) -> bytes:
+def pack_value(value: object, *, exact: bool = False) -> bytes:
+    """`exact` refuses what would come back as another type or without its state, such as a namedtuple."""
     try:
-        return msgspec.msgpack.encode(_plain(value))
+        return msgspec.msgpack.encode(_plain(value, exact))
     except (RecursionError, UnicodeError, TypeError) as error:
         raise UnstorableError(f"a value that gives {type(error).__name__}") from None
 
@@ -48,28 +50,40 @@ def unpack_value(packed: bytes | memoryview, *, as_dicts: bool = False) -> Any:
     return msgspec.msgpack.decode(packed, ext_hook=restore)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, exact: bool) -> Any:
     if (
         value is None
         or type(value) in (str, bool, float, bytes)
         or (type(value) is int and abs(value) < 1 << 63)
     ):
         return value
+    if exact and _would_change(value):
+        raise UnstorableError(f"a {type(value).__name__}")
+    if isinstance(value, Enum):
+        return _plain(value.value, exact)
     if isinstance(value, dict):
-        return {_plain(key): _plain(inner) for key, inner in value.items()}
+        return {_plain(key, exact): _plain(inner, exact) for key, inner in value.items()}
     if isinstance(value, list):
-        return list(map(_plain, value))
+        return [_plain(inner, exact) for inner in value]
     for base in (str, float):  # such as lxml's strings and NumPy's numbers
         if isinstance(value, base):
             return base(value)
     for tag, (kind, write, _) in enumerate(_KINDS):
         if isinstance(value, kind):
-            return Ext(tag, pack_value(write(value)))
+            return Ext(tag, pack_value(write(value), exact=exact))
     if ItemAdapter.is_item(value):
-        return Ext(
-            _ITEM, pack_value([type(value).__module__, type(value).__qualname__, dict(ItemAdapter(value))])
-        )
+        parts = [type(value).__module__, type(value).__qualname__, dict(ItemAdapter(value))]
+        return Ext(_ITEM, pack_value(parts, exact=exact))
     raise UnstorableError(f"a {type(value).__name__}")
+
+
+def _would_change(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple | set):
+        return type(value) not in (dict, list, tuple, set)
+    if ItemAdapter.is_item(value) and not isinstance(value, Mapping):  # only its fields are kept
+        has_more = getattr(value, "__dict__", {}).keys() - ItemAdapter(value).keys()
+        return bool(has_more) or hasattr(value, "__pydantic_fields_set__")
+    return isinstance(value, Enum)
 
 
 def _item(module: str, name: str, fields: dict[str, Any]) -> Any:
