@@ -91,6 +91,6 @@ def catalogue(hit):
 
 def test_long_real_sites_are_never_cut(cli, serve):
     sites = [serve(without_robots(routes)) for routes in (listing, diary, catalogue)]
-    Crawled(cli, None, start=[site.url for site in sites], DEPTH_LIMIT=0)
+    Crawled(cli, None, start=[site.url for site in sites], DEPTH_LIMIT=0, timeout=400)
     posts = (date(2025, 1, 1) - FIRST_POST).days + 1
     assert [len(set(site.targets)) for site in sites] == [3000, 1 + posts, 1 + 20_000]

@@ -18,7 +18,7 @@ from tests.support.gate import Gate
 from tests.support.network import StubNetwork
 from tests.support.site import Reply, page, redirect
 from webcrawl.errors import CrawlError
-from webcrawl.run.requests import pack_request, unpack_request
+from webcrawl.run.requests import lasting_name, pack_request, unpack_request
 from webcrawl.store.values import UnstorableError, pack_value, unpack_value
 
 SHOP = """
@@ -257,3 +257,12 @@ def test_a_callback_that_is_gone_is_named():
     packed = pack_request(scrapy.Request("http://shop.test/", (old := Old("shop")).detail), old, ())
     with pytest.raises(CrawlError, match="method detail"):
         unpack_request(packed, scrapy.Spider("shop"))
+
+
+def test_a_request_of_start_is_known_again_by_its_body_without_tokens_and_secrets():
+    def name(body):
+        return lasting_name(scrapy.Request("http://a.test/", method="POST", body=body))
+
+    assert name("page=1&csrf=a&password=b") == name("page=1&csrf=c&password=d") != name("page=2&csrf=a")
+    assert name('{"n": [1], "token": "a"}') == name('{"n": [1], "token": "b"}') != name('{"n": [2]}')
+    assert name("3") != name("4")

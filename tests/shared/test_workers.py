@@ -71,7 +71,8 @@ def test_three_workers_lose_one_and_give_the_graph_of_one_process(cli, other_cli
     other_cli.crawl(url, **options)
     for what in ("links", "pages"):
         shared, alone = cli.export(what, "--store", store), other_cli.export(what)
-        assert [row | {"checked": 0} for row in shared] == [row | {"checked": 0} for row in alone]
+        times = {"checked": 0, "seconds": 0}
+        assert [row | times for row in shared] == [row | times for row in alone]
     if blow == signal.SIGSTOP:
         feeds = [cli.edges(name=f"{n}.jsonl") for n in range(3)]
         assert all(feeds)

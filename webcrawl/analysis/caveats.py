@@ -119,7 +119,8 @@ class Comparison(Account):
 
 
 def passed_over(newest: Run, chosen: Run) -> list[str]:
-    return [] if newest.id == chosen.id else [f"Run {newest.id} is newer, but {newest.state}."]
+    line = f"Run {newest.id} is newer, but {newest.state}. --run {newest.id} reads it all the same."
+    return [] if newest.id == chosen.id else [line]
 
 
 def _state(run: Run) -> list[str]:

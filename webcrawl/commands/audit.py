@@ -66,7 +66,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         if options and not self._crawl(options, opts):
             return
         crawl = self.open(opts)
-        graph = Graph(crawl.db, crawl.run_with_pages(opts.run))
+        graph = Graph(crawl.db, crawl.run(opts.run) if options else crawl.run_with_pages(opts.run))
         found = find_problems(graph, selection.checks)
         problems = [p for p in found if not any(p.matches(pattern) for pattern in patterns)]
         pages = sum(node.page.has_html for node in graph.pages)
@@ -146,8 +146,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         stop_on_signals()  # at once, now that no crawl has to be wound up
         if not (crawl and crawl.ending):
             return False
-        # A run that failed by max_loss is whole, and its problems say where the pages went.
-        if not (crawl.ending.state == "failed" and crawl.ending.is_doubtful):
+        # A run that failed by max_loss is whole, and so is a list of URLs that are all dead.
+        if not (crawl.ending.state == "failed" and (crawl.ending.is_doubtful or "start_file" in options)):
             if crawl.ending.is_error or self.exitcode == Status.FAILED:
                 return False
             self.exitcode = Status.DONE

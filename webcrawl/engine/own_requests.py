@@ -16,6 +16,7 @@ from webcrawl.download.requests import AbandonedError, FrontierRequest, own_meta
 from webcrawl.frontier import Fetch, Purpose
 from webcrawl.run.crawl import Component
 from webcrawl.run.outputs import Outputs
+from webcrawl.run.requests import lasting_name
 from webcrawl.store.entries import IGNORES_ROBOTS, REQUEST, Entry, Route, Via
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve, without_credentials
@@ -75,7 +76,7 @@ class OwnRequests(Component):
         if not request.dont_filter:
             self._in_memory.add(fingerprint)
         # A process that continues the run makes it again, and this name keeps its items from being stored twice.
-        self._occurrences[name := f"{request.method} {request.url}"] += 1
+        self._occurrences[name := lasting_name(request)] += 1
         key = hashlib.sha256(f"{name} {self._occurrences[name]}".encode()).hexdigest()
         self.frontier.submit(_entry(request, key), request)
         return True

@@ -97,7 +97,7 @@ def read_links(
             else:
                 link = found[written] = None
                 if written and _is_malformed(href):
-                    malformed.setdefault(one_line(href), one_line(element.text) or label_of(element))
+                    malformed.setdefault(_as_shown(href), one_line(element.text) or label_of(element))
         if fragment and own_fragments is not None:
             is_tidy = " " not in fragment and fragment.isprintable() and len(fragment) < MAX_LINE
             if not (is_tidy or (fragment := one_line(fragment.rstrip(C0_OR_SPACE)))):
@@ -144,8 +144,12 @@ def _add(
             if size > _MAX_CHARACTERS:
                 break
         elif written and _is_malformed(written):
-            malformed.setdefault(one_line(written), label_of(element))
+            malformed.setdefault(_as_shown(written), label_of(element))
     return size
+
+
+def _as_shown(malformed: str) -> str:
+    return re.sub(r"(?<=//)[^/@]*:[^/@]*@", "", one_line(malformed))  # without a password
 
 
 def _is_malformed(unresolved: str) -> bool:

@@ -14,10 +14,13 @@ from webcrawl.options.secrets import is_credential
 from webcrawl.store.values import UnstorableError, pack_value, unpack_value
 
 _SECRET_NAME = re.compile(
-    r"pass(?:word|wd|phrase)|(?:\b|_)(?:pass|pwd?)\b|secret|api.?key|(?:^|(?:access|auth|api|refresh).?)token$|credential",
+    r"pass(?:word|wd|phrase)|(?:\b|_)(?:pass|pwd?)\b|secret|api.?key|credential"
+    r"|(?:^|(?:access|auth|api|refresh).?)token$",
     re.IGNORECASE,
 )
+_CHANGING_NAME = re.compile(r"token|[cx]srf|nonce|^__", re.IGNORECASE)  # as ASP.NET's __VIEWSTATE
 _JSON_NAME = re.compile(r'"([^"]{1,40})"\s*:')
+_JSON_PAIR = re.compile(r'"([^"]{1,40})"\s*:\s*("(?:[^"\\]|\\.)*"|[^{}"]*)')
 _PART_NAME = re.compile(r'form-data; name="([^"]{1,40})"', re.IGNORECASE)
 _URL_LOGIN = re.compile(r"\w+://[^/?#\s]*@")
 _CLASSES = {cls.__name__: cls for cls in (Request, FormRequest, JsonRequest)}
@@ -52,6 +55,18 @@ def unpack_request(packed: bytes, spider: Spider) -> Request:
     return _CLASSES.get(fields.pop("class", ""), Request)(**fields)
 
 
+def lasting_name(request: Request) -> str:
+    """Equal for a request that another process makes again. A form's tokens differ then, and are left out."""
+    body = request.body.decode("latin-1")
+    if body.startswith(("{", "[")):
+        pairs = _JSON_PAIR.findall(body) or [("", body)]
+    else:
+        pairs = parse_qsl(body, keep_blank_values=True)
+    # So are secrets, which could be guessed from a hash of the name.
+    kept = [pair for pair in pairs if not (_CHANGING_NAME.search(pair[0]) or _SECRET_NAME.search(pair[0]))]
+    return f"{request.method} {request.url} {kept}"
+
+
 def holds_secret(packed: bytes, secrets: Collection[str]) -> bool:
     return any(secret.encode() in packed for secret in secrets if len(secret) > 3)
 
@@ -63,6 +78,7 @@ def _has_credential(request: Request) -> bool:
     inner = list(_pairs([request.meta, request.cb_kwargs]))
     return bool(
         request.cookies
+        or any(name.lower() == "key" and len(value) >= 16 for name, value in parse_qsl(url.query))
         or "@" in url.netloc + str(request.meta.get("proxy"))
         or any(is_credential(name.decode().removeprefix("Proxy-")) for name in request.headers)
         or any(_SECRET_NAME.search(name) for name in (*names, *(name for name, _ in inner)))
