@@ -40,8 +40,12 @@ def single_page_application():
 
 @needs_browser
 def test_a_kept_connection_that_was_closed_does_not_lose_a_script(cli, serve):
-    routes = single_page_application()
-    site = serve(lambda hit: Reply(raw=b"") if hit.reused else routes.get(hit.target))
+    routes = single_page_application() | {"/": Reply("<script src=/first.js></script>")}
+    load = "document.write('<div id=app></div><script src=/app.js></script>')"  # on the connection that it leaves
+    routes["/first.js"] = Reply(load, headers={"Content-Type": "text/javascript"})
+    site = serve(
+        lambda hit: Reply(raw=b"") if hit.reused and hit.target == "/app.js" else routes.get(hit.target)
+    )
     cli.crawl(site.url, render="yes", DEPTH_LIMIT=1, RETRY_TIMES=0)
     assert {("/", "/a"), ("/a", "/b")} <= set(cli.edges(site))
     assert any(hit.reused and hit.target == "/app.js" for hit in site.log)

@@ -83,3 +83,10 @@ def test_a_file_as_windows_saves_it_is_read_and_its_paths_are_its_own(tmp_path):
         {"start_file": str(tmp_path / "old.txt")},
         {"DEPTH_LIMIT": 2},
     )
+
+
+def test_a_list_of_old_urls_that_are_all_dead_gives_a_row_for_each(cli, serve):
+    site = serve({})
+    (cli.folder / "old.txt").write_text(f"{site.url}a\n{site.url}b\n")
+    cli("audit", "--start-file", "old.txt", "--sitemap", "no", "-O", "audit.jsonl", status=1)
+    assert [row["url"] for row in cli.rows("audit.jsonl")] == [f"{site.url}a", f"{site.url}b"]

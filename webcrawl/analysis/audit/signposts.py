@@ -107,6 +107,9 @@ class SitemapMismatch(Check):
     name, heading, source, needs = "sitemap_mismatch", "Sitemap mismatches", "Listed in", "sitemap=auto"
     remedy = "List only this site's indexable pages, each by its canonical address."
 
+    def can_tell(self, site: Site) -> bool:
+        return any(node.is_sitemap and node.page.outcome == "ok" for node in site.graph.nodes)
+
     def find(self, site: Site) -> Iterator[Problem]:
         graph = site.graph
         for sitemap in (node for node in graph.nodes if node.is_sitemap):
