@@ -71,7 +71,7 @@ def write_build(folder, *, origin=SITE, faulty=False):
             f'<link rel="canonical" href="{canonical or origin + path}">'
             f'<link rel="stylesheet" href="/assets/site.css">{head}'
             f'<header><a href="/logo.png">Logo</a><nav>{menu}</nav></header>'
-            f"<main><h1>{name}</h1>{body}</main>"
+            f"<main><h1>{name.replace(' ', '<br>')}</h1>{body}</main>"
             '<footer><a href="tel:1">Call</a><a href="slack://open">Chat</a><a href="ftp://f/">Files</a></footer>'
         )
 

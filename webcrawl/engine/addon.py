@@ -103,7 +103,9 @@ class SiteAddon:
             "TelnetConsole": settings.getbool("TELNETCONSOLE_ENABLED"),
             "RemoteControl": settings.getbool("REMOTE_CONTROL_ENABLED"),
         } | dict.fromkeys(_REPLACED)
-        is_needed |= dict.fromkeys(("RetryMiddleware", "RedirectMiddleware", "CoreStats"), has_code)
+        is_needed |= dict.fromkeys(
+            ("RetryMiddleware", "RedirectMiddleware", "HttpErrorMiddleware", "CoreStats"), has_code
+        )
         is_ours = type(private.running_command()).__module__.endswith(
             ("webcrawl.commands.crawl", "webcrawl.commands.audit")
         )
@@ -113,8 +115,9 @@ class SiteAddon:
         for name, ours in _COMPONENTS.items():
             base = settings[f"{name}_BASE"]  # which a user's own dict adds to, and never replaces
             for path in [path for path in base if str(path).startswith("scrapy.")]:
-                # Stock spider middlewares act on the requests that a user's code yields.
-                if not is_needed.get(path.rpartition(".")[2], has_code or name != "SPIDER_MIDDLEWARES"):
+                # The other stock spider middlewares act on the requests that a spider or a middleware yields.
+                is_used = plan.overrides.has_code or name != "SPIDER_MIDDLEWARES"
+                if not is_needed.get(path.rpartition(".")[2], is_used):
                     del base[path]
             base.update(ours)
 

@@ -2,6 +2,8 @@
 
 import re
 
+from turbohtml import Text
+
 from webcrawl.extract.document import Document
 from webcrawl.extract.targets import label_of
 from webcrawl.extract.text import MAX_LINE, one_line
@@ -19,6 +21,8 @@ def read_facts(page: Page, document: Document, *, alternates: bool) -> None:
     if root := tree.root:
         page.lang = one_line(root.attr("lang") or root.attr("xml:lang") or "")
     for heading in tree.select("h1"):
+        for line_break in list(heading.iter_elements("br")):
+            line_break.insert_before(Text(" "))
         if text := one_line(heading.text) or label_of(heading):
             page.h1 = text.removesuffix("¶").rstrip()  # a manual's link to the heading
             break
