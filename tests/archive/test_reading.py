@@ -2,6 +2,7 @@ import gzip
 import shutil
 import subprocess
 from io import BytesIO
+from secrets import token_hex
 
 import pytest
 from warcio import StatusAndHeaders, WARCWriter
@@ -135,3 +136,14 @@ def test_a_file_that_cannot_be_used_is_refused(cli, content, says):
         (cli.folder / "site.warc.gz").write_bytes(content)
     assert_plain_failure(cli.crawl("http://site.test/", source="site.warc.gz", status=2), says)
     assert not list(cli.folder.glob("crawls/*"))
+
+
+def test_a_redirect_keeps_its_target_and_a_file_that_is_cut_off_is_named(cli, other_cli, serve):
+    site = serve(
+        {"/": redirect("/staging/"), "/staging/": page("/long"), "/long": page(text=token_hex(9000))}
+    )
+    cli.crawl(site.url, warc="yes", request_headers="X-Env: staging")
+    (whole,) = (cli.crawl_folder / "warc").iterdir()
+    (other_cli.folder / "cut.warc.gz").write_bytes(whole.read_bytes()[:-4000])
+    assert "is damaged" in other_cli.crawl(site.url, source="cut.warc.gz").stderr
+    assert other_cli.summary["outcomes"] == {"excluded": 1, "ok": 1, "redirect": 1}

@@ -8,6 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.support.crawled import assert_says
+from tests.support.network import StubNetwork, by_host
 from tests.support.site import HTML, Reply, page, plain, redirect
 
 SIZE = 250
@@ -126,3 +127,16 @@ def test_a_304_does_not_keep_a_maintenance_page_alive(cli, serve):
     tree.go_bad(None, 0, 0)
     night(cli, site)
     assert Counter(cli.edges(site, "graph.jsonl")) == Counter(EDGES)
+
+
+def test_a_subdomains_outage_gives_no_broken_links(cli, serve):
+    tree = Tree()
+    tree.go_bad(BAD["403"], 60)
+    StubNetwork(
+        cli, site := serve(by_host({"a.test": {"/": page("http://docs.a.test/")}, "docs.a.test": tree}))
+    )
+    for _ in ("the run", "its resume"):
+        cli.crawl(
+            "http://a.test/", scope="domain", DEPTH_LIMIT=0, DOWNLOAD_DELAY=0, OUTAGE_TIMEOUT=0, status=3
+        )
+        assert (cli.summary["broken"], any(hit.status == 403 for hit in site.log)) == (0, True)

@@ -23,7 +23,7 @@ from webcrawl.plan import Plan
 from webcrawl.policies.ends import Progress
 from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF
 from webcrawl.policies.robots import Rules
-from webcrawl.store.entries import FIRST, IGNORES_ROBOTS, REQUEST, SITEMAP, START, Entry
+from webcrawl.store.entries import FIRST, IGNORES_ROBOTS, REQUEST, SITEMAP, START, Entry, Via
 from webcrawl.store.queue import QueueUpdate
 from webcrawl.store.results import ACCEPTED, Output, Result
 from webcrawl.store.run_store import RunStore
@@ -203,8 +203,13 @@ class Frontier:
         if fetch.previous and fetch.is_page and not (page.is_confirmed or fetch.previous.failed):
             before = self._store.versions.page(page.url, fetch.previous.version)
             fetch.had_links = linked_paths(before) if before.has_html else None
-        accept = partial(self._accept, fetch, page, output)
-        self._outage.judge(self._hosts.of(fetch.entry.url), fetch, page, accept, is_news)
+        host, accept = self._hosts.of(fetch.entry.url), partial(self._accept, fetch, page, output)
+        may_be_subdomain = self._plan.options.scope == "domain" and fetch.entry.route.via == Via.LINK
+        if may_be_subdomain and self._store.has_past:
+            self._outage.watch_again(host)
+        self._outage.judge(host, fetch, page, accept, is_news)
+        if may_be_subdomain and page.has_html:
+            self._outage.watch(page.url, page.gist)  # its first page stands for its start page
 
     def report(self, fetch: Fetch, page: Page, body: bytes = b"") -> None:
         """The answer to a fetch that is no part of the graph: robots.txt, or a probe."""
@@ -355,11 +360,8 @@ class Frontier:
     def _leave_out_lost_hosts(self) -> None:
         """While most hosts are healthy, a few that are lost must not keep the run from finishing."""
         lost, starts = self.unfinished_hosts, self._discovery.scope.start_hosts
-        if (
-            lost
-            and 2 * len(lost.keys() & starts) < len(starts)
-            and 2 * len(lost) <= max(self._hosts.met, len(starts))
-        ):
+        own = {name for name in lost if name in starts or self._outage.watches(name)}
+        if lost and 2 * len(own) < len(starts) and 2 * len(lost) <= max(self._hosts.met, len(starts)):
             with self._store.db.writing():
                 self._writer.exclude(
                     {name: f"{name if name in starts else 'its host'} {lost[name]}" for name in lost}

@@ -92,7 +92,17 @@ class OutageDetector:
         return any(health.is_down for health in self._unsettled)
 
     def watch(self, start_page: str, gist: str) -> None:
-        self._watched.setdefault(host_of(start_page), _Health(host_of(start_page), start_page, gist))
+        if (name := host_of(start_page)) not in self._watched:
+            self._watched[name] = _Health(name, start_page, gist)
+
+    def watch_again(self, host: Host) -> None:
+        """If an earlier process of this run noted a canary for it."""
+        if host.name not in self._watched and (noted := self._notes.get("canary", host.name)):
+            url, _, gist = noted[0].decode().rpartition(" ")
+            self.watch(url, gist)
+
+    def watches(self, name: str) -> bool:
+        return name in self._watched
 
     def failed(self, host: Host, fetch: Fetch) -> None:
         """A page counts at its first failure, though it has tries left."""

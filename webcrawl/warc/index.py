@@ -32,7 +32,7 @@ class ArchiveIndex:
         self._newest: dict[str, Place] = {}
         self._pages: dict[str, Place] = {}  # the newest 2xx response, which a 304 confirms
         self._bodies: dict[str, Place] = {}  # by digest
-        self._spellings: dict[str, str] = {}  # canonical form: a URL that is archived
+        self._archived_as: dict[str, str] = {}  # canonical form: a URL that is archived
         for file in files:
             for url, place in _answers(file):
                 self._add(url, place)
@@ -45,7 +45,7 @@ class ArchiveIndex:
         url = as_requested(url)
         if url not in self._newest:
             canonical = self._canonical(url)
-            url = canonical if canonical in self._newest else self._spellings.get(canonical, "")
+            url = canonical if canonical in self._newest else self._archived_as.get(canonical, "")
         head = self._newest.get(url)
         if not (head and head.is_revisit):
             return head and (head, head)
@@ -61,9 +61,9 @@ class ArchiveIndex:
             if place.status < 300:
                 _keep_newer(self._pages, url, place)
         canonical = self._canonical(url)
-        # One spelling often redirects to another, and the page is at the last.
-        if canonical != url and (canonical not in self._spellings or place.status // 100 != 3):
-            self._spellings[canonical] = url
+        # One form of a URL often redirects to another, and the page is at the last.
+        if canonical != url and (canonical not in self._archived_as or place.status // 100 != 3):
+            self._archived_as[canonical] = url
 
 
 def _keep_newer(places: dict[str, Place], key: str, place: Place) -> None:
@@ -92,6 +92,9 @@ def _answers(file: Path) -> Iterator[tuple[str, Place]]:
                     url = resolve(field("WARC-Target-URI", ""), "file:///")
                     if url and (place := _place(file, record, records.get_record_offset())):
                         found.append((ids, as_requested(url), place))
+                records.read_to_end()
+                if record.length is None or record.raw_stream.tell() < record.length:
+                    raise ArchiveLoadFailed("its last record is cut off")
     except OSError as error:
         raise UsageError(f"source: cannot read {file}: {error.strerror or error}.") from None
     except (ArchiveLoadFailed, AttributeError) as error:  # the second is warcio's for a head that is cut off
