@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 
 import msgspec
 
@@ -50,6 +50,8 @@ def _batches(rows: Iterable[msgspec.Struct]) -> Iterator[list[msgspec.Struct]]:
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text = StringIO()
-    csv.writer(text).writerows(map(spreadsheet_safe, row) for row in rows)
+    text, table = StringIO(), list(rows)
+    # Most cells repeat and few look like a formula, so the distinct ones are tried first.
+    is_safe = all(spreadsheet_safe(cell) is cell for cell in set(chain.from_iterable(table)))
+    csv.writer(text).writerows(table if is_safe else (map(spreadsheet_safe, row) for row in table))
     return text.getvalue().encode()
