@@ -2,11 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrapy.commands import ScrapyCommand
 
 from webcrawl.commands.reading import ReadsCrawl, add_run_option, tell
 from webcrawl.errors import UsageError
+
+if TYPE_CHECKING:
+    from webcrawl.store.runs import Run
 
 _TABLES = ("jsonl", "csv", "xlsx", "parquet")
 _FORMATS = {
@@ -82,8 +86,7 @@ class Command(ReadsCrawl, ScrapyCommand):
             tree.export_tree(site, output)
         else:
             sitemap.export_sitemap(site, output)
-        if run.state == "unfinished":
-            tell(f"Run {run.id} is unfinished: this is what it has so far.")
+        _tell_if_unfinished(run)
 
     def _export_items(self, name: str, opts: Namespace) -> None:
         from webcrawl.analysis.exports.items import export_items
@@ -96,8 +99,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         if next(reader.items(), None) is None:
             raise UsageError(f"run {run.id} has no items: a spider's callbacks yield them. Try export pages.")
         export_items(reader, output)
-        if run.state == "unfinished":
-            tell(f"Run {run.id} is unfinished: this is what it has so far.")
+        _tell_if_unfinished(run)
 
     def _export_corpus(self, name: str, opts: Namespace) -> None:
         from webcrawl.analysis.exports.corpus import Corpus, export_corpus, export_corpus_folder
@@ -121,5 +123,9 @@ class Command(ReadsCrawl, ScrapyCommand):
             tell(
                 f"Run {run.id} accepted no document. `scrapy export pages -` names the filters, in `corpus`."
             )
-        if run.state == "unfinished":
-            tell(f"Run {run.id} is unfinished: this is what it has so far.")
+        _tell_if_unfinished(run)
+
+
+def _tell_if_unfinished(run: "Run") -> None:
+    if run.state == "unfinished":
+        tell(f"Run {run.id} is unfinished: this is what it has so far.")

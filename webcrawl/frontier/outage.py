@@ -97,9 +97,14 @@ class OutageDetector:
 
     def watch_again(self, host: Host) -> None:
         """If an earlier process of this run noted a canary for it."""
-        if host.name not in self._watched and (noted := self._notes.get("canary", host.name)):
-            url, _, gist = noted[0].decode().rpartition(" ")
-            self.watch(url, gist)
+        if host.name not in self._watched and (noted := self._noted_canary(host.name)):
+            self.watch(noted.url, noted.gist)
+
+    def _noted_canary(self, name: str) -> _Canary | None:
+        if not (noted := self._notes.get("canary", name)):
+            return None
+        url, _, gist = noted[0].decode().rpartition(" ")
+        return _Canary(url, gist)
 
     def watches(self, name: str) -> bool:
         return name in self._watched
@@ -159,9 +164,8 @@ class OutageDetector:
 
     def _canary(self, health: _Health) -> str:
         """Not the start page, if there is another: a cache may serve that for a site that is gone."""
-        if not health.canaries and (noted := self._notes.get("canary", health.name)):
-            url, _, gist = noted[0].decode().rpartition(" ")
-            health.canaries.append(_Canary(url, gist))
+        if not health.canaries and (noted := self._noted_canary(health.name)):
+            health.canaries.append(noted)
         health.canaries.rotate()  # one of them may really have been deleted
         return next((one.url for one in health.canaries if one.gist != health.signature), health.start_page)
 
