@@ -5,6 +5,7 @@ import pytest
 from tests.analysis.finished import Finished
 from tests.support.cli import Cli, short
 from tests.support.site import Reply, Site, page, plain
+from webcrawl.analysis.audit.kinds import Selection
 from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.caveats import Coverage
 from webcrawl.analysis.crawls import open_crawl
@@ -53,13 +54,13 @@ def graphs(blog):
 
 
 def test_every_candidate_of_a_srcset_is_checked(blog, graphs):
-    problems = find_problems(graphs[EVERYTHING])
+    problems = find_problems(graphs[EVERYTHING], Selection().checks)
     broken = [short(p.url, blog.site) for p in problems if p.source == blog.site.url]
     assert broken == ["/a,b.webp", "/c.webp", "/d.png", "/e.png"]
 
 
 def test_a_page_that_a_sitemap_redirects_to_stays_a_page(blog, graphs):
-    orphans = [p.url for p in find_problems(graphs[EVERYTHING]) if p.problem == "orphan"]
+    orphans = [p.url for p in find_problems(graphs[EVERYTHING], Selection().checks) if p.problem == "orphan"]
     assert orphans == [f"{blog.site.url}unlinked"]
 
 

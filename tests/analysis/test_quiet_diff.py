@@ -113,7 +113,7 @@ def test_a_run_without_the_newer_facts_raises_no_false_alarm(runs):
     old, new = (Graph(crawl.db, crawl.run(3)) for _ in range(2))
     crawl.db.close()
     for node in old.nodes:  # as version 0.1.0 stored it
-        page, node.visit.version = node.page, node.visit.version and -1
+        page, node.version, node.has_facts, node.canonical = node.page, node.version and -1, False, ""
         page.size = page.content_sum = None
         page.description = page.h1 = page.canonical = ""
     assert find_changes(old, new) == find_changes(new, old) == []

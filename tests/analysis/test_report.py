@@ -313,7 +313,8 @@ def test_a_new_check_fact_or_change_needs_no_script(browser, edited, monkeypatch
 
     monkeypatch.setitem(CHECKS, "bitter", Bitter)
     monkeypatch.setitem(FACTS, "Letters", lambda node: str(len(node.page.title)))
-    monkeypatch.setattr(data, "find_problems", lambda graph, checks: [Problem("bitter", url, detail="very")])
+    bitter = [Problem("bitter", url, detail="very")]
+    monkeypatch.setattr(data, "problems_of", lambda check, site: bitter * isinstance(check, Bitter))
     monkeypatch.setattr(data, "find_changes", lambda old, new: [Change("page_sweetened", url)])
     crawl = open_crawl(str(edited.cli.crawl_folder), None)
     old, new = (Graph(crawl.db, run) for run in crawl.runs[:2])

@@ -1,6 +1,6 @@
 """python -m tests.benchmark [PART [FLAGS]]: prints Markdown tables. With no part, it runs them all.
 
-It needs Linux, the `test` and `benchmark` extras, and Debian's nginx-light, wget2, postgresql,
+It needs Linux, the `test` and `benchmark` extras, and Debian's nginx-light, wget2, chromium, postgresql,
 postgresql-doc-15, python3.11-doc and openjdk-17-doc.
 """
 
@@ -17,9 +17,10 @@ from pathlib import Path
 from tests.benchmark import (
     audit,
     corpus,
-    export,
     faults,
     hosts,
+    large,
+    many,
     scale,
     similarity,
     speed,
@@ -32,7 +33,7 @@ from tests.support.cli import ROOT
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (speed, audit, startup, export, scale, hosts, faults, workers, corpus, warc, similarity)
+    for part in (speed, audit, startup, scale, large, hosts, many, faults, workers, corpus, warc, similarity)
 }
 
 

@@ -8,12 +8,16 @@ import socket
 import time
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from http.client import HTTPConnection
 
 import uvloop
 from aiohttp import web
 
 _TEXT = "<p>" + "A generated page has some words too. " * 40
+_WORDS = [
+    "".join(random.Random(n).choices("eeeettaaooiinnsshhrrdlcumwfgypbvk", k=3 + n % 8)) for n in range(5000)
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +31,41 @@ class Shape:
     hanging_host: str = ""
     slow_host: str = ""  # its robots.txt asks for `crawl_delay`
     crawl_delay: int = 30
+    menu: int = 0  # links that every page has
+    has_slugs: bool = False  # URLs and link texts of a few words, as a real site's are
+    page_size: int = 0  # bytes of text, if more than a paragraph
 
     def targets(self, number):
         first = number * self.children + 1
         # Scattered targets are harder on the store than neighbours would be.
         earlier = random.Random(number).sample(range(number), min(number, self.back_links))
-        return [*range(first, min(first + self.children, self.size)), *earlier]
+        return [*range(self.menu), *range(first, min(first + self.children, self.size)), *earlier]
+
+    def page(self, number, edition):
+        """In each new edition, one page in a hundred is edited."""
+        name, anchor = (_name, _slug_anchor) if self.has_slugs else (_numbered, _plain_anchor)
+        text = _TEXT * max(self.page_size // len(_TEXT), 1) + f"Edition {edition}." * (number % 100 == 0)
+        links = "".join(map(anchor, self.targets(number)))
+        return f"<!DOCTYPE html><title>{name(number)}</title><p>{number}{text}<ul>{links}</ul>"
+
+
+def _numbered(number):
+    return f"Page {number}"
+
+
+def _plain_anchor(number):
+    return f'<li><a href="/p/{number}">Page {number}</a>'
+
+
+@cache
+def _name(number):
+    return " ".join(random.Random(number).choices(_WORDS, k=3))
+
+
+@cache
+def _slug_anchor(number):
+    slug = f"/{_name(number).replace(' ', '-')}" if number else ""
+    return f'<li><a href="/p/{number}{slug}">{_name(number).capitalize()}</a>'
 
 
 @dataclass(frozen=True)
@@ -49,7 +82,7 @@ class Generated:
         self.start_url = self.origin + "/p/0"
 
     def take_log(self):
-        """The requests since the last call."""
+        """The requests since the last call. It also begins a new edition of the pages."""
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
             connection.request("GET", "/log")
             return [Hit(*hit) for hit in json.load(connection.getresponse())]
@@ -82,26 +115,25 @@ def serve_generated(shape):
 
 
 def _run(shape, listener):
-    log = []
+    log, edition = [], 0
 
     async def answer(request):
+        nonlocal edition
         if request.path == "/log":
             response = web.json_response(log)
             log.clear()
+            edition += 1
             return response
         log.append((request.host, request.path, time.monotonic()))
+        if shape.delay:
+            await asyncio.sleep(shape.delay)
         if request.path == "/robots.txt":
             slow = f"Crawl-delay: {shape.crawl_delay}\n" if request.host == shape.slow_host else ""
             return web.Response(text=f"User-agent: *\nDisallow:\n{slow}")
         if request.host == shape.hanging_host:
             await asyncio.Event().wait()
-        if shape.delay:
-            await asyncio.sleep(shape.delay)
-        number = int(request.path.removeprefix("/p/"))
-        links = "".join(f'<li><a href="/p/{target}">Page {target}</a>' for target in shape.targets(number))
         return web.Response(
-            text=f"<!DOCTYPE html><title>Page {number}</title>{_TEXT}<ul>{links}</ul>",
-            content_type="text/html",
+            text=shape.page(int(request.path.split("/")[2]), edition), content_type="text/html"
         )
 
     async def serve():

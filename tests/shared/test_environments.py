@@ -60,7 +60,8 @@ def test_a_finished_crawl_is_read_from_a_read_only_mount(cli, serve):
 
 
 def test_no_statement_needs_a_newer_sqlite_than_3_34():
-    source = "".join(path.read_text() for path in (ROOT / "webcrawl/store").glob("*.py"))
+    files = (path for path in (ROOT / "webcrawl/store").glob("*.py") if path.stem != "leases")  # PostgreSQL's
+    source = "".join(path.read_text() for path in files)
     assert [
         word for word in ("RETURNING", "DROP COLUMN", "MATERIALIZED", "STRICT", "->>") if word in source
     ] == []

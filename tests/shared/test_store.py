@@ -7,7 +7,6 @@ from webcrawl.store import connect_shared
 from webcrawl.store.entries import START, TOO_DEEP, Entry, Route, Via, Window
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.history import ChangeHistory
-from webcrawl.store.leases import Leases
 from webcrawl.store.queue import Queue, QueueUpdate
 from webcrawl.store.results import Result, Results
 from webcrawl.store.runs import Runs
@@ -38,14 +37,14 @@ def add(queue, *entries):
 
 
 def waiting(queue, host="a.test"):
-    return [(found.entry.url, found.entry.route.depth) for found in queue.best(host, Window(), 10)]
+    return [(found.entry.url, found.entry.route.depth) for found in queue.best(host, Window(), 10)()]
 
 
 def fetch(db, page, *, when):
     """A run that fetches one page."""
     run = Runs(db).start({}).id
     add(Queue(db, run), Entry(A, START))
-    (found,) = Queue(db, run).best("a.test", Window(), 1)
+    (found,) = Queue(db, run).best("a.test", Window(), 1)()
     result = Result(
         entry=found.entry, page=page, version=pack(page), previous=found.previous, checked=when, position=1
     )
@@ -74,7 +73,7 @@ def test_a_shorter_route_releases_a_deep_url_but_does_not_refetch_a_page(db):
     run = Runs(db).start({}).id
     queue = Queue(db, run)
     add(queue, Entry(A, at(3)), Entry(B, TOO_DEEP, "too_deep"))
-    (found,) = queue.best("a.test", Window(), 10)
+    (found,) = queue.best("a.test", Window(), 10)()
     Results(db, run).settle(
         [Result(entry=found.entry, page=Page(A), version=pack(Page(A)), previous=None, checked=1)]
     )
@@ -110,16 +109,3 @@ def test_fingerprints_are_found_before_and_after_they_are_saved(db):
     index.save({A})
     assert Fingerprints(db, 1).find([-(2**63)]) == [b"\x00a"]
     assert Fingerprints(db, 2).find([5]) == []
-
-
-def test_a_worker_that_was_given_up_cannot_renew_its_lease(db):
-    silent, alive = Leases(db, 1, "silent", 60), Leases(db, 1, "alive", 60)
-    silent.join()
-    silent.take(["a.test"])
-    db.query("UPDATE workers SET seen = seen - 61")
-    alive.join()
-    assert alive.workers() == ["alive"]
-    assert (silent.renew(), alive.renew()) == (False, True)
-    alive.take(["a.test"])
-    silent.release(["a.test"])
-    assert alive.holders(["a.test"]) == {"a.test": "alive"}

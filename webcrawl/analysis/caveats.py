@@ -10,7 +10,8 @@ from webcrawl.analysis.audit.kinds import Selection
 from webcrawl.analysis.audit.links import refuses_crawlers
 from webcrawl.analysis.audit.signposts import can_tell_orphans
 from webcrawl.analysis.diff.changes import Change, other_reading, stopped_short
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.nodes import Node
 from webcrawl.analysis.wording import counted
 from webcrawl.store.entries import SITEMAP
 from webcrawl.store.runs import Run
@@ -91,7 +92,7 @@ class Comparison(Account):
 
     def __init__(self, old: Graph, new: Graph, changes: list[Change]) -> None:
         judged = {change.url for change in changes if change.change in ("page_added", "page_removed")}
-        urls = {node.url for graph in (old, new) for node in graph.pages if node.page.outcome in _LIVE}
+        urls = {node.url for graph in (old, new) for node in graph.pages if node.outcome in _LIVE}
         reasons = Counter(_why_not_compared(url, old, new) for url in sorted(urls - judged))
         self._compared = reasons.pop("", 0) + len(judged)
         self.left_out = [(count, text) for text, count in reasons.most_common()]
@@ -135,7 +136,7 @@ def _lost_starts(graph: Graph) -> list[str]:
     notes = []
     for start in graph.starts:
         final = start.final
-        if final is None or final.page.outcome not in ("ok", "pending"):
+        if final is None or final.outcome not in ("ok", "pending"):
             cause = _cause(final) if final else "a redirect loop"
             notes.append(f"The start URL {start.url} led to no page: {cause}.")
     if more := notes[_MOST_NAMED:]:
@@ -146,7 +147,7 @@ def _lost_starts(graph: Graph) -> list[str]:
 def _why_not_compared(url: str, old: Graph, new: Graph) -> str:
     for graph in (new, old):
         node = graph.by_url.get(url)
-        if node is None or node.page.status is None:
+        if node is None or node.status is None:
             return f"that run {graph.run.id} did not reach"
     if _was_not_due(new.by_url[url], new.run):
         return f"that run {new.run.id} did not ask for again (revisit)"
@@ -155,13 +156,13 @@ def _why_not_compared(url: str, old: Graph, new: Graph) -> str:
 
 def _was_not_due(node: Node, run: Run) -> bool:
     """A page that the revisit policy passed over keeps the time of its last answer, in whole seconds."""
-    return node.visit.checked is not None and node.visit.checked < int(run.started)
+    return node.checked is not None and node.checked < int(run.started)
 
 
 def _is_unread_sitemap(node: Node) -> bool:
-    page = node.page
-    was_read = page.outcome == "ok" and page.reading == "sitemap" and bool(node.visit.links)
-    return node.visit.route == SITEMAP and not was_read and page.outcome != "redirect"
+    if node.route != SITEMAP or node.outcome == "redirect":
+        return False
+    return not (node.outcome == "ok" and node.page.reading == "sitemap" and node.links)
 
 
 def _cause(node: Node) -> str:
@@ -175,6 +176,6 @@ def _cause(node: Node) -> str:
 def _reason(node: Node, run: Run) -> str | None:
     if refuses_crawlers(node):
         return "refused"
-    if node.page.outcome in _REASONS and node.page.status is None:
-        return node.page.outcome
+    if node.outcome in _REASONS and node.status is None:
+        return node.outcome
     return "not_due" if _was_not_due(node, run) else None

@@ -3,71 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import attrgetter
 
+from webcrawl.analysis.nodes import Node, read_nodes
 from webcrawl.items import Link
 from webcrawl.store.database import Database
-from webcrawl.store.entries import CHECK, LISTED, SITEMAP
-from webcrawl.store.reading import RunReader, Visit
+from webcrawl.store.entries import LISTED
+from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
 from webcrawl.urls.scope import Scope
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
-
-
-class Node:
-    """A URL that the run met."""
-
-    __slots__ = ("depth", "followed", "forward", "internal", "page", "parent", "targets", "url", "visit")
-
-    def __init__(self, visit: Visit, internal: bool) -> None:
-        self.visit = visit
-        self.page = visit.page
-        self.url = visit.page.url
-        self.internal = internal
-        self.targets: Sequence[Node] = ()  # the other end of each of its edges
-        self.followed: Sequence[Node] = ()  # of those, the clicks that the crawl would make
-        self.forward: Node | None = None  # where it redirects, or did until it had a cookie
-        self.depth: int | None = None
-        self.parent: Node | None = None
-
-    @property
-    def is_sitemap(self) -> bool:
-        """A page stays a page, though a sitemap's URL redirects to it."""
-        return self.page.reading == "sitemap" or (self.visit.route == SITEMAP and not self.page.has_html)
-
-    @property
-    def is_page(self) -> bool:
-        """Part of the site, and requested as such: not an asset, a sitemap or an off-site check."""
-        return (
-            self.internal
-            and self.visit.version is not None
-            and self.visit.route < CHECK
-            and not self.is_sitemap
-        )
-
-    @property
-    def edges(self) -> list[Link]:
-        """Unpacked anew on each use, so that a large graph's link texts are never all in memory."""
-        return [] if self.is_sitemap else self.visit.links
-
-    @property
-    def chain(self) -> list["Node"]:
-        """Itself and each redirect's target. In a loop, the last is one that came before."""
-        hops, seen = [self], set()
-        while (last := hops[-1]) not in seen and last.page.outcome == "redirect" and last.forward:
-            seen.add(last)
-            hops.append(last.forward)
-        return hops
-
-    @property
-    def final(self) -> "Node | None":
-        """Where a visitor ends up. None in a loop."""
-        if self.page.outcome != "redirect":
-            return self
-        last = self.chain[-1]
-        return None if last.page.outcome == "redirect" and last.forward else last
 
 
 class Graph:
@@ -75,28 +22,25 @@ class Graph:
         """`fetched_only` leaves out the URLs with no answer, which may be most of a large crawl."""
         self.run = run
         start_urls = run.options["start_urls"]
-        self.covers = covers = Scope(run.options["scope"], start_urls, Runs(db).start_pages(run.id)).covers
-        self._obeys_nofollow = run.options.get("ROBOTSTXT_OBEY", True) and not run.options.get(
-            "follow_nofollow"
-        )
-        visits = RunReader(db, run.id).visits(fetched_only=fetched_only)
-        self.nodes = sorted((Node(v, covers(v.page.url)) for v in visits), key=attrgetter("url"))
+        self.covers = covers = Scope(run.options["scope"], start_urls, Runs(db).start_pages(run.id)()).covers
+        options = run.options
+        self._obeys_nofollow = options.get("ROBOTSTXT_OBEY", True) and not options.get("follow_nofollow")
+        self.nodes = read_nodes(RunReader(db, run.id), covers, fetched_only=fetched_only)
         self.by_url = {node.url: node for node in self.nodes}
         self.starts = [self.by_url[url] for url in dict.fromkeys(start_urls) if url in self.by_url]
-        for node in self.nodes:
-            if node.visit.packed_links:
+        for node in self.nodes:  # in the spool's order
+            if node.version is not None:
                 self._connect(node)
+        self.nodes.sort(key=attrgetter("url"))
         for node in self.starts:
             node.depth = 0
         # A spider's own start requests, and the page that a login led to, are roots too.
-        listed = {link.url for node in self.nodes if node.is_sitemap for link in node.visit.links}
+        listed = {link.url for node in self.nodes if node.is_sitemap for link in node.links}
         forwarded = {node.forward for node in self.nodes}
-        roots = [
-            n for n in self.nodes if n.visit.route == LISTED and n.url not in listed and n not in forwarded
-        ]
+        roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
         for node in roots:
             node.depth = 0
-        _spread(self.starts + roots, attrgetter("followed"))
+        _spread(self.starts + roots, lambda node: node.targets[: node.clicks])
         # What no followed link leads to gets its depth from the other edges.
         others = self._all_but_alternates if run.options.get("alternates") else attrgetter("targets")
         _spread((node for node in self.nodes if node.depth is not None), others)
@@ -110,23 +54,27 @@ class Graph:
         return Counter(chain.from_iterable(node.targets for node in self.nodes))
 
     def _connect(self, node: Node) -> None:
-        find, links = self.by_url.get, node.visit.links
-        if not node.is_sitemap:
-            node.targets = node.followed = [target for link in links if (target := find(link.url))]
-        if node.page.location == node.url:
+        links = node.links
+        if node.location == node.url:
             node.forward = node
-        if any(link.rule is None or link.kind not in _CLICKS or link.nofollow or link.acts for link in links):
-            clicks = filter(self._is_followed, links)
-            node.followed = [target for link in clicks if (target := find(link.url))]
+        followed = links
+        if [1 for link in links if link.kind != "link" or link.nofollow or link.acts or link.rule is None]:
+            followed = list(filter(self._is_followed, links))
             redirects = [link.url for link in links if link.kind == "redirect"]
             if redirects and not node.forward:
-                node.forward = find(node.page.location if node.page.location in redirects else redirects[0])
-        if node.page.nofollow and self._obeys_nofollow:
-            node.followed = ()
+                node.forward = self.by_url.get(node.location if node.location in redirects else redirects[0])
+        if not node.is_sitemap:
+            node.targets = self._found(followed)
+            node.clicks = 0 if node.nofollow and self._obeys_nofollow else len(node.targets)
+            if len(followed) < len(links):
+                node.targets += self._found(filterfalse(self._is_followed, links))
+
+    def _found(self, links: Iterable[Link]) -> tuple[Node, ...]:
+        return tuple(filter(None, map(self.by_url.get, map(attrgetter("url"), links))))
 
     def _all_but_alternates(self, node: Node) -> Sequence[Node]:
         """A canonical or hreflang link is no way for a visitor."""
-        if node.targets is node.followed or all(target.depth is not None for target in node.targets):
+        if len(node.targets) == node.clicks or all(target.depth is not None for target in node.targets):
             return node.targets
         return [t for link in node.edges if link.kind != "alternate" and (t := self.by_url.get(link.url))]
 

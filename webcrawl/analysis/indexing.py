@@ -2,42 +2,40 @@
 
 import re
 
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.nodes import Node
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:html?|php|aspx?)(?=\?|$)")
 
 
 def twin_key(url: str) -> str:
     """Equal for http and https, with and without www, and for a folder and its index file."""
-    return _INDEX_FILE.sub("/", url.partition("://")[2].removeprefix("www."))
+    key = url.partition("://")[2].removeprefix("www.")
+    return _INDEX_FILE.sub("/", key) if "/index." in key or "/default." in key else key
 
 
 def names_another(node: Node) -> bool:
-    return node.page.canonical not in ("", node.url)
+    return node.canonical not in ("", node.url)
 
 
 def why_hidden(node: Node) -> str:
     """What the site has done to keep this URL out of an index, if anything."""
-    page = node.page
-    if page.outcome == "robots" and page.detail.startswith("forbidden"):
-        return page.detail
-    if page.noindex:
+    if node.outcome == "robots" and node.page.detail.startswith("forbidden"):
+        return node.page.detail
+    if node.noindex:
         return "noindex"
-    return f"its canonical is {page.canonical}" if names_another(node) else ""
+    return f"its canonical is {node.canonical}" if names_another(node) else ""
 
 
 def is_stub(node: Node) -> bool:
     """It only sends the visitor on."""
-    if node.page.size is None and node.internal:  # an older reader kept only that it has a refresh
-        return node.page.has_html and any(
-            link.kind == "refresh" and link.url != node.url for link in node.edges
-        )
-    return node.page.forwards_to not in ("", node.url)
+    if not node.has_facts and node.internal:  # an older reader kept only that it has a refresh
+        return node.has_html and any(link.kind == "refresh" and link.url != node.url for link in node.edges)
+    return node.forwards_to not in ("", node.url)
 
 
 def is_indexable(node: Node) -> bool:
-    page = node.page
-    return node.internal and page.has_html and page.status == 200 and not (why_hidden(node) or is_stub(node))
+    return node.internal and node.has_html and node.status == 200 and not (why_hidden(node) or is_stub(node))
 
 
 def originals(graph: Graph) -> list[Node]:
@@ -47,9 +45,9 @@ def originals(graph: Graph) -> list[Node]:
     """
 
     def is_original(node: Node) -> bool:
-        named = graph.by_url.get(node.page.canonical) if names_another(node) else None
-        is_copy = named is not None and named.is_page and named.page.outcome == "ok"
-        return node.page.outcome == "ok" and not (node.page.noindex or is_stub(node) or is_copy)
+        named = graph.by_url.get(node.canonical) if names_another(node) else None
+        is_copy = named is not None and named.is_page and named.outcome == "ok"
+        return node.outcome == "ok" and not (node.noindex or is_stub(node) or is_copy)
 
     first: dict[str, Node] = {}
     for node in sorted(

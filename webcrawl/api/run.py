@@ -66,7 +66,7 @@ def load(
     with closing(stored.db) as db:
         found = stored.run(run)
         scope = Scope(
-            found.options["scope"], found.options["start_urls"], runs.Runs(db).start_pages(found.id)
+            found.options["scope"], found.options["start_urls"], runs.Runs(db).start_pages(found.id)()
         )
         summary = summarize(found, read_totals(db, found.id, scope.covers))
     return Run(stored.name if store else str(Path(stored.name).absolute()), store, summary)

@@ -69,7 +69,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         graph = Graph(crawl.db, crawl.run(opts.run) if options else crawl.run_with_pages(opts.run))
         found = find_problems(graph, selection.checks)
         problems = [p for p in found if not any(p.matches(pattern) for pattern in patterns)]
-        pages = sum(node.page.has_html for node in graph.pages)
+        pages = sum(node.has_html for node in graph.pages)
         ignored, is_complete = len(found) - len(problems), graph.run.state == "finished"
         findings = Findings(problems, selection, Coverage(graph), ignored, pages, is_complete)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from time import monotonic
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import aiohttp
 from scrapy import Request, signals
@@ -17,9 +17,10 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from twisted.python.failure import Failure
 
+from webcrawl.download.bulk import is_large, spool
 from webcrawl.download.client import TimedResponse
 from webcrawl.download.codings import decode
-from webcrawl.download.failures import LastingError
+from webcrawl.download.failures import LastingError, LocalError
 from webcrawl.download.requests import fetch_of, is_robots
 from webcrawl.download.signals import TransferSignals
 from webcrawl.extract import sitemaps
@@ -42,10 +43,30 @@ _NO_LIMIT = sys.maxsize - 1
 @dataclass(slots=True)
 class Body:
     sent: bytes = b""  # as the server encoded it
+    arriving: IO[bytes] | None = None  # holds all of that instead, if it came in parts, until `load`
     truncated: Truncation = "unspecified"  # why `sent` is not all of it
     content: bytes = b""
     flags: list[str] = field(default_factory=list)  # for the response
     stop: StopDownload | None = None  # that a signal handler raised
+    is_large: bool = False
+
+    def add(self, chunk: bytes) -> None:
+        if not (self.sent or self.arriving):  # most bodies come in one piece
+            self.sent = chunk
+            return
+        try:
+            self.arriving = self.arriving or spool()
+            self.arriving.write(self.sent + chunk)
+        except OSError as error:
+            raise LocalError(f"a temporary file cannot be written: {error.strerror}") from None
+        self.sent = b""
+
+    def load(self) -> None:
+        if arriving := self.arriving:
+            self.arriving = None
+            with arriving:
+                arriving.seek(0)
+                self.sent = arriving.read()
 
 
 class BodyReader:
@@ -62,12 +83,15 @@ class BodyReader:
 
     async def read(
         self, body: Body, request: Request, answer: TimedResponse, headers: Headers, kind: str
-    ) -> None:
-        """Fills `body`, which keeps what has come if this raises. `kind` is the declared media type, if any."""
+    ) -> Callable[[], None]:
+        """Fills `body`, which keeps what has come if this raises. `kind` is the declared media type, if any.
+
+        Returns the step that decodes and checks it, once it is loaded.
+        """
         size, coding = answer.content_length, _coding(headers)
         if stop := self._tell(signals.headers_received, request, headers=headers, body_length=size):
             body.flags, body.stop = ["download_stopped"], stop
-            return
+            return lambda: None
         while not kind and len(body.sent) < _SNIFFED and (chunk := await answer.content.readany()):
             body.sent += chunk
         kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
@@ -80,8 +104,15 @@ class BodyReader:
             body.truncated = "length"
         else:
             await self._receive(body, request, answer, most, is_needed)
-        _decode(body, coding, limit, is_whole=is_needed and not body.flags)
-        _check(body, request, kind, limit, is_wanted=is_wanted, is_over=bool(is_over))
+        body.is_large = is_large(
+            body.arriving.tell() if body.arriving else len(body.sent), is_compressed=bool(coding)
+        )
+
+        def finish() -> None:
+            _decode(body, coding, limit, is_whole=is_needed and not body.flags)
+            _check(body, request, kind, limit, is_wanted=is_wanted, is_over=bool(is_over))
+
+        return finish
 
     def read_stored(
         self, request: Request, status: int, headers: Headers, kind: str, stream: BinaryIO, *, is_part: bool
@@ -103,12 +134,12 @@ class BodyReader:
     async def _receive(
         self, body: Body, request: Request, answer: TimedResponse, limit: int, is_needed: bool
     ) -> None:
-        chunks, size = [body.sent] if body.sent else [], len(body.sent)
+        size = len(body.sent)
         read = answer.content.readany if is_needed else _impatient(answer, self._patience(request, answer))
         body.truncated = "time"  # stands if the download's own timeout cancels this
         try:
             while size <= limit and not body.stop and (chunk := await read()):
-                chunks.append(chunk)
+                body.add(chunk)
                 size += len(chunk)
                 body.stop = self._tell(signals.bytes_received, request, data=chunk)
             body.truncated = "" if answer.content.at_eof() else "unspecified" if body.stop else "length"
@@ -119,8 +150,6 @@ class BodyReader:
             if is_needed and request.meta.get("download_fail_on_dataloss", self._fails_on_loss):
                 raise
             body.flags = ["dataloss", "cut"]
-        finally:
-            body.sent = b"".join(chunks)
         body.flags += ["download_stopped"] if body.stop else []
 
     def _patience(self, request: Request, answer: TimedResponse) -> float:

@@ -18,6 +18,7 @@ from yarl import URL
 
 from webcrawl.download import client
 from webcrawl.download.body import Body, BodyReader, response_of
+from webcrawl.download.bulk import BulkGate
 from webcrawl.download.failures import LastingError, LocalError, SlowBodyError, StaleConnectionError
 from webcrawl.download.guard import Guard
 from webcrawl.download.requests import fetch_of
@@ -50,13 +51,14 @@ class HttpHandler(BaseDownloadHandler):
         named = filter(None, (plan.sitemap, plan.secrets.login_url, staging))
         self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
         self._body = BodyReader(crawler, plan)
+        self._gate = BulkGate()
         self._on_transfer = Crawl.of(crawler).on_transfer
         self._sessions: dict[tuple[bool, float], aiohttp.ClientSession] = {}
         self._tls: ssl.SSLContext | None = None
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
-        answer = None
+        answer, body = None, Body()
         try:
             async with asyncio.timeout(timeout or None):
                 try:
@@ -66,15 +68,24 @@ class HttpHandler(BaseDownloadHandler):
                         raise
                     answer = await self._send(request, is_retry=True)
                 try:
-                    return await self._receive(request, answer)
+                    headers, kind = _read_head(request, answer)
+                    finish = await self._body.read(body, request, answer, headers, kind)
                 finally:
                     answer.release()
+            if body.is_large:
+                await self._gate.wait()
         except TimeoutError:
             if answer:
                 raise SlowBodyError(f"not complete after {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
             raise exceptions.DownloadTimeoutError(f"no answer in {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _plainly(error) from None
+        finally:
+            body.load()
+            if answer and self._on_transfer:
+                self._on_transfer(_transfer(request, answer, body))
+        finish()
+        return self._respond(request, answer, headers, kind, body)
 
     async def _send(self, request: Request, *, is_retry: bool = False) -> client.TimedResponse:
         url = URL(request.url, encoded=True)
@@ -111,24 +122,16 @@ class HttpHandler(BaseDownloadHandler):
         )
         return cast(client.TimedResponse, answer)
 
-    async def _receive(self, request: Request, answer: client.TimedResponse) -> Response:
-        request.meta["download_latency"] = monotonic() - answer.written
-        request.meta["download_sent"] = answer.written
-        headers = Headers()
-        for name, value in answer.raw_headers:
-            dict.setdefault(headers, name.title(), []).append(value)
-        content_type = declared_type(answer.headers.get("Content-Type", ""))
-        body = Body()
-        try:
-            await self._body.read(body, request, answer, headers, content_type)
-        finally:
-            if self._on_transfer:
-                self._on_transfer(_transfer(request, answer, body))
+    def _respond(
+        self, request: Request, answer: client.TimedResponse, headers: Headers, kind: str, body: Body
+    ) -> Response:
         facts = {
             "ip_address": _address(answer.peer[0]) if answer.peer else None,
             "protocol": _protocol(answer),
         }
-        response = response_of(request, answer.status, headers, content_type, body, **facts)
+        response = response_of(request, answer.status, headers, kind, body, **facts)
+        if body.is_large:
+            self._gate.admit(response)
         if "cut" in body.flags:  # a part of a body must not stand for the whole
             request.meta["dont_cache"] = True
         if (stop := body.stop) and stop.fail:
@@ -150,6 +153,16 @@ class HttpHandler(BaseDownloadHandler):
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
+
+
+def _read_head(request: Request, answer: client.TimedResponse) -> tuple[Headers, str]:
+    """Its headers and its declared media type."""
+    request.meta["download_latency"] = monotonic() - answer.written
+    request.meta["download_sent"] = answer.written
+    headers = Headers()
+    for name, value in answer.raw_headers:
+        dict.setdefault(headers, name.title(), []).append(value)
+    return headers, declared_type(answer.headers.get("Content-Type", ""))
 
 
 def _protocol(answer: client.TimedResponse) -> str:

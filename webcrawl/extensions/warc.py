@@ -19,7 +19,7 @@ class WarcArchive(Component):
         with crawl.stopping_on_errors(), self._writing():
             self._writer = ArchiveWriter(self.plan, crawl.store.captures, self._folder, crawl.run.id, size)
         crawl.on_transfer = self._write
-        self.frontier.before_commit = self._sync
+        self.frontier.before_commit(self._sync)
         crawl.after_last_commit.append(self._close)
 
     def _write(self, transfer: Transfer) -> None:

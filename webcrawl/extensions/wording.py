@@ -51,7 +51,7 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     if name := one_line(snapshot.multiplier)[:40]:
         lines.append(f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it.")
     own = Scope("host", crawl.plan.start_urls)
-    elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id) if not own.covers(url)]
+    elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id)() if not own.covers(url)]
     lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")

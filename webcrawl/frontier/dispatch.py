@@ -14,7 +14,9 @@ from webcrawl.frontier.writer import BatchWriter
 from webcrawl.plan import Plan
 from webcrawl.policies.politeness import PATIENCE, PATIENCE_WITH_START_HOST
 from webcrawl.policies.robots import Refusal, Rules
-from webcrawl.store.entries import IGNORES_ROBOTS, LAST, REQUEST, SITEMAP, Entry, Waiting
+from webcrawl.store.entries import CHECK, IGNORES_ROBOTS, LAST, REQUEST, SITEMAP, Entry, Waiting
+from webcrawl.store.notes import HOST_TOPICS
+from webcrawl.store.run_store import RunStore
 from webcrawl.urls.hosts import origin_of
 
 TOO_BUSY = "its host is too busy"
@@ -25,33 +27,37 @@ _MAX_RETRIES_WAITING = 200  # for a host, before they go ahead of its new URLs
 
 class Dispatcher:
     def __init__(
-        self, plan: Plan, hosts: HostQueues, robots: RobotsCache, discovery: Discovery, writer: BatchWriter
+        self,
+        plan: Plan,
+        store: RunStore,
+        hosts: HostQueues,
+        robots: RobotsCache,
+        discovery: Discovery,
+        writer: BatchWriter,
     ) -> None:
-        self._plan = plan
-        self._hosts = hosts
-        self._robots = robots
-        self._discovery = discovery
-        self._writer = writer
+        self._plan, self._store, self._hosts = plan, store, hosts
+        self._robots, self._discovery, self._writer = robots, discovery, writer
         self._reads_robots = plan.limits.obey_robots or plan.options.sitemap.lower() == "auto"
         self.open: dict[str, Fetch] = {}  # by URL, from being handed out until the page is accepted
         self.closed: dict[Host, str] = {}  # to be given up, and why
         self.is_behind = False  # it stopped looking with hosts still ready
 
-    def next(self, *, has_room: bool, may_send: Callable[[], bool]) -> Fetch | None:
-        """Without `has_room` for more pages, no new URL is opened: only retries and redirects go out."""
-        passed: list[Host] = []
-        fetch, self.is_behind = None, False
+    def next(self, *, room: int, may_send: Callable[[], bool]) -> Fetch | None:
+        """`room` is for pages. Without it no new URL or host is opened: only retries and redirects go out."""
+        hosts, passed, fetch = self._hosts, [], None
+        self.is_behind = False
         for _ in range(_MAX_STEPS):
-            if fetch or (host := self._hosts.pop()) is None:
+            if fetch or (host := hosts.pop()) is None:
                 break
+            # A host whose robots.txt was asked for has taken the room for its first page.
+            has_room = room > (0 if host in hosts.opening else len(hosts.opening))
             is_due = bool(host.retries) and host.retries[0].not_before <= monotonic()
             if not (host.urgent or ((has_room or host.requests or is_due) and may_send())):
                 passed.append(host)
-                continue
-            if (host.urgent or host.requests or host.buffer or is_due) and not self._hosts.has_server_turn(
-                host
-            ):
-                self._hosts.update(host)
+                if hosts.is_pressing(host):
+                    continue
+                break  # all that follow have only new URLs too
+            if (host.urgent or host.requests or host.buffer or is_due) and not hosts.has_server_turn(host):
                 continue
             if is_due and not (has_room and host.has_new_work and len(host.retries) < _MAX_RETRIES_WAITING):
                 host.requests.append(host.retries.pop(0))
@@ -69,7 +75,7 @@ class Dispatcher:
 
     def _from(self, host: Host) -> Fetch | None:
         if host.urgent:
-            return host.urgent.popleft()
+            return host.urgent.pop(0)
         if host.requests:
             return self._from_memory(host)
         if not host.buffer:
@@ -77,8 +83,11 @@ class Dispatcher:
             return None  # with its true score, another host may go first
         entry = host.buffer[0].entry
         if (rules := self._rules_if_ready(host, entry.url)) is None:
+            if entry.route < CHECK:
+                self._hosts.opening.add(host)
             return None
-        waiting = host.buffer.popleft()
+        self._hosts.opening.discard(host)
+        waiting = host.buffer.pop(0)
         host.uncommitted.add(entry.id)
         self._discovery.take(entry.url)
         url = entry.original or entry.url
@@ -100,7 +109,7 @@ class Dispatcher:
         fetch = host.requests[0]
         if (rules := self._rules_if_ready(host, fetch.url)) is None:
             return None
-        host.requests.popleft()
+        host.requests.pop(0)
         refusal = rules.refusal(fetch.url) if fetch.obeys_robots else None
         if refusal and fetch.entry.id and self.open.pop(fetch.entry.url, None):
             self._refuse(fetch.entry, refusal)
@@ -121,15 +130,29 @@ class Dispatcher:
         elif seconds > PATIENCE or host.pace.is_exhausted:
             host.exclusion = TOO_BUSY
 
-    def _fill(self, host: Host) -> None:
-        if self._writer.has_past and (noted := self._writer.notes.get("pause", host.name)):
-            wait, age = noted  # a Retry-After that another process got
-            self.pause(host, float(wait) - age)
-        wanted = (8 if host.pace.delay or self._plan.rank.reads_links else 200) + len(host.uncommitted)
-        found = self._writer.queue.best(host.name, self._plan.window, wanted)
-        host.has_more = len(found) == wanted
-        host.best = found[-1].entry.score if found else LAST
-        host.buffer.extend(waiting for waiting in found if waiting.entry.id not in host.uncommitted)
+    def _fill(self, first: Host) -> None:
+        """A remote store is asked for the hosts that come next as well, in the same round trip."""
+        notes, asked = self._store.notes, []
+        for host in dict.fromkeys([first, *(self._hosts.next_to_fill() if self._store.db.shared else ())]):
+            wanted = (8 if host.pace.delay or self._plan.rank.reads_links else 200) + len(host.uncommitted)
+            asked.append((host, wanted, self._writer.queue.best(host.name, self._plan.window, wanted)))
+            for topic in () if host.has_notes else HOST_TOPICS:
+                notes.expect(topic, host.name)
+        for host, wanted, best in asked:
+            found = best()
+            host.has_more = len(found) == wanted
+            host.best = found[-1].entry.score if found else LAST
+            host.buffer.extend(waiting for waiting in found if waiting.entry.id not in host.uncommitted)
+            if not host.has_notes and self._store.has_past and (noted := notes.get("pause", host.name)):
+                wait, age = noted  # a Retry-After that another process got
+                self.pause(host, float(wait) - age)
+            host.has_notes = True
+            if host.buffer and self._reads_robots:
+                self._robots.expect(origin_of(host.buffer[0].entry.url))
+            if not host.buffer:
+                self._hosts.opening.discard(host)
+            if host is not first:
+                self._hosts.update(host)
 
     def _rules_if_ready(self, host: Host, url: str) -> Rules | None:
         """None while robots.txt is on its way, or if it has just lengthened the delay."""
@@ -152,7 +175,9 @@ class Dispatcher:
         return rules if rules.blanket or host.pace.ready_at <= monotonic() else None
 
     def _open(self, url: str, waiting: Waiting) -> Fetch:
-        entry, versions = waiting.entry, self._writer.versions
+        entry, versions = waiting.entry, self._store.versions
+        if waiting.previous:
+            versions.expect(waiting.previous.version)
         fetch = self.open[entry.url] = Fetch(url, entry, previous=waiting.previous)
         fetch.failures = entry.failures
         fetch.earlier = versions.page(entry.url, waiting.earlier) if waiting.earlier else None
@@ -167,7 +192,7 @@ class Dispatcher:
             fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE
         elif self._plan.options.fragments:
             fetch.role = Role.ANCHORS
-        revalidate(fetch, self._plan, versions, self._writer.captures, self._writer.run)
+        revalidate(fetch, self._plan, versions, self._store.captures, self._store.run.id)
         if entry.url.endswith("/robots.txt") and not fetch.known:  # linked, and fetched already
             stored = self._robots.answer(origin_of(entry.url))
             if stored and stored[0].url == entry.url:

@@ -1,7 +1,8 @@
 """The frontier's methods. They keep its parts in step with each other and with the store."""
 
 import asyncio
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
@@ -9,29 +10,27 @@ from time import monotonic
 from typing import Any
 
 from webcrawl.frontier.chains import Chains
-from webcrawl.frontier.discovery import GUESSED, Discovery
+from webcrawl.frontier.commits import Commits
+from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.dispatch import Dispatcher
 from webcrawl.frontier.ends import check_ends
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
-from webcrawl.frontier.leases import HostLeases
 from webcrawl.frontier.outage import OutageDetector, linked_paths
 from webcrawl.frontier.robots import RobotsCache
-from webcrawl.frontier.writer import MAX_DISCOVERED, Batch, BatchWriter
+from webcrawl.frontier.sitemaps import sitemaps_of
+from webcrawl.frontier.writer import Batch, BatchWriter
 from webcrawl.items import Page
 from webcrawl.plan import Plan
 from webcrawl.policies.ends import Progress
 from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF
-from webcrawl.policies.robots import Rules
-from webcrawl.store.entries import FIRST, IGNORES_ROBOTS, REQUEST, SITEMAP, START, Entry, Via
+from webcrawl.store.entries import FIRST, IGNORES_ROBOTS, REQUEST, START, Entry, Via
 from webcrawl.store.queue import QueueUpdate
 from webcrawl.store.results import ACCEPTED, Output, Result
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
 from webcrawl.urls.hosts import host_of, origin_of
-from webcrawl.urls.resolve import resolve
 
-_FLUSH_EVERY = 0.25
 _LOCAL_PAUSE = 2.0
 _LOST = "dropped by a middleware, or lost to an error"
 _POLL = 0.02
@@ -54,41 +53,52 @@ class Frontier:
         """Call it inside `Database.writing`. `on_commit` is told what each commit holds."""
         db, run = store.db, store.run.id
         self._plan, self._store, self._on_commit = plan, store, on_commit
-        self._discovery = Discovery(plan, Runs(db).start_pages(run))
-        self._writer = BatchWriter(store, self._discovery, self._on_start_page)
-        self._hosts = HostQueues(plan, self._discovery.scope, were_asked=store.is_resumed and not db.shared)
-        self._robots = RobotsCache(plan, self._hosts, store.notes)
-        self._dispatcher = Dispatcher(plan, self._hosts, self._robots, self._discovery, self._writer)
-        self._outage = OutageDetector(self._hosts, store.notes, plan.limits.outage, self._discard)
-        self._chains = Chains(self._stored if db.shared else lambda url: None, plan.keeps_cookies)
-        self._leases = HostLeases(db, run, self._hosts, self._clear, plan.limits.lease) if db.shared else None
+        self._discovery = discovery = Discovery(plan, Runs(db).start_pages(run)())
+        self._writer = writer = BatchWriter(store, discovery, self._on_start_pages)
+        self._hosts = hosts = HostQueues(plan, discovery.scope, were_asked=store.is_resumed and not db.shared)
+        self._robots = RobotsCache(plan, hosts, store.notes)
+        self._dispatcher = Dispatcher(plan, store, hosts, self._robots, discovery, writer)
+        self._outage = OutageDetector(hosts, store.notes, plan.limits.outage, self._discard, self._good_page)
+        self._chains = Chains(self._met_by_another, plan.keeps_cookies)
+        self._commits = Commits(plan, store, writer, hosts, discovery, clear=self._clear, watch=self._watch)
         self._open = self._dispatcher.open
         self._unfinished: dict[Fetch, Page] = {}  # complete, but a user's code is still at work on it
         self._held: dict[str, Page] = {}  # complete, but not accepted yet
-        self._given_up: dict[str, str] = {}  # host: why
-        self._flushed_at = self._share_at = monotonic()
-        self._has_room, self._is_closed = True, False
-        self._is_ranked = plan.options.rank.lower() != "breadth"
-        self.before_commit: Callable[[], None] = lambda: None  # called inside the transaction
-        self.covers = self._discovery.scope.covers
-        self.has_start_page = bool(self._discovery.start_pages)  # that is committed
+        self._room = sys.maxsize  # for more pages on their way
+        self.covers = discovery.scope.covers
+        self.has_start_page = bool(discovery.start_pages)  # that is committed
         self.end_reason = ""  # the end condition that was met, here or by another worker
-        if store.is_resumed:
-            self._restore()
-        else:
-            starts = [self._discovery.root(url, START) for url in plan.starts.urls]
-            self._wake(self._writer.write(Batch(discovered=starts)))
+        if not store.is_resumed:
+            batch = Batch(discovered=[discovery.root(url, START) for url in plan.starts.urls])
+            self._commits.wake(writer.write(batch))
+            writer.tally = batch.tally
+
+    def restore(self) -> None:
+        """Read what a run that goes on had learnt."""
+        queue, discovery, versions = self._writer.queue, self._discovery, self._store.versions
+        self._watch(sorted(discovery.start_pages))
+        discovery.scope_grew = not discovery.start_pages <= self._plan.start_set
+        for url, rule, likeness in queue.suspects():
+            discovery.traps.count_suspect(url, rule)
+            if likeness:
+                discovery.traps.count_dated(url, likeness)
+        for entry, page in versions.pages(queue.fetched(0, 10_000, "redirect")):
+            self._chains.restore(entry, page)
+        if not self._commits.leases:
+            self._commits.wake(QueueUpdate(best=dict.fromkeys(queue.hosts(self._plan.window), FIRST)))
+
+    def before_commit(self, step: Callable[[], None]) -> None:
+        """It is called inside each transaction."""
+        self._commits.before = step
 
     def next(self, *, may_send: Callable[[], bool], may_open: bool) -> Fetch | None:
         """`may_send` holds back all but robots.txt, and `may_open` the URLs that wait in the store."""
-        waiting = len(self._writer.batch.discovered)
-        is_needed = waiting and (self._is_ranked or waiting > MAX_DISCOVERED or not self._hosts.working)
-        if is_needed or (self._leases and self._leases.is_overdue):
+        if self._commits.is_urgent:
             self.flush()
         self._check_ends()
         if self.end_reason:
             return None
-        return self._dispatcher.next(has_room=self._has_room and may_open, may_send=may_send)
+        return self._dispatcher.next(room=self._room if may_open else 0, may_send=may_send)
 
     @property
     def next_wake(self) -> float | None:
@@ -269,28 +279,15 @@ class Frontier:
             fetch.url, fetch.request = fetch.entry.original, None
         self._hosts.add(fetch)
 
-    def flush(self) -> None:
-        """Commit. After a failure nothing more is written: the store stays as the last good commit left it."""
-        self._flushed_at, writer = monotonic(), self._writer
-        if self._is_closed or not (writer.batch or self._store.notes.unsaved or self._leases):
-            return
-        batch, writer.batch, self._is_closed = writer.batch, Batch(), True
-        with self._store.db.writing():
-            self.before_commit()
-            if self._leases is None or self._leases.renew():
-                self._wake(writer.write(batch))
-                for entry in [result.entry for result in batch.results] + batch.refused:
-                    self._hosts.of(entry.url).uncommitted.discard(entry.id)
-            else:
-                self._start_over(self._leases, batch)
-            if self._leases and monotonic() >= self._share_at:
-                self._share(self._leases)
-        self._is_closed, self.has_start_page = False, bool(self._discovery.start_pages)
-        self._on_commit(batch.results)
+    def flush(self, *, is_last: bool = False) -> None:
+        if (results := self._commits.commit(is_last=is_last)) is not None:
+            self.has_start_page = bool(self._discovery.start_pages)
+            self.end_reason = self.end_reason or self._commits.ended_by
+            self._on_commit(results)
 
     def tick(self) -> None:
         """Call it several times a second."""
-        if monotonic() - self._flushed_at >= _FLUSH_EVERY:
+        if self._commits.is_due:
             self.flush()
             self._review()
             self._hosts.forget_idle()
@@ -301,20 +298,17 @@ class Frontier:
 
         It calls `wake` if that has made new fetches ready.
         """
-        changes = self._hosts.changes
+        changes, discovery = self._hosts.changes, self._discovery
         self._review()
-        if self._writer.batch and not (self._hosts.working and self._has_room):
+        if self._writer.batch and not (self._hosts.working and self._room):
             self.flush()
         if changes != self._hosts.changes:
             wake()
         # With several roots, pages may have been read before a start URL's redirect widened the scope.
-        if not self._has_work and self._discovery.scope_grew and len(self._plan.start_urls) > 1:
-            self._discovery.scope_grew = False
-            self._discovery.forget()
-            with self._store.db.writing():
-                self._wake(self._writer.discover_again())
-                if self._leases:
-                    self._share(self._leases)
+        if not self._has_work and discovery.scope_grew and len(self._plan.start_urls) > 1:
+            discovery.scope_grew, self._writer.batch.judges_all_again = False, True
+            discovery.forget()
+            self.flush()
         if not self._has_work:
             self._leave_out_lost_hosts()
         if not self._has_work and (shallowest := self._writer.queue.shallowest()) is not None:
@@ -324,19 +318,16 @@ class Frontier:
     def close(self) -> None:
         """The last commit."""
         self._outage.close()
-        # Move failing pages to the back, so that a crawl run in short slices does not retry only them.
-        for fetch in () if self._outage.is_waiting else self._open.values():
+        self._postpone([] if self._outage.is_waiting else self._open.values())
+        self.flush(is_last=True)
+        self._commits.close()
+
+    def _postpone(self, fetches: Iterable[Fetch]) -> None:
+        """Move failing pages to the back, so that a crawl run in short slices does not retry only them."""
+        for fetch in fetches:
             if fetch.failures:
                 fetch.entry.failures = fetch.failures
                 self._writer.batch.postponed.append(fetch.entry)
-        self._share_at = float("inf")
-        try:
-            self.flush()
-        finally:
-            self._is_closed = True
-        if self._leases:
-            with self._store.db.writing():
-                self._leases.leave()
 
     def forbids(self, url: str) -> bool:
         """By a robots.txt that has been read already."""
@@ -353,7 +344,8 @@ class Frontier:
     @property
     def unfinished_hosts(self) -> dict[str, str]:
         """Those that were given up, and why. Their URLs stay pending."""
-        lost = dict.fromkeys(self._leases.down if self._leases else (), "stopped answering") | self._given_up
+        leases = self._commits.leases
+        lost = dict.fromkeys(leases.down if leases else (), "stopped answering") | self._commits.given_up
         waiting = self._writer.queue.hosts(self._plan.window) if lost else ()
         return {name: lost[name] for name in waiting if name in lost}
 
@@ -362,14 +354,12 @@ class Frontier:
         lost, starts = self.unfinished_hosts, self._discovery.scope.start_hosts
         own = {name for name in lost if name in starts or self._outage.watches(name)}
         if lost and 2 * len(own) < len(starts) and 2 * len(lost) <= max(self._hosts.met, len(starts)):
-            with self._store.db.writing():
-                self._writer.exclude(
-                    {name: f"{name if name in starts else 'its host'} {lost[name]}" for name in lost}
-                )
+            self._writer.batch.lost_hosts = {n: f"{n if n in starts else 'its host'} {lost[n]}" for n in lost}
+            self.flush()
 
     @property
     def _has_work(self) -> bool:
-        others = self._leases and self._leases.has_work
+        others = self._commits.leases and self._commits.leases.has_work
         return any((self._hosts.working, self._hosts.retrying, self._outage, self._writer.batch, others))
 
     def _check_ends(self, shallowest: int | None = None) -> None:
@@ -387,7 +377,7 @@ class Frontier:
             shallowest=shallowest,
         )
         on_their_way = sum(fetch.is_page for fetch in self._open.values()) - len(held)
-        reason, self._has_room = check_ends(self._plan, progress, on_their_way, len(self._hosts.working))
+        reason, self._room = check_ends(self._plan, progress, on_their_way, len(self._hosts.working))
         if not held or self._outage.is_waiting:  # held pages count only once they are accepted
             self.end_reason = reason
 
@@ -395,63 +385,38 @@ class Frontier:
         for host, why in list(self._dispatcher.closed.items()):
             if not host.in_flight and (host.has_new_work or host.retries):
                 self._give_up(host, why)
-        self._outage.review(has_room=self._has_room)
-
-    def _restore(self) -> None:
-        queue, discovery = self._writer.queue, self._discovery
-        for url in discovery.start_pages:
-            self._watch(url)
-        discovery.scope_grew = not discovery.start_pages <= self._plan.start_set
-        for url, rule, likeness in queue.suspects():
-            discovery.traps.count_suspect(url, rule)
-            if likeness:
-                discovery.traps.count_dated(url, likeness)
-        for entry, version in queue.fetched(0, 10_000, "redirect"):
-            self._chains.restore(entry, self._store.versions.page(entry.url, version))
-        self._wake(QueueUpdate(best=dict.fromkeys(queue.hosts(self._plan.window), FIRST)))
+        self._outage.review(has_room=self._room > 0)
 
     def _stored(self, url: str) -> tuple[Entry, Page] | None:
         found = self._writer.queue.answered(url)
         return found and (found[0], self._store.versions.page(url, found[1]))
 
-    def _watch(self, start_page: str) -> None:
-        stored = self._stored(start_page)
-        self._outage.watch(start_page, stored[1].gist if stored else "")
+    def _met_by_another(self, url: str) -> tuple[Entry, Page] | None:
+        leases, name = self._commits.leases, host_of(url)
+        return self._stored(url) if leases and (name not in leases.held or name in leases.inherited) else None
 
-    def _on_start_page(self, url: str) -> list[Entry]:
+    def _good_page(self, requested: str) -> Page | None:
+        """What a URL answered earlier in this run, wherever that page is by now."""
+        url = self._plan.canonical(requested)
+        accepted = (result.page for result in self._writer.batch.results if result.page.url == url)
+        return self._held.get(url) or next(accepted, None) or (self._stored(url) or (None, None))[1]
+
+    def _watch(self, start_pages: list[str]) -> None:
+        gists = dict(self._writer.queue.gists(start_pages))
+        for url in start_pages:
+            self._outage.watch(url, gists.get(url, ""))
+
+    def _on_start_pages(self, urls: list[str]) -> list[Entry]:
         """Returns the sitemaps to read."""
-        self._watch(url)
-        sitemaps = [self._plan.sitemap] if self._plan.sitemap else []
-        if self._plan.options.sitemap and not sitemaps:
-            rules = self._robots.rules(origin_of(url)) or Rules()
-            sitemaps = [found for typed in rules.sitemaps if (found := resolve(typed, url))]
-            if not sitemaps:
-                return [self._discovery.root(origin_of(url) + "/sitemap.xml", SITEMAP, GUESSED)]
-        return [self._discovery.root(sitemap, SITEMAP) for sitemap in sitemaps]
-
-    def _wake(self, update: QueueUpdate) -> None:
-        for name, score in update.best.items():
-            if name not in self._given_up and (not self._leases or name in self._leases.held):
-                self._hosts.wake(self._hosts[name], score)
-
-    def _share(self, leases: HostLeases) -> None:
-        began, runs, run = monotonic(), Runs(self._store.db), self._store.run.id
-        for url in set(runs.start_pages(run)) - self._discovery.start_pages:
-            self._discovery.add_start_page(url)
-            self._watch(url)
-        state, reason, _ = runs.progress(run)
-        self.end_reason = self.end_reason or reason * (state == "finished")
-        self._hosts.workers = leases.share(self._writer.queue.hosts(self._plan.window), set(self._given_up))
-        # The other workers wait meanwhile, so with many hosts it is done less often.
-        self._share_at = began + max(_FLUSH_EVERY * 0.8, min(50 * (monotonic() - began), 5.0))
+        self._watch(urls)
+        return [
+            entry for url in urls for entry in sitemaps_of(url, self._plan, self._robots, self._discovery)
+        ]
 
     def _give_up(self, host: Host, why: str) -> None:
-        self._given_up[host.name] = why
-        is_closed = self._dispatcher.closed.pop(host, None)
-        for fetch in self._clear(host):
-            if is_closed and fetch.failures:
-                fetch.entry.failures = fetch.failures
-                self._writer.batch.postponed.append(fetch.entry)
+        self._commits.given_up[host.name] = why
+        is_closed, dropped = self._dispatcher.closed.pop(host, None), self._clear(host)
+        self._postpone(dropped if is_closed else [])
 
     def _clear(self, host: Host) -> list[Fetch]:
         """Drop all that is in memory for a host. Its URLs stay pending in the store."""
@@ -467,15 +432,3 @@ class Frontier:
         self._outage.forget(host)
         self._hosts.clear(host)
         return dropped
-
-    def _start_over(self, leases: HostLeases, batch: Batch) -> None:
-        """The other workers have taken over from this one, so all that it holds is stale."""
-        for host in list(self._hosts.by_name.values()):
-            self._clear(host)
-        self._store.fingerprints.forget({result.page.url for result in batch.results})
-        self._store.notes.unsaved.clear()
-        batch.results.clear()
-        self._discovery.forget()
-        self._discovery.start_pages.difference_update(self._discovery.new_start_pages)
-        self._discovery.new_start_pages.clear()
-        leases.join()

@@ -1,99 +1,121 @@
 """Shares a crawl's hosts among its workers. PostgreSQL arbitrates: there is no coordinator."""
 
+import math
+import random
 import secrets
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from time import monotonic
 
 from webcrawl.frontier.hosts import Host, HostQueues
-from webcrawl.store.database import Database
-from webcrawl.store.entries import FIRST
-from webcrawl.store.leases import Leases
+from webcrawl.plan import Plan
+from webcrawl.store.entries import FIRST, Entry
+from webcrawl.store.leases import Leases, Survey
+from webcrawl.store.run_store import RunStore
+from webcrawl.urls.hosts import host_of
 
 _BLOCK = "handover"
 
 
 class HostLeases:
-    """Call the methods that touch the store inside `Database.writing`."""
-
     def __init__(
-        self, db: Database, run: int, hosts: HostQueues, clear: Callable[[Host], object], timeout: float
+        self, plan: Plan, store: RunStore, hosts: HostQueues, clear: Callable[[Host], object]
     ) -> None:
-        self._timeout = timeout
-        self._db = db
-        self._run = run
-        self._hosts = hosts
-        self._clear = clear
+        """Call it inside `Database.writing`."""
+        self._plan, self._store, self._hosts, self._clear = plan, store, hosts, clear
         self.held: set[str] = set()
+        self.inherited: set[str] = set()  # that another worker held before
         self.down: set[str] = set()
         self.has_work = True  # whether any worker has, or may get, something to do
         self._leaving: set[str] = set()
+        self._writable: set[str] | None = None  # by the commit that is under way; None is every host
         self.join()
         self._leases.try_down_hosts_again()
 
     def join(self) -> None:
-        self._leases = Leases(self._db, self._run, secrets.token_hex(8), self._timeout)
-        self._leases.join()
+        self._leases = Leases(
+            self._store.db, self._store.run.id, secrets.token_hex(8), self._plan.limits.lease
+        )
         self._renewed = monotonic()
         self.held.clear()
         self._leaving.clear()
 
-    def renew(self) -> bool:
-        """False if this worker was given up for dead."""
+    def renew(self, *, alone: bool) -> list[Entry] | None:
+        """Begins a commit. Gives what others have found for this worker, or None if it was given up for dead."""
         self._renewed = monotonic()
-        return self._leases.renew()
+        state, mail = self._leases.renew(alone=alone)
+        # Once the run is over, a worker of the next one may hold the same hosts.
+        self._writable = None if alone else self.held if state == "unfinished" else set()
+        return mail if state else None
+
+    def forward(self, entries: list[Entry]) -> list[Entry]:
+        """Post those of hosts that this commit may not write, and return the rest."""
+        if (writable := self._writable) is None:
+            return entries
+        self._leases.post(entry for entry in entries if host_of(entry.url) not in writable)
+        return [entry for entry in entries if host_of(entry.url) in writable]
 
     @property
     def is_overdue(self) -> bool:
         """After a freeze, the hosts that it holds may be another's."""
-        return monotonic() - self._renewed > self._timeout / 2
+        return monotonic() - self._renewed > self._plan.limits.lease / 2
 
-    def share(self, waiting: list[str], given_up: set[str]) -> int:
-        """Take or give away hosts, towards an equal share of those with `waiting` URLs. Returns the workers."""
-        leases = self._leases
-        leases.release(given_up & self.held, down=True)
+    def share(self, given_up: set[str]) -> None:
+        """Take or give away hosts, towards an equal share of those with work. Call it between commits."""
+        self._leases.release(given_up & self.held, down=True)
         self.held -= given_up
-        self.down = leases.down()
-        waiting = [name for name in waiting if name not in self.down]
-        self.has_work = bool(waiting)
-        workers, holders = sorted(leases.workers()), leases.holders(waiting)
-        mine = [name for name in waiting if holders.get(name) == leases.name]
-        free = [name for name in waiting if holders.get(name) not in workers]
-        fewest, spare = divmod(len(waiting), len(workers))
+        survey, me = self._leases.survey(self._plan.window), self._leases.name
+        self.down, self.has_work = survey.down, bool(survey.waiting or survey.with_mail)
+        if me not in survey.workers:  # the next commit will find that it was struck off
+            return
+        self._hosts.workers = len(survey.workers)
+        holder = survey.holders.get
+        mine = [name for name in survey.waiting if holder(name) == me]
+        fewest, spare = divmod(len(survey.waiting), len(survey.workers))
         # Those that have most keep the odd ones, so that no host moves without need.
-        loads = Counter(holders.values())
-        quota = fewest + (sorted(workers, key=lambda name: -loads[name]).index(leases.name) < spare)
-        self._take(free[: max(quota - len(mine), 0)], holders)
-        self._give_away(sorted(mine, key=lambda name: name not in self._leaving)[: max(len(mine) - quota, 0)])
-        for name in waiting:
-            if name in self.held and not (host := self._hosts[name]).has_more:
-                # Other workers add to it too, and only a look in the store tells how good that is.
-                host.has_more, host.best = True, FIRST
-                self._hosts.update(host)
-        return len(workers)
+        loads = Counter(map(holder, survey.waiting))
+        quota = fewest + (sorted(survey.workers, key=lambda name: -loads[name]).index(me) < spare)
+        self._take(survey, max(quota - len(mine), 0))
+        self._give_away(sorted(mine, key=self._cost_of_leaving)[: max(len(mine) - quota, 0)])
+        for name in survey.waiting:
+            if name in self.held and not ((host := self._hosts[name]).has_new_work or host.uncommitted):
+                self._hosts.wake(host, FIRST)  # only a look in the store tells how good its URLs are
 
-    def _take(self, names: list[str], held_before: Container[str]) -> None:
-        self._leases.take(names)
-        self.held.update(names)
-        for name in names:
-            if name in held_before:
+    def _take(self, survey: Survey, room: int) -> None:
+        """A host that has only mail needs a holder too, to deliver it."""
+        alive, waiting = set(survey.workers), set(survey.waiting)
+        free = [name for name in survey.waiting if survey.holders.get(name) not in alive]
+        unread = [n for n in survey.with_mail if survey.holders.get(n) not in alive and n not in waiting]
+        # At random, or workers that look at the same moment would all reach for the same ones.
+        wanted = random.sample(free, min(room, len(free)))
+        wanted += random.sample(unread, math.ceil(len(unread) / len(alive)))
+        gone = {worker for worker in survey.holders.values() if worker} - alive
+        for name in self._leases.take(wanted, gone):
+            self.held.add(name)
+            if name in survey.holders:
+                self.inherited.add(name)
                 self._hosts[name].pace.assume_asked(monotonic())
-            self._hosts.unblock(self._hosts[name], _BLOCK)
+                self._hosts[name].has_notes = False
+
+    def _cost_of_leaving(self, name: str) -> tuple[bool, int]:
+        host = self._hosts.by_name.get(name)
+        return name not in self._leaving, len(host.uncommitted) + host.pace.active if host else 0
 
     def _give_away(self, names: list[str]) -> None:
         for name in self._leaving - set(names):
             self._hosts.unblock(self._hosts[name], _BLOCK)
-        self._leaving = set(names)
+        self._leaving, released = set(names), []
         for host in (self._hosts[name] for name in names):
             if host.requests or host.retries or host.pace.is_strained:  # another worker would not back off
                 self._hosts.unblock(host, _BLOCK)
-                continue
-            self._hosts.block(host, _BLOCK)
-            if not (host.uncommitted or host.urgent or host.pace.active):
-                self._leases.release([host.name])
-                self.held.discard(host.name)
-                self._leaving.discard(host.name)
+            elif host.uncommitted or host.urgent or host.pace.active or host.in_flight:
+                self._hosts.block(host, _BLOCK)
+            else:
+                released.append(host.name)
                 self._clear(host)
+        self._leases.release(released)
+        self.held.difference_update(released)
+        self._leaving.difference_update(released)
 
     def leave(self) -> None:
         self._leases.leave()

@@ -5,8 +5,7 @@ the host has given an unlike answer to a later request. If like answers pile up,
 page that was good in this run. If that has turned bad too, the host is down and the held answers are thrown away.
 """
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from webcrawl.extract.reading import Role
 from webcrawl.frontier.fetch import Fault, Fetch, Purpose
 from webcrawl.frontier.hosts import Host, HostQueues
-from webcrawl.items import Link, Page
+from webcrawl.items import Page
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 
@@ -31,7 +30,6 @@ _PROBE_GAP = 2.0
 class _Canary(NamedTuple):
     url: str
     gist: str = ""
-    links: Sequence[Link] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -47,7 +45,7 @@ class _Health:
     name: str
     start_page: str
     start_gist: str
-    canaries: deque[_Canary] = field(default_factory=lambda: deque(maxlen=3))
+    canaries: list[_Canary] = field(default_factory=list)  # the last three good pages
     limits: dict[str, int] = field(default_factory=dict)  # by signature, after false alarms
     held: list[_Held] = field(default_factory=list)
     signature: str = ""  # of the latest answers
@@ -74,8 +72,15 @@ def _signature(fetch: Fetch, page: Page) -> str:
 
 class OutageDetector:
     def __init__(
-        self, hosts: HostQueues, notes: Notes, timeout: float, discard: Callable[[Fetch], None]
+        self,
+        hosts: HostQueues,
+        notes: Notes,
+        timeout: float,
+        discard: Callable[[Fetch], None],
+        page_at: Callable[[str], Page | None],
     ) -> None:
+        """`discard` has a fetch made again, and `page_at` gives what a canary said when it was good."""
+        self._page_at = page_at
         self._hosts = hosts
         self._notes = notes
         self._timeout = timeout
@@ -136,7 +141,7 @@ class OutageDetector:
         if page.has_html and fetch.is_page and page.url != health.start_page and health.weight <= 1:
             if not health.canaries:
                 self._notes.put("canary", host.name, f"{fetch.url} {page.gist}".encode())
-            health.canaries.append(_Canary(fetch.url, page.gist, page.links))
+            health.canaries = [*health.canaries[-2:], _Canary(fetch.url, page.gist)]
         return None if is_suspect else accept()
 
     def _may_be_notice(self, health: _Health, page: Page, is_news: bool) -> bool:
@@ -166,19 +171,17 @@ class OutageDetector:
         """Not the start page, if there is another: a cache may serve that for a site that is gone."""
         if not health.canaries and (noted := self._noted_canary(health.name)):
             health.canaries.append(noted)
-        health.canaries.rotate()  # one of them may really have been deleted
+        health.canaries = (
+            health.canaries[-1:] + health.canaries[:-1]
+        )  # one of them may really have been deleted
         return next((one.url for one in health.canaries if one.gist != health.signature), health.start_page)
 
     def _ask(self, health: _Health, url: str) -> None:
         health.probe = Fetch.outside_graph(url, Purpose.PROBE, role=Role.PAGE, is_internal=True)
         if health.signature == _LOST:
-            had = {one.url: linked_paths(Page(url, links=list(one.links))) for one in health.canaries}
-            had |= {
-                held.fetch.url: held.fetch.had_links or frozenset()
-                for held in health.held
-                if held.signature == _LOST
-            }
-            health.probe.had_links = had.get(url, frozenset())
+            lost = [held.fetch for held in health.held if held.signature == _LOST and held.fetch.url == url]
+            good = self._page_at(url) if any(one.url == url for one in health.canaries) else None
+            health.probe.had_links = lost[0].had_links if lost else linked_paths(good or Page(url))
         self._unsettled.add(health)
         self._hosts.block(self._hosts[health.name], _BLOCK)
         self._hosts.add(health.probe)
@@ -241,7 +244,7 @@ class OutageDetector:
         """Decide for the hosts from which no further answer is to be expected soon."""
         for health in [health for health in self._unsettled if not health.probe]:
             host, faults = self._hosts[health.name], {held.fetch.fault for held in health.held}
-            has_work = host.requests or (has_room and host.has_new_work)
+            has_work = host.requests or (has_room and host.has_new_work and not host.is_passed_over)
             is_idle = not host.in_flight and (host.blocks or not has_work)
             is_slow = health.signature == _FAILURE and monotonic() - health.since > self._timeout / 2
             is_unsure = health.weight >= _SUSPICIOUS or (

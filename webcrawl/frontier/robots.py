@@ -45,6 +45,10 @@ class RobotsCache:
         rules, expires = self._kept.get(origin, (None, 0.0))
         return rules if rules and expires > monotonic() else None
 
+    def expect(self, origin: str) -> None:
+        if origin not in self._kept:
+            self._notes.expect("robots", origin)
+
     def answer(self, origin: str) -> tuple[Answer, float] | None:
         """The stored answer and its age."""
         stored = self._notes.get("robots", origin)

@@ -16,6 +16,7 @@ from webcrawl.store.runs import Runs, Tally
 from webcrawl.store.versions import pack
 
 MAX_DISCOVERED = 20_000  # in memory at a time
+_AT_A_TIME = 50  # stored pages whose links are judged again
 
 
 @dataclass
@@ -28,28 +29,39 @@ class Batch:
     refused: list[Entry] = field(default_factory=list)
     again: list[Entry] = field(default_factory=list)
     postponed: list[Entry] = field(default_factory=list)
+    lost_hosts: dict[str, str] = field(
+        default_factory=dict
+    )  # all that waits there is left out, for this reason
+    judges_all_again: bool = False  # the scope has grown, so links that it did not cover may count
     tally: Tally = field(default_factory=Tally)
 
     def __bool__(self) -> bool:
-        return any((self.results, self.repeatable, self.discovered, self.refused, self.again, self.postponed))
+        return any((self.results, self.discovered, self.refused, self.postponed, self.needs_all_hosts))
+
+    @property
+    def needs_all_hosts(self) -> bool:
+        """Whether it may change rows of a host that another worker holds."""
+        return any((self.repeatable, self.again, self.lost_hosts, self.judges_all_again))
 
 
 class BatchWriter:
     """Call the methods that write inside `Database.writing`."""
 
-    def __init__(self, store: RunStore, discovery: Discovery, sitemaps: Callable[[str], list[Entry]]) -> None:
-        self._db = store.db
+    def __init__(
+        self, store: RunStore, discovery: Discovery, sitemaps: Callable[[list[str]], list[Entry]]
+    ) -> None:
         self._store = store
         self._discovery = discovery
-        self._on_start_page = sitemaps
+        self._on_start_pages = sitemaps
         self._runs = Runs(store.db)
         self._began = time.monotonic() - store.run.elapsed
-        self.run = store.run.id
-        self.has_past = store.has_past
-        self.notes, self.versions, self.captures = store.notes, store.versions, store.captures
-        self.queue = Queue(store.db, self.run)
+        self._run = store.run.id
+        self._notes, self._versions = store.notes, store.versions
+        self.queue = Queue(store.db, self._run)
         self.tally = store.run.tally  # as committed, by all workers
         self.batch = Batch()
+        # Sends other workers the entries that are theirs to write, and returns the rest.
+        self.forward: Callable[[list[Entry]], list[Entry]] = lambda entries: entries
 
     @property
     def elapsed(self) -> float:
@@ -65,71 +77,58 @@ class BatchWriter:
         batch.tally.documents += page.verdict == ACCEPTED
 
     def write(self, batch: Batch) -> QueueUpdate:
-        tally, update = self._runs.progress(self.run)[2], QueueUpdate()
+        update = QueueUpdate()
         batch.results += [
             result for result in batch.repeatable if self.queue.add_if_new(result.entry, update)
         ]
         if batch.results:
-            self._write_results(batch, tally)
+            self._write_results(batch)
         self.queue.refuse(batch.refused)
         self._write_discovered(batch.discovered, update)
         for entry in batch.again:
             self.queue.again(entry, update)
         self.queue.postpone(batch.postponed)
-        self.notes.save()
-        tally.waiting += update.waiting - len(batch.results) - len(batch.refused)
-        tally.pages += batch.tally.pages
-        tally.links += batch.tally.links
-        tally.documents += batch.tally.documents
+        if batch.judges_all_again:
+            self._discover_again(update)
+        update.waiting -= sum(self.queue.exclude(host, reason) for host, reason in batch.lost_hosts.items())
+        self._notes.save()
+        batch.tally.settled = len(batch.results)
+        batch.tally.waiting = update.waiting - len(batch.results) - len(batch.refused)
         if batch:
-            self._runs.save(self.run, tally, self.elapsed)
-        self.tally = tally
+            self._runs.count(self._run, batch.tally, self.elapsed)
         return update
 
-    def _write_results(self, batch: Batch, tally: Tally) -> None:
-        fingerprints = self._store.fingerprints
-        if self._db.shared:  # another worker may have accepted the same text a moment ago
-            taken = fingerprints.taken()
-            for result in (result for result in batch.results if result.page.url in taken):
+    def _write_results(self, batch: Batch) -> None:
+        taken = self._store.fingerprints.save(
+            {r.page.url for r in batch.results if r.page.verdict == ACCEPTED}
+        )
+        current = self.queue.entries([result.entry.id for result in batch.results])
+        for position, result in enumerate(batch.results, self.tally.settled + 1):
+            result.position, entry = position, current[result.entry.id]
+            if result.page.url in taken:
                 result.page.verdict = DuplicateFilter.__name__
                 batch.tally.documents -= 1
-                fingerprints.forget([result.page.url])
-        current = self.queue.entries([result.entry.id for result in batch.results])
-        for result in batch.results:
-            tally.settled += 1
-            result.position = tally.settled
-            entry = current[result.entry.id]
             if entry.route < result.entry.route:  # a shorter route turned up while it was on its way
                 batch.discovered += self._discovery.discover(entry, result.page)
         self._store.results.settle(batch.results)
-        fingerprints.save({result.page.url for result in batch.results if result.page.verdict == ACCEPTED})
 
     def _write_discovered(self, entries: list[Entry], update: QueueUpdate) -> None:
         """A shorter route to a fetched page is pushed along its stored links. Nothing is fetched again."""
-        start_pages = self._discovery.new_start_pages
-        while entries or start_pages or update.nearer:
-            while start_pages:
-                self.notes.put("start_page", start_pages[-1], start_pages[-1].encode())
-                entries += self._on_start_page(start_pages.pop())
-            self.queue.add(entries, update)
-            entries = []
-            while update.nearer and len(entries) < MAX_DISCOVERED:
-                entry, version = update.nearer.pop(0)
-                entries += self._discovery.discover(entry, self.versions.page(entry.url, version))
+        discovery = self._discovery
+        while entries or discovery.new_start_pages or update.nearer:
+            if start_pages := discovery.new_start_pages:
+                discovery.new_start_pages = []
+                for url in start_pages:
+                    self._notes.put("start_page", url, url.encode())
+                entries += self._on_start_pages(start_pages)
+            self.queue.add(self.forward(entries), update)
+            entries, nearer, update.nearer = [], update.nearer[:_AT_A_TIME], update.nearer[_AT_A_TIME:]
+            for entry, page in self._versions.pages(nearer):
+                entries += discovery.discover(entry, page)
 
-    def exclude(self, hosts: dict[str, str]) -> None:
-        """Leave out all that waits on these hosts, each for its reason."""
-        self.tally = self._runs.progress(self.run)[2]
-        self.tally.waiting -= sum(self.queue.exclude(host, reason) for host, reason in hosts.items())
-        self._runs.save(self.run, self.tally, self.elapsed)
-
-    def discover_again(self) -> QueueUpdate:
-        """After the scope has grown, links that it did not cover may count."""
-        tally, update, after = self._runs.progress(self.run)[2], QueueUpdate(), 0
-        while fetched := self.queue.fetched(after, 200):
+    def _discover_again(self, update: QueueUpdate) -> None:
+        after = 0
+        while fetched := self.queue.fetched(after, _AT_A_TIME):
             update.nearer += [(entry, version) for entry, version in fetched if entry.route < CHECK]
             self._write_discovered([], update)
             after = fetched[-1][0].id
-        tally.waiting += update.waiting
-        self._runs.save(self.run, tally, self.elapsed)
-        return update

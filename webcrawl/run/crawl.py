@@ -15,6 +15,7 @@ from scrapy.exceptions import NotConfigured
 
 from webcrawl.analysis.rows import Rows
 from webcrawl.errors import CrawlError, Status, StoreError
+from webcrawl.extract.pool import ReaderPool
 from webcrawl.frontier import Fetch, Frontier
 from webcrawl.plan import Plan
 from webcrawl.run.endings import COMPLETE, Ending
@@ -65,6 +66,9 @@ class Crawl:
             self.run, self.resumed = choose_run(plan, self.db)
             self.store = RunStore(self.db, self.run, is_resumed=self.resumed, worker=worker)
             self.frontier = Frontier(plan, self.store, self._committed)
+        if self.resumed:
+            self.frontier.restore()
+        self.readers = ReaderPool(plan.reading, lambda: self.tally.waiting)
         self.outputs = Outputs(self.store.notes, plan.secrets.words)
         _crawls[crawler] = self
 
@@ -132,10 +136,11 @@ class Crawl:
         ending = self.ending or Ending("stopped", Status.FAILED, "unfinished")
         with self.stopping_on_errors(), self.db.writing():
             runs = Runs(self.db)
-            if runs.progress(self.run.id)[0] == "unfinished":  # another worker may have ended it
+            if runs.progress(self.run.id)().state == "unfinished":  # another worker may have ended it
                 runs.mark(self.run.id, ending.state, ending.reason)
 
     def close(self) -> None:
+        self.readers.close()
         self.db.close()
         self.folder.release()
 

@@ -6,7 +6,6 @@ from webcrawl.plan import Plan, default_signature
 from webcrawl.store import connect_shared
 from webcrawl.store.database import Database
 from webcrawl.store.folder import CRAWLS, Folder
-from webcrawl.store.leases import Leases
 from webcrawl.store.notes import Notes
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite
@@ -39,7 +38,7 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
 def _continues(plan: Plan, db: Database, run: Run) -> bool:
     options = default_signature() | run.options  # an older version knew fewer
     differing = [name for name, value in plan.signature.items() if options.get(name) != value]
-    if db.shared and Leases(db, run.id, "", plan.limits.lease).workers():
+    if db.shared and _has_workers(plan, db, run):
         differing += [name for name, value in plan.politeness.items() if run.options.get(name) != value]
         if differing:
             raise UsageError(
@@ -49,3 +48,9 @@ def _continues(plan: Plan, db: Database, run: Run) -> bool:
     if differing or Notes(db, run.id).get("unstored", "") or plan.options.resume is False:
         return False
     return bool(plan.options.resume or plan.jobdir) or db.now() - run.updated <= _MAX_AGE
+
+
+def _has_workers(plan: Plan, db: Database, run: Run) -> bool:
+    from webcrawl.store.leases import live_workers  # which needs the postgresql extra
+
+    return bool(live_workers(db, run.id, plan.limits.lease))

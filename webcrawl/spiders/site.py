@@ -80,10 +80,8 @@ class SiteSpider(CrawlSpider):
     async def on_response(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """The callback of every request that the frontier hands out."""
         crawl, fetch = Crawl.of(self.crawler), cast(FrontierRequest, response.request).fetch
-        if fetch.is_void:
-            return
         try:
-            page = self._read(crawl, fetch, response)
+            page = await self._read(crawl, fetch, response)
             page.seconds = response.meta.get("download_latency")
         except CrawlError as error:  # the store has failed, not the page
             crawl.fail(error)
@@ -94,6 +92,8 @@ class SiteSpider(CrawlSpider):
             ):
                 yield output
             raise
+        if fetch.is_void:  # its host was given up meanwhile
+            return
         for output in self._settle(fetch, page, response.body):
             yield output
         if not (crawl.plan.overrides.has_callbacks and fetch.is_page):
@@ -147,12 +147,12 @@ class SiteSpider(CrawlSpider):
     def _pack(self, url: str, request: Request) -> bytes:
         return Crawl.of(self.crawler).outputs.pack_template(url, request, self)
 
-    def _read(self, crawl: Crawl, fetch: Fetch, response: Response) -> Page:
+    async def _read(self, crawl: Crawl, fetch: Fetch, response: Response) -> Page:
         plan, entry, previous = crawl.plan, fetch.entry, fetch.previous
         if response.status == 304 and fetch.is_conditional and previous:
             page = plan.reading.narrow(crawl.store.versions.page(entry.url, previous.version))
             return replace(page, etag=previous.etag, last_modified=previous.last_modified, is_confirmed=True)
-        page = read(response, entry.url, plan.reading, fetch.role)
+        page = await crawl.readers.read(response, entry.url, fetch.role)
         crawl.found_script_shell |= page.is_script_shell and entry.route == START and not plan.options.render
         crawl.found_routes |= page.has_html and entry.route == START and links_to_routes(response.body)
         if (page.has_html or page.content_type == SVG_TYPE) and page.outcome == "ok" and fetch.is_internal:

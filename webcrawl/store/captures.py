@@ -46,7 +46,7 @@ class Captures:
         return any((c.etag, c.last_modified) == (previous.etag, previous.last_modified) for c in captures)
 
     def save(self) -> None:
-        self._db.many(_SAVE, [(key, *capture) for key, capture in self._unsaved.items()])
+        self._db.many(_SAVE, [(key, *capture) for key, capture in sorted(self._unsaved.items())])
         self._unsaved.clear()
 
 

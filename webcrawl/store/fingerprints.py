@@ -30,23 +30,19 @@ class Fingerprints:
         for key in keys:
             self._unsaved.setdefault(key, value)
 
-    def taken(self) -> set[str]:
-        """The URLs whose only key, that of an exact text, has been saved since they were added."""
-        urls = {keys[0]: url for url, keys, _ in self._added if len(keys) == 1}
-        sql = "SELECT key FROM fingerprints WHERE run = ? AND key IN LIST"
-        return {urls[key] for (key,) in self._db.query(sql, self._run, list(urls))} if urls else set()
-
-    def save(self, urls: Collection[str]) -> None:
-        """`urls` are those of the pages being saved."""
-        if not urls:
-            return
-        added = list(enumerate((a for a in self._added if a[0] in urls), self._db.next_id("sketches")))
-        self._db.many("INSERT INTO sketches VALUES (?, ?, ?)", [(n, self._run, a[2]) for n, a in added])
-        self._db.many(
-            "INSERT INTO fingerprints VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-            [(self._run, key, n) for n, (_, keys, _) in added for key in keys],
-        )
+    def save(self, urls: Collection[str]) -> set[str]:
+        """`urls` are those of the pages being saved. Returns those whose exact text another worker has saved first."""
+        db, added = self._db, [a for a in self._added if a[0] in urls]
+        numbered = list(zip(db.new_ids("sketches", len(added)), added, strict=True))
+        db.many("INSERT INTO sketches VALUES (?, ?, ?)", [(n, self._run, a[2]) for n, a in numbered])
+        # In one order for all workers, or two with the same keys could deadlock.
+        rows = sorted((self._run, key, n) for n, (_, keys, _) in numbered for key in keys)
+        db.many("INSERT INTO fingerprints VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
         self.forget(urls)
+        exact = {keys[0]: (n, url) for n, (url, keys, _) in numbered if len(keys) == 1 and db.shared}
+        sql = "SELECT key, sketch FROM fingerprints WHERE run = ? AND key IN LIST"
+        owners = db.query(sql, self._run, list(exact)) if exact else []
+        return {exact[key][1] for key, sketch in owners if sketch != exact[key][0]}
 
     def forget(self, urls: Collection[str]) -> None:
         """Drop what was added for these pages and not saved."""

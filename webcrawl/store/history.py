@@ -42,7 +42,7 @@ class ChangeHistory:
 
     def save(self) -> None:
         self._db.many("UPDATE history SET version = NULL WHERE url = ?", self._lost)
-        self._db.many(_OBSERVE, self._observed)
+        self._db.many(_OBSERVE, sorted(self._observed))
 
     def distrust(self) -> None:
         """What this run was told may be a maintenance page, which a 304 must not keep alive."""

@@ -1,10 +1,12 @@
 """The shared store: one schema of a PostgreSQL database for each crawl."""
 
 import hashlib
+import math
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -13,9 +15,12 @@ from psycopg.pq import TransactionStatus
 
 from webcrawl.errors import ConnectionLostError, StoreError, UsageError
 from webcrawl.store import schema
-from webcrawl.store.database import Database, Row
+from webcrawl.store.database import Database, Later, Row
+from webcrawl.store.pipeline import Pipeline, Statement
 
 _PREFIX = "webcrawl:"
+_ID_BLOCK = 4096  # that a worker reserves at a time
+NOW = "extract(epoch FROM clock_timestamp())"
 
 # A vanished server must turn into an error, not a wait without end.
 _DEFAULTS: dict[str, Any] = {
@@ -37,7 +42,9 @@ class PostgreSQL(Database):
             given: dict[str, Any] = conninfo_to_dict(url)
             if "@" in str(given.get("host", "")) + str(given.get("dbname", "")):
                 raise ValueError  # an unescaped password has spilled into what messages show
-            self._connection = psycopg.connect(url, autocommit=True, **_DEFAULTS | given)
+            self._connection = psycopg.connect(
+                url, autocommit=True, prepare_threshold=None, **_DEFAULTS | given
+            )
         except (psycopg.ProgrammingError, ValueError):  # libpq's message would quote the URL
             raise UsageError(
                 "store: type postgresql://USER@HOST:PORT/DATABASE, with any @ / % in a password percent-encoded."
@@ -49,25 +56,33 @@ class PostgreSQL(Database):
             raise StoreError(f"cannot connect to the store: {cause}. Check its URL and password.") from None
         info = self._connection.info
         self.name = f"postgresql://{info.host}:{info.port}/{info.dbname}"
+        self._pipeline = Pipeline(self._connection)
         self._local_settings: list[str] = []
+        self._in_transaction = False  # though its BEGIN may still be queued
+        self._alone_since: float | None = None
+        self._heartbeat, self._heartbeat_gap, self._heartbeat_at = "", 0.0, math.inf
+        self._ids: list[int] = []  # reserved, and not used yet
+        backend, clock = self.query(f"SELECT pg_backend_pid(), {NOW}")[0]
+        self._clock_offset = float(clock) - time.time()
         # A pooler such as pgbouncer may give each transaction another session, so nothing may be left in one.
-        self._is_pooled = self.value("SELECT pg_backend_pid()") != info.backend_pid
-        if self._is_pooled:
-            self._connection.prepare_threshold = None
+        self._is_pooled = backend != info.backend_pid
         # Tables start empty and grow fast: plans made from their statistics would scan them whole.
-        self._set(
-            *(f"enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")),
-            "jit = off",
-        )
+        self._set(*(f"enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")))
+        self._set("jit = off")
 
     def _set(self, *settings: str) -> None:
-        if self._is_pooled:
-            self._local_settings += [f"SET LOCAL {setting}" for setting in settings]
-        else:
-            self.query(";".join(f"SET {setting}" for setting in settings))
+        for setting in settings:
+            if self._is_pooled:
+                self._local_settings.append(f"SET LOCAL {setting}")
+            else:
+                self._pipeline.add(f"SET {setting}")
 
     def _start(self, mode: str = "") -> None:
-        self._execute(";".join([f"BEGIN {mode}", *self._local_settings]))
+        if mode and self._pipeline.queued:  # an isolation level must be the first thing that is set
+            self._send()
+        self._in_transaction = True
+        for statement in (f"BEGIN {mode}", *self._local_settings):
+            self._pipeline.add(statement)
 
     def crawls(self) -> list[str]:
         rows = self.query(
@@ -86,53 +101,83 @@ class PostgreSQL(Database):
             # The server ends the transaction of a frozen worker, which would otherwise block the others.
             self._set("idle_in_transaction_session_timeout = '10s'")
             self._start()
-            self.query("SELECT pg_advisory_xact_lock(hashtext(?))", name)
+            self.change("SELECT pg_advisory_xact_lock(hashtext(?))", name)
             if crawl not in self.crawls():
                 self._create(name, crawl)
-            self.query("COMMIT")
+            self._end("COMMIT")
         schema.check_format(self.format(), f"{self.name} ({crawl})")
         schema.migrate(self)
+        if write and not self.value("SELECT to_regclass('ids')"):
+            with self.writing():
+                first = max(Database.new_ids(self, table, 1)[0] for table in ("urls", "versions", "sketches"))
+                self.change(f"CREATE SEQUENCE IF NOT EXISTS ids INCREMENT {_ID_BLOCK} START {first}")
 
     def _create(self, name: str, crawl: str) -> None:
-        self.query(f'CREATE SCHEMA "{name}"')
-        self.query(f"COMMENT ON SCHEMA \"{name}\" IS '{crawl}'")
-        self.query(f"CREATE TABLE format AS SELECT {schema.FORMAT} AS version")
+        self.change(f'CREATE SCHEMA "{name}"')
+        self.change(f"COMMENT ON SCHEMA \"{name}\" IS '{crawl}'")
+        self.change(f"CREATE TABLE format AS SELECT {schema.FORMAT} AS version")
         # A hash index, as a B-tree refuses keys over 2,700 bytes.
         for statement in schema.statements(
             key="BIGINT PRIMARY KEY", real="FLOAT8", blob="BYTEA", url_index="USING hash", clustered=""
         ):
-            self.query(statement)
+            self.change(statement)
 
     def query(self, sql: str, *values: object) -> list[Row]:
-        if not self._local_settings or self._connection.info.transaction_status != TransactionStatus.IDLE:
-            return self._execute(sql, *values)
-        self._start()
-        try:
-            return self._execute(sql, *values)
-        finally:
-            self._execute("COMMIT")
+        return self.later(sql, *values)()
 
-    def _execute(self, sql: str, *values: object) -> list[Row]:
-        try:
-            cursor = self._connection.execute(_translate(sql), values or None)
-            return cursor.fetchall() if cursor.description else []
-        except psycopg.Error as error:
-            raise self._failure(error) from None
+    def later(self, sql: str, *values: object) -> Later:
+        return partial(self._rows, self._queue(sql, values))
 
     def many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        # Not executemany: in its pipeline, the server would never see a frozen worker as idle.
-        if not rows:
-            return
-        cursor = psycopg.ClientCursor(self._connection)
+        for row in rows:
+            self._queue(sql, row)
+
+    def _queue(self, sql: str, values: Sequence[object]) -> Statement:
+        if self._pipeline.is_full:
+            self._send()
         try:
-            for start in range(0, len(rows), 1000):
-                batch = (cursor.mogrify(_translate(sql), row) for row in rows[start : start + 1000])
-                self._connection.execute(";".join(batch), prepare=False)
+            return self._pipeline.add(sql, values)
         except psycopg.Error as error:
             raise self._failure(error) from None
 
+    def _rows(self, statement: Statement) -> list[Row]:
+        if statement.rows is None:
+            if not any(queued is statement for queued in reversed(self._pipeline.queued)):
+                self._pipeline.queued.append(statement)  # a rollback has dropped it
+            self._send()
+        return statement.rows or []
+
+    def _send(self) -> None:
+        first = [] if self._in_transaction else list(self._local_settings)
+        is_starting = (
+            self._in_transaction and self._is_idle
+        )  # a commit renews the lease itself, after its lock
+        if time.monotonic() >= self._heartbeat_at and not is_starting:
+            self._heartbeat_at = time.monotonic() + self._heartbeat_gap
+            first.append(self._heartbeat)
+        try:
+            self._pipeline.send(first)
+        except psycopg.Error as error:
+            raise self._failure(error) from None
+
+    @property
+    def _is_idle(self) -> bool:
+        return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
+
+    def keep_alive(self, sql: str, gap: float) -> None:
+        """Send this statement with any other, every `gap` seconds, so that no loop of queries outlasts a lease."""
+        self._heartbeat, self._heartbeat_gap, self._heartbeat_at = sql, gap, time.monotonic() + gap
+
+    def new_ids(self, table: str, count: int) -> Sequence[int]:
+        if (lacking := count - len(self._ids)) > 0:
+            blocks = math.ceil(lacking / _ID_BLOCK)
+            for (first,) in self.query("SELECT nextval('ids') FROM generate_series(1, ?)", blocks):
+                self._ids += range(first, first + _ID_BLOCK)
+        taken, self._ids = self._ids[:count], self._ids[count:]
+        return taken
+
     def now(self) -> float:
-        return float(self.value("SELECT extract(epoch FROM clock_timestamp())"))
+        return time.time() + self._clock_offset
 
     def format(self) -> int:
         return int(self.value("SELECT version FROM format"))
@@ -150,18 +195,28 @@ class PostgreSQL(Database):
     def snapshot(self) -> None:
         self._start("ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def _begin(self) -> None:
-        self._execute(";".join(["BEGIN", *self._local_settings, "SELECT FROM format FOR UPDATE"]))
+    def _begin(self, *, alone: bool) -> None:
+        self._start()
+        self._pipeline.add(f"LOCK format IN {'EXCLUSIVE' if alone else 'ROW SHARE'} MODE")
+        self._alone_since = time.monotonic() if alone else None
+
+    def _end(self, verb: str) -> None:
+        if verb == "ROLLBACK":
+            self._pipeline.queued.clear()
+            self._heartbeat_at = math.inf
+        elif self._alone_since and (seconds := time.monotonic() - self._alone_since) > 1:
+            # The other workers have had to wait, which must not cost them their leases.
+            idle = "SELECT name FROM workers FOR UPDATE SKIP LOCKED"
+            self.change(f"UPDATE workers SET seen = least(seen + ?, {NOW}) WHERE name IN ({idle})", seconds)
+        try:
+            self.query(verb)
+        finally:
+            self._in_transaction, self._alone_since = False, None
 
     def _failure(self, error: psycopg.Error) -> StoreError:
         if self._connection.broken or self._connection.closed:
             return ConnectionLostError(f"lost the connection to {self.name}. The same command joins again.")
         return StoreError(f"cannot use {self.name}: {_first_line(error)}. Mend that and run it again.")
-
-
-@cache
-def _translate(sql: str) -> str:
-    return sql.replace("IN LIST", "= ANY(?)").replace("?", "%s")
 
 
 def _first_line(error: Exception) -> str:

@@ -3,11 +3,12 @@
 A row has a `host` exactly while it is pending, which keeps the frontier's index small.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from webcrawl.store.database import Database, Row
 from webcrawl.store.entries import CHECK, LAST, Entry, Previous, Route, Via, Waiting, Window
+from webcrawl.store.versions import unpack
 from webcrawl.urls.hosts import host_of
 
 _COLUMNS = "via depth outcome detail score original rule hops suspicion streak failures request".split()  # noqa: SIM905
@@ -71,7 +72,7 @@ class Queue:
 
     def _insert(self, entries: Collection[Entry], update: QueueUpdate) -> None:
         unknown = [entry for entry in entries if not entry.id]
-        for id_, entry in enumerate(unknown, self._db.next_id("urls")):
+        for id_, entry in zip(self._db.new_ids("urls", len(unknown)), unknown, strict=True):
             entry.id = id_
         self._db.many("INSERT INTO urls VALUES (?, ?)", [(entry.id, entry.url) for entry in unknown])
         self._db.many(
@@ -106,7 +107,7 @@ class Queue:
         """Returns how many URLs waited there."""
         rows = "WHERE run = ? AND host = ?"
         count = int(self._db.value(f"SELECT count(*) FROM visits {rows}", self._run, host))
-        self._db.query(
+        self._db.change(
             f"UPDATE visits SET outcome = 'excluded', detail = ?, host = NULL {rows}", reason, self._run, host
         )
         return count
@@ -122,7 +123,7 @@ class Queue:
         host, row = host_of(entry.url), "WHERE run = ? AND url = ? AND host IS NULL"
         if self._db.query(f"SELECT 1 FROM visits {row}", self._run, entry.id):
             sql = f"UPDATE visits SET outcome = 'pending', host = ?, original = ?, request = ? {row}"
-            self._db.query(sql, host, entry.original, entry.request, self._run, entry.id)
+            self._db.change(sql, host, entry.original, entry.request, self._run, entry.id)
             update.waiting += 1
             update.note(host, entry.score)
 
@@ -130,28 +131,22 @@ class Queue:
         rows = self._db.query(f"SELECT {_ENTRY} {_FROM} WHERE v.run = ? AND v.url IN LIST", self._run, ids)
         return {row[-1]: _entry(row) for row in rows}
 
-    def best(self, host: str, window: Window, limit: int) -> list[Waiting]:
-        rows = self._db.query(
+    def best(self, host: str, window: Window, limit: int) -> Callable[[], list[Waiting]]:
+        """Ask for several hosts before calling the first result: that takes one round trip."""
+        rows = self._db.later(
             f"SELECT {_ENTRY}, h.version, h.reader, h.reading, h.etag, h.last_modified, h.checked, h.failed,"
             f" h.planned_for, v.version {_FROM} LEFT JOIN history h ON h.url = v.url"
             f" WHERE v.run = ? AND v.host = ? AND {_IN_WINDOW} ORDER BY v.score DESC, v.via, v.depth, v.url"
             " LIMIT ?",
             *(self._run, host, window.max_depth, window.min_score, limit),
         )
-        return [Waiting(_entry(r), Previous(*r[_SIZE:-1]) if r[_SIZE] else None, r[-1]) for r in rows]
+        return lambda: [
+            Waiting(_entry(r), Previous(*r[_SIZE:-1]) if r[_SIZE] else None, r[-1]) for r in rows()
+        ]
 
     def hosts(self, window: Window) -> list[str]:
-        """The hosts with work. It skips from host to host along the index, whatever waits on each."""
-        rows = self._db.query(
-            "WITH RECURSIVE found (host) AS ("
-            " SELECT min(host) FROM visits WHERE run = ? AND host IS NOT NULL"
-            " UNION ALL SELECT (SELECT min(host) FROM visits WHERE run = ? AND host > found.host)"
-            " FROM found WHERE found.host IS NOT NULL)"
-            " SELECT host FROM found WHERE EXISTS"
-            f" (SELECT 1 FROM visits v WHERE v.run = ? AND v.host = found.host AND {_IN_WINDOW})",
-            *(self._run, self._run, self._run, window.max_depth, window.min_score),
-        )
-        return [host for (host,) in rows]
+        sql, values = hosts_with_work(self._run, window)
+        return [host for (host,) in self._db.query(sql, *values)]
 
     def shallowest(self) -> int | None:
         depth = self._db.value("SELECT min(depth) FROM visits WHERE run = ? AND host IS NOT NULL", self._run)
@@ -170,6 +165,15 @@ class Queue:
         sql = f"SELECT {_ENTRY}, v.version {_FROM} WHERE v.run = ? AND u.url = ? AND v.outcome IN ('ok', 'redirect')"
         return next(((_entry(row), row[-1]) for row in self._db.query(sql, self._run, url)), None)
 
+    def gists(self, urls: list[str]) -> Iterator[tuple[str, str]]:
+        """Each of these URLs that has answered, with the gist of its page."""
+        for start in range(0, len(urls), _CHUNK):
+            rows = self._db.query(
+                f"SELECT u.url, p.facts {_FROM} JOIN versions p ON p.id = v.version WHERE v.run = ? AND u.url IN LIST",
+                *(self._run, urls[start : start + _CHUNK]),
+            )
+            yield from ((url, unpack(url, facts).gist) for url, facts in rows)
+
     def suspects(self) -> list[Row]:
         """URL, trap rule and likeness of what was fetched under suspicion, in the order of fetching."""
         return self._db.query(
@@ -177,6 +181,18 @@ class Queue:
             " AND (v.suspicion <> '' OR v.likeness IS NOT NULL) ORDER BY v.position",
             self._run,
         )
+
+
+def hosts_with_work(run: int, window: Window) -> tuple[str, Row]:
+    """A query and its values. It skips from host to host along the index, whatever waits on each."""
+    return (
+        "WITH RECURSIVE found (host) AS ("
+        " SELECT min(host) FROM visits WHERE run = ? AND host IS NOT NULL"
+        " UNION ALL SELECT (SELECT min(host) FROM visits WHERE run = ? AND host > found.host)"
+        " FROM found WHERE found.host IS NOT NULL)"
+        " SELECT host FROM found WHERE (SELECT 1 FROM visits v"
+        f" WHERE v.run = ? AND v.host = found.host AND {_IN_WINDOW} LIMIT 1) = 1"
+    ), (run, run, run, window.max_depth, window.min_score)
 
 
 def _entry(row: Row) -> Entry:

@@ -1,34 +1,33 @@
 """Reads a run for analysis."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import msgspec
 
-from webcrawl.items import Link, Page
+from webcrawl.items import Outcome
 from webcrawl.store.database import Database
-from webcrawl.store.entries import Route, Via
+from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.values import unpack_value
-from webcrawl.store.versions import decode_links, unpack
 
 
-@dataclass(slots=True)
-class Visit:
-    """One URL in one run. Its links stay packed until they are asked for."""
+class Visit(msgspec.Struct, gc=False):
+    """One URL in one run, with what it answered still packed."""
 
-    page: Page  # without links or text
-    route: Route
-    score: float
+    id: int
+    url: str
+    outcome: Outcome
+    detail: str
+    milliseconds: int | None
+    via: int
+    depth: int
     version: int | None
     checked: int | None
     verdict: str | None
-    packed_links: bytes | None
-
-    @property
-    def links(self) -> list[Link]:
-        return decode_links(self.packed_links) if self.packed_links else []
+    facts: bytes | None
+    links: bytes | None
 
 
 class RunReader:
@@ -39,17 +38,14 @@ class RunReader:
     def visits(self, *, fetched_only: bool = False) -> Iterator[Visit]:
         after, join = 0, "JOIN" if fetched_only else "LEFT JOIN"
         while rows := self._db.query(
-            "SELECT v.url, u.url, v.outcome, v.detail, p.facts, v.milliseconds, v.via, v.depth, v.score,"
-            " v.version, v.checked, v.verdict, p.links FROM visits v JOIN urls u ON u.id = v.url"
+            "SELECT v.url, u.url, v.outcome, v.detail, v.milliseconds, v.via, v.depth, v.version, v.checked,"
+            " v.verdict, p.facts, p.links FROM visits v JOIN urls u ON u.id = v.url"
             f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
-            f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 5000",
+            f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 2000",
             self._run,
             after,
         ):
-            for _, url, outcome, detail, facts, milliseconds, via, depth, *rest in rows:
-                page = unpack(url, facts) if facts else Page(url, detail=detail)
-                page.outcome, page.seconds = outcome, None if milliseconds is None else milliseconds / 1000
-                yield Visit(page, Route(via, depth), *rest)
+            yield from starmap(Visit, rows)
             after = rows[-1][0]
 
     def outcomes(self) -> dict[str, str]:
@@ -63,7 +59,7 @@ class RunReader:
 
     def items(self) -> Iterator[Any]:
         """A spider's own, as dicts, in the order in which they were committed."""
-        order = "SELECT url FROM visits WHERE run = ? AND items IS NOT NULL ORDER BY position"
+        order = "SELECT url FROM visits WHERE run = ? AND items IS NOT NULL ORDER BY position, url"
         for (id_,) in self._db.query(order, self._run):
             packed = self._db.value("SELECT items FROM visits WHERE run = ? AND url = ?", self._run, id_)
             yield from (unpack_value(item, as_dicts=True) for item in msgspec.msgpack.decode(packed))

@@ -48,17 +48,17 @@ class Results:
         self._db = db
         self._run = run
         self._worker = worker
-        self._versions = Versions(db)
+        self.versions = Versions(db)
 
     def settle(self, results: Sequence[Result]) -> None:
-        digests = self._versions.digests(r.previous.version for r in results if r.previous)
+        digests = self.versions.digests(r.previous.version for r in results if r.previous)
         ids = {
             r.entry.id: r.previous.version
             for r in results
             if r.previous and digests[r.previous.version] == r.version.digest
         }
         new = [r for r in results if r.entry.id not in ids]
-        ids.update(zip((r.entry.id for r in new), self._versions.add([r.version for r in new]), strict=True))
+        ids.update(zip((r.entry.id for r in new), self.versions.add([r.version for r in new]), strict=True))
         self._db.many(
             "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL, items = ?,"
             " version = ?, position = ?, checked = ?, worker = ?, verdict = ?, likeness = ?, milliseconds = ?"
@@ -85,7 +85,7 @@ class Results:
         for r in (r for r in results if r.asked and r.entry.route != REQUEST):
             version, changed, last = ids[r.entry.id], False, r.previous.checked if r.previous else None
             if r.previous and r.previous.version != version:
-                changed = r.page.differs_from(self._versions.page(r.page.url, r.previous.version))
+                changed = r.page.differs_from(self.versions.page(r.page.url, r.previous.version))
             history.observe(r.entry.id, r.page, version, checked=r.checked, last=last, changed=changed)
         history.save()
 

@@ -6,7 +6,6 @@ from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.notes import Notes
 from webcrawl.store.results import Results
 from webcrawl.store.runs import Run
-from webcrawl.store.versions import Versions
 
 
 class RunStore:
@@ -16,7 +15,7 @@ class RunStore:
         self.is_resumed = is_resumed
         self.has_past = is_resumed or db.shared  # whether another process may have left notes
         self.notes = Notes(db, run.id)
-        self.versions = Versions(db)
         self.captures = Captures(db)
         self.results = Results(db, run.id, worker)
+        self.versions = self.results.versions
         self.fingerprints = Fingerprints(db, run.id)

@@ -1,5 +1,6 @@
 """Runs, their running totals, and the notes kept with them."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +11,7 @@ State = Literal["unfinished", "finished", "failed"]
 
 
 class Tally(msgspec.Struct):
-    settled: int = 0  # pages stored; each one's position is its number in this count
+    settled: int = 0  # pages stored; a page's position is its number in this count, as its worker knew it
     pages: int = 0  # of those, the ones that max_pages counts
     links: int = 0
     documents: int = 0
@@ -41,24 +42,36 @@ class Runs:
 
     def start(self, options: dict[str, Any]) -> Run:
         now = self._db.now()
-        row = (self._db.next_id("runs"), "unfinished", "", msgspec.json.encode(options).decode(), now, now)
+        row = (
+            (self._db.value("SELECT max(id) FROM runs") or 0) + 1,
+            "unfinished",
+            "",
+            msgspec.json.encode(options).decode(),
+            now,
+            now,
+        )
         self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0)", *row)
         return _run((*row, 0.0))
 
     def set_options(self, run: int, options: dict[str, Any]) -> None:
-        self._db.query("UPDATE runs SET options = ? WHERE id = ?", msgspec.json.encode(options).decode(), run)
+        self._db.change(
+            "UPDATE runs SET options = ? WHERE id = ?", msgspec.json.encode(options).decode(), run
+        )
 
-    def progress(self, run: int) -> tuple[State, str, Tally]:
-        state, reason, *tally = self._db.query(
-            "SELECT state, reason, settled, pages, links, documents, waiting FROM runs WHERE id = ?", run
-        )[0]
-        return state, reason, Tally(*tally)
+    def progress(self, run: int) -> Callable[[], Run]:
+        """The run as it will stand when the statements before this one have been sent. Without its options."""
+        columns = (
+            "id, state, reason, '{}', started, updated, elapsed, settled, pages, links, documents, waiting"
+        )
+        rows = self._db.later(f"SELECT {columns} FROM runs WHERE id = ?", run)
+        return lambda: _run(rows()[0])
 
-    def save(self, run: int, tally: Tally, elapsed: float) -> None:
-        self._db.query(
-            "UPDATE runs SET settled = ?, pages = ?, links = ?, documents = ?, waiting = ?, updated = ?,"
-            " elapsed = CASE WHEN elapsed > ? THEN elapsed ELSE ? END WHERE id = ?",
-            *(*msgspec.structs.astuple(tally), self._db.now(), elapsed, elapsed, run),
+    def count(self, run: int, added: Tally, elapsed: float) -> None:
+        """Call it last in a commit: the workers take turns on this one row until they have committed."""
+        self._db.change(
+            "UPDATE runs SET settled = settled + ?, pages = pages + ?, links = links + ?, documents = documents + ?,"
+            " waiting = waiting + ?, updated = ?, elapsed = CASE WHEN elapsed > ? THEN elapsed ELSE ? END WHERE id = ?",
+            *(*msgspec.structs.astuple(added), self._db.now(), elapsed, elapsed, run),
         )
 
     def mark(self, run: int, state: State, reason: str) -> None:
@@ -66,14 +79,14 @@ class Runs:
         if state != "unfinished":  # only a run that goes on needs them
             self._db.query("DELETE FROM notes WHERE run = ? AND topic <> 'start_page'", run)
 
-    def start_pages(self, run: int) -> list[str]:
+    def start_pages(self, run: int) -> Callable[[], list[str]]:
         """The start pages: where the start URLs ended up, after any redirects."""
-        rows = self._db.query("SELECT name, value FROM notes WHERE run = ? AND topic = 'start_page'", run)
-        return sorted(url.decode() or name for name, url in rows)
+        rows = self._db.later("SELECT name, value FROM notes WHERE run = ? AND topic = 'start_page'", run)
+        return lambda: sorted(url.decode() or name for name, url in rows())
 
     def drop(self, runs: list[int]) -> None:
         """Each page's change history stays, with the version that it last had."""
-        for table in ("visits", "notes", "fingerprints", "sketches", "hosts", "workers"):
+        for table in ("visits", "notes", "fingerprints", "sketches", "hosts", "workers", "mail"):
             self._db.query(f"DELETE FROM {table} WHERE run IN LIST", runs)
         self._db.query("DELETE FROM runs WHERE id IN LIST", runs)
         self._db.query(

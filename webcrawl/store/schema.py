@@ -27,6 +27,8 @@ _MIGRATIONS = (
         key TEXT PRIMARY KEY, file TEXT NOT NULL, record TEXT NOT NULL, target TEXT NOT NULL,
         date TEXT NOT NULL, digest TEXT NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL
     );
+    CREATE TABLE mail (run INTEGER NOT NULL, host TEXT NOT NULL, entries {blob} NOT NULL);
+    CREATE INDEX mail_by_host ON mail (run, host);
     DELETE FROM fingerprints;
     DELETE FROM sketches
     """,
@@ -76,6 +78,8 @@ CREATE TABLE sketches (id {key}, run INTEGER NOT NULL, value {blob} NOT NULL);
 CREATE TABLE hosts (
     run INTEGER NOT NULL, host TEXT NOT NULL, worker TEXT, down INTEGER NOT NULL, PRIMARY KEY (run, host)
 );
+CREATE TABLE mail (run INTEGER NOT NULL, host TEXT NOT NULL, entries {blob} NOT NULL);
+CREATE INDEX mail_by_host ON mail (run, host);
 CREATE TABLE workers (run INTEGER NOT NULL, name TEXT NOT NULL, seen {real} NOT NULL, PRIMARY KEY (run, name))
 """
 

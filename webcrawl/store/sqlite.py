@@ -102,8 +102,11 @@ class SQLite(Database):
     def snapshot(self) -> None:
         self.query("BEGIN")
 
-    def _begin(self) -> None:
+    def _begin(self, *, alone: bool) -> None:
         self.query("BEGIN IMMEDIATE")
+
+    def _end(self, verb: str) -> None:
+        self.query(verb)
 
     def _failure(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,7 +1,8 @@
 """What pages said. Runs that find a page unchanged share one version of it."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any
@@ -9,10 +10,23 @@ from typing import Any
 import msgspec
 
 from webcrawl.items import Link, Page
-from webcrawl.store.database import Database
+from webcrawl.store.database import Database, Later, Row
+from webcrawl.store.entries import Entry
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_ZSTD_FRAME = b"\x28\xb5\x2f\xfd"  # no packed list or map starts so
+_WORTH_COMPRESSING = 500  # bytes
+_MAX_EXPECTED = 600
+_READ_AHEAD = 200
+_GET = "SELECT facts, links, content FROM versions WHERE id = ?"
+_compressor = zstd.ZstdCompressor(level=1)
 _encode = msgspec.msgpack.Encoder().encode
-decode_links = msgspec.msgpack.Decoder(list[Link]).decode
+_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
+_decode_page = msgspec.msgpack.Decoder(Page).decode
 _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
@@ -38,39 +52,70 @@ def pack(page: Page) -> Version:
     content = _encode({n: getattr(page, n) for n in _CONTENT}) if page.text or page.headers else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.
     texts = page.text.encode() + page.markdown.encode()
-    return Version(hashlib.sha256(facts + links + texts).digest()[:16], facts, links, content)
+    digest = hashlib.sha256(facts + links + texts).digest()[:16]
+    return Version(digest, _compressed(facts), _compressed(links), content and _compressed(content))
+
+
+def _compressed(packed: bytes) -> bytes:
+    return (
+        _compressor.compress(packed, _compressor.FLUSH_FRAME) if len(packed) > _WORTH_COMPRESSING else packed
+    )
+
+
+def expanded(stored: bytes) -> bytes:
+    return zstd.decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
+
+
+def unpack_links(links: bytes | None) -> list[Link]:
+    return _decode_links(expanded(links)) if links else []
 
 
 def unpack(url: str, facts: bytes, links: bytes | None = None, content: bytes | None = None) -> Page:
-    return Page(
-        url,
-        links=decode_links(links) if links else [],
-        **_decode_fields(facts),
-        **(_decode_fields(content) if content else {}),
-    )
+    page = _decode_page(expanded(facts))
+    page.url, page.links = url, unpack_links(links)
+    for name, value in _decode_fields(expanded(content)).items() if content else ():
+        setattr(page, name, value)
+    return page
 
 
 class Versions:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._expected: dict[int, Later] = {}
+
+    def expect(self, version: int) -> None:
+        """It will be wanted soon, so a remote store is asked for it along with other things."""
+        if self._db.shared and version not in self._expected:
+            if len(self._expected) >= _MAX_EXPECTED:
+                del self._expected[next(iter(self._expected))]
+            self._expected[version] = self._db.later(_GET, version)
 
     def page(self, url: str, version: int) -> Page:
-        return unpack(
-            url, *self._db.query("SELECT facts, links, content FROM versions WHERE id = ?", version)[0]
-        )
+        return unpack(url, *self._parts(version))
+
+    def pages(self, wanted: list[tuple[Entry, int]]) -> Iterator[tuple[Entry, Page]]:
+        """Of these entries and their versions, read ahead."""
+        for number, (entry, version) in enumerate(wanted):
+            for _, coming in wanted[number : number + _READ_AHEAD] if number % _READ_AHEAD == 0 else ():
+                self.expect(coming)
+            yield entry, self.page(entry.url, version)
 
     def facts(self, url: str, version: int) -> Page:
         """Without its links and text."""
-        return unpack(url, self._db.value("SELECT facts FROM versions WHERE id = ?", version))
+        return unpack(url, self._parts(version)[0])
+
+    def _parts(self, version: int) -> Row:
+        expected = self._expected.get(version)
+        return (expected() if expected else self._db.query(_GET, version))[0]
 
     def digests(self, ids: Iterable[int]) -> dict[int, bytes]:
         sql, wanted = "SELECT id, digest FROM versions WHERE id IN LIST", list(ids)
         return dict(self._db.query(sql, wanted)) if wanted else {}
 
-    def add(self, versions: Sequence[Version]) -> range:
-        first = self._db.next_id("versions")
+    def add(self, versions: Sequence[Version]) -> Sequence[int]:
+        ids = self._db.new_ids("versions", len(versions))
         self._db.many(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?)",
-            [(id_, v.digest, v.facts, v.links, v.content) for id_, v in enumerate(versions, first)],
+            [(id_, v.digest, v.facts, v.links, v.content) for id_, v in zip(ids, versions, strict=True)],
         )
-        return range(first, first + len(versions))
+        return ids

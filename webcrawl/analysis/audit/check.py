@@ -1,15 +1,15 @@
 """What a check is, what it is given and what it finds."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar, Literal
 
 import msgspec
 
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import originals
+from webcrawl.analysis.nodes import Node
 from webcrawl.items import Link, Page
 
 Weight = Literal["failure", "warning", "note"]  # only a failure fails the audit
@@ -41,29 +41,27 @@ class Site:
     @cached_property
     def html_pages(self) -> list[Node]:
         """The originals whose titles, headings and other facts were read."""
-        return [node for node in self.originals if node.page.has_html and node.page.size is not None]
+        return [node for node in self.originals if node.has_html and node.has_facts]
 
     @cached_property
     def sources(self) -> list[Node]:
         """Those whose links are judged. A file that nothing leads to may be a template, whose links mean nothing."""
         return [
-            n
-            for n in self.graph.nodes
-            if n.depth is not None or n.is_page or n.is_sitemap or not n.page.has_html
+            n for n in self.graph.nodes if n.depth is not None or n.is_page or n.is_sitemap or not n.has_html
         ]
 
     @cached_property
     def listed_in(self) -> dict[str, str]:
         """The first sitemap that lists each URL."""
         sitemaps = (node for node in reversed(self.graph.nodes) if node.is_sitemap)
-        return {link.url: node.url for node in sitemaps for link in node.visit.links if link.kind == "listed"}
+        return {link.url: node.url for node in sitemaps for link in node.links if link.kind == "listed"}
 
     def links_to(self, targets: Mapping[Node, object]) -> Iterator[tuple[Node, Link, Node]]:
         """Source, link and target. A redirect is no source: its faults are those of the links to it."""
         by_url = {node.url: node for node in targets}
         for node in self.sources if targets else ():
             if node.is_sitemap or not targets.keys().isdisjoint(node.targets):
-                links = (link for link in node.visit.links if link.url in by_url and link.kind != "redirect")
+                links = (link for link in node.links if link.url in by_url and link.kind != "redirect")
                 yield from ((node, link, by_url[link.url]) for link in links)
 
 
@@ -84,7 +82,7 @@ class Check:
         return True
 
     def at(self, node: Node, detail: str, source: str | None = None, text: str = "") -> Problem:
-        return Problem(self.name, node.url, source, text, node.page.status, detail)
+        return Problem(self.name, node.url, source, text, node.status, detail)
 
 
 class PageCheck(Check):
@@ -119,7 +117,7 @@ class TargetCheck(Check):
 
         def problem(node: Node, source: str | None = None, text: str = "") -> Problem:
             final = node.final
-            status = (final or node).page.status
+            status = (final or node).status
             return Problem(
                 self.name, node.url, source, text, status, faults[node], final.url if final else None
             )
@@ -132,8 +130,9 @@ class TargetCheck(Check):
 
 def repeats(pairs: Iterable[tuple[Node, str]]) -> Iterator[tuple[Node, Node]]:
     """Each node whose value an earlier one has, with the first that has it. Empty values are no repeats."""
-    alike: defaultdict[str, list[Node]] = defaultdict(list)
-    for node, value in pairs:
-        if value:
-            alike[value].append(node)
-    return ((node, nodes[0]) for nodes in alike.values() for node in nodes[1:])
+    first: dict[str, Node] = {}
+    return (
+        (node, earlier)
+        for node, value in pairs
+        if value and (earlier := first.setdefault(value, node)) is not node
+    )

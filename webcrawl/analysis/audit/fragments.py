@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from webcrawl.analysis.audit.check import Check, Problem, Site
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import is_stub
+from webcrawl.analysis.nodes import Node
 
 _UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in '"<>`')
 # On another site these are read by a script: a route, a setting, or a code host's line number.
 _FOR_A_SCRIPT = re.compile(r"[!/]|.*=|L\d")
 _MOST_STUBS = 10
+_MOST_KEPT = 12_000  # pages whose ids are held at a time
 
 
 class BrokenFragment(Check):
@@ -25,7 +27,7 @@ class BrokenFragment(Check):
         if not graph.run.options.get("fragments"):
             return
 
-        @cache
+        @lru_cache(maxsize=_MOST_KEPT)
         def landing(url: str) -> tuple[Node | None, frozenset[str]]:
             final = _landing(graph, graph.by_url.get(url))
             return final, frozenset(final.page.anchors or ()) if final else frozenset()
@@ -39,16 +41,16 @@ class BrokenFragment(Check):
                 if final.internal or not _FOR_A_SCRIPT.match(fragment):
                     seen.add(whole)
                     detail = f"the page has no #{fragment}"
-                    yield Problem(self.name, whole, node.url, text, final.page.status, detail, final.url)
+                    yield Problem(self.name, whole, node.url, text, final.status, detail, final.url)
 
 
 def _unmatched(
     node: Node, landing: Callable[[str], tuple[Node | None, frozenset[str]]]
 ) -> Iterator[tuple[str, str, str]]:
     """Target, fragment and text of the links whose fragment is not an id of the target as it is written."""
-    for fragment in node.page.own_fragments.keys() - landing(node.url)[1]:
-        yield node.url, fragment, node.page.own_fragments[fragment]
-    has_texts = node.page.size is not None  # an older reader kept one text for all the links to a target
+    if own := node.page.own_fragments:
+        yield from ((node.url, fragment, own[fragment]) for fragment in own.keys() - landing(node.url)[1])
+    has_texts = node.has_facts  # an older reader kept one text for all the links to a target
     for link in node.edges:
         if link.fragments and not (anchors := landing(link.url)[1]).issuperset(link.fragments):
             yield from (
@@ -62,8 +64,8 @@ def _landing(graph: Graph, node: Node | None) -> Node | None:
         if node is None or (final := node.final) is None or _replaces_fragment(node):
             return None
         if not is_stub(final):
-            return final if final.page.has_html and final.page.anchors is not None else None
-        node = graph.by_url.get(final.page.forwards_to)
+            return final if final.has_html and final.page.anchors is not None else None
+        node = graph.by_url.get(final.forwards_to)
     return None
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from webcrawl.analysis.audit.check import Check, Problem, Site, TargetCheck
-from webcrawl.analysis.graph import Node
-from webcrawl.items import Link, Page
+from webcrawl.analysis.nodes import Node
+from webcrawl.items import Link
 from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
 
 GONE = (404, 410)
@@ -29,23 +29,23 @@ _LEADS_HOME = re.compile(r"/(?:home|index|(?:log|sign)[-_]?(?:in|out)|lang(?:uag
 
 
 def refuses_crawlers(node: Node) -> bool:
-    return not node.internal and node.page.turns_crawlers_away
+    return not node.internal and node.version is not None and node.page.turns_crawlers_away
 
 
 def is_broken(node: Node) -> bool:
-    return node.page.outcome in ("http_error", "network_error") and not refuses_crawlers(node)
+    return node.outcome in ("http_error", "network_error") and not refuses_crawlers(node)
 
 
 def why_broken(node: Node) -> str | None:
     final = node.final
     if final is None or not is_broken(final):
         return None
-    detail = f"{final.page.status or ''} {final.page.detail}".strip()
+    detail = f"{final.status or ''} {final.page.detail}".strip()
     return detail if final is node else f"{detail}, after a redirect to {final.url}"
 
 
-def says_not_found(page: Page) -> bool:
-    if not page.has_html or page.size is None or page.content_size > _NOTICE_SIZE:
+def says_not_found(node: Node) -> bool:
+    if not (node.has_html and node.has_facts) or (page := node.page).content_size > _NOTICE_SIZE:
         return False
     parts = [*_TITLE_PARTS.split(page.title), page.h1]
     return any(len(part) < 100 and _NOT_FOUND.fullmatch(part.strip()) for part in parts)
@@ -53,11 +53,11 @@ def says_not_found(page: Page) -> bool:
 
 def why_soft_404(node: Node) -> str | None:
     final = node.final
-    if final is None or final.page.outcome != "ok":
+    if final is None or final.outcome != "ok":
         return None
-    if says_not_found(final.page) and "?" not in node.url.partition("/search")[2]:
+    if says_not_found(final) and "?" not in node.url.partition("/search")[2]:
         where = "it" if final is node else f"it redirects to {final.url}, which"
-        return f"{where} answers {final.page.status} but says that it is not found"
+        return f"{where} answers {final.status} but says that it is not found"
     if final is node or node.page.sets_cookie:
         return None
     path = node.url[len(origin_of(node.url)) :].partition("?")[0]
@@ -81,11 +81,11 @@ class BrokenLink(TargetCheck):
         return why_broken(node)
 
     def counts(self, link: Link, target: Node) -> bool:
-        return link.purpose != "form" or (target.final or target).page.status in GONE
+        return link.purpose != "form" or (target.final or target).status in GONE
 
     def find(self, site: Site) -> Iterator[Problem]:
         yield from super().find(site)
-        for node in site.sources:
+        for node in (node for node in site.sources if node.has_malformed):
             for written, text in node.page.malformed.items():
                 yield Problem(self.name, written, node.url, text, None, "no browser can open this address")
 
@@ -121,10 +121,15 @@ class Redirect(TargetCheck):
     remedy = "Link to the address that it redirects to."
 
     def fault(self, node: Node) -> str | None:
-        final, page = node.final, node.page
-        if final is None or len(node.chain) != 2 or not (node.internal or page.status in PERMANENT):
+        final = node.final
+        if (
+            final is None
+            or final is node
+            or len(node.chain) != 2
+            or not (node.internal or node.status in PERMANENT)
+        ):
             return None
-        return None if is_broken(final) or why_soft_404(node) else f"{page.status}: write {final.url}"
+        return None if is_broken(final) or why_soft_404(node) else f"{node.status}: write {final.url}"
 
     def counts(self, link: Link, target: Node) -> bool:
         return super().counts(link, target) and link.kind not in ("listed", "sitemap", "alternate")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from webcrawl.analysis.audit.check import Check, PageCheck, Problem, Site, repeats
 from webcrawl.analysis.audit.links import says_not_found
-from webcrawl.analysis.graph import Node
 from webcrawl.analysis.indexing import is_stub, names_another
+from webcrawl.analysis.nodes import Node
 from webcrawl.items import Page
 
 LARGE = 1_000_000  # bytes
@@ -14,7 +14,7 @@ SLOW = 2.0  # seconds
 
 def _rivals(nodes: list[Node]) -> Iterator[Node]:
     """Those that compete for a place in an index. Error pages are alike by design."""
-    return (node for node in nodes if not (names_another(node) or says_not_found(node.page)))
+    return (node for node in nodes if not (names_another(node) or says_not_found(node)))
 
 
 class Duplicate(Check):
@@ -87,17 +87,15 @@ class NoIndex(Check):
     remedy = "If search engines should list the page, remove its robots meta tag or X-Robots-Tag header."
 
     def find(self, site: Site) -> Iterable[Problem]:
-        marked = (node for node in site.graph.pages if node.page.noindex and not is_stub(node))
+        marked = (node for node in site.graph.pages if node.noindex and not is_stub(node))
         return (self.at(node, "marked noindex") for node in marked)
 
 
 def _loaded(site: Site) -> Iterator[Node]:
     """The site's pages and assets. A download may well be large."""
-    own = (
-        node for node in site.sources if node.internal and node.page.outcome == "ok" and not node.is_sitemap
-    )
+    own = (node for node in site.sources if node.internal and node.outcome == "ok" and not node.is_sitemap)
     types = ("image/", "font/", "text/css", "text/javascript", "application/javascript")
-    return (node for node in own if node.page.has_html or node.page.content_type.startswith(types))
+    return (node for node in own if node.has_html or node.page.content_type.startswith(types))
 
 
 class Large(Check):
@@ -109,11 +107,11 @@ class Large(Check):
             if (size := node.page.size or 0) > LARGE:
                 yield self.at(node, f"{size / 1e6:.1f} MB")
         for node in site.graph.pages:
-            if node.page.outcome == "too_large":
+            if node.outcome == "too_large":
                 yield self.at(node, node.page.detail)
 
     def can_tell(self, site: Site) -> bool:
-        return any(node.page.size is not None for node in site.graph.pages)
+        return any(node.has_facts for node in site.graph.pages)
 
 
 class Slow(Check):

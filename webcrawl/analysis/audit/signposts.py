@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from webcrawl.analysis.audit.check import Check, Problem, Site
 from webcrawl.analysis.audit.links import says_not_found, why_broken
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import is_stub, names_another, twin_key, why_hidden
+from webcrawl.analysis.nodes import Node
 from webcrawl.store.entries import CHECK
 from webcrawl.urls.hosts import host_of
 
@@ -24,16 +25,16 @@ _HREFLANG = re.compile(r"([a-z]{2})(?:-[a-z]{4})?(?:-(?!uk|eu|un)[a-z]{2}|-\d{3}
 
 def can_tell_orphans(graph: Graph) -> bool:
     """A page that was not fetched may hold the link that is missing."""
-    return not any(node.page.outcome in ("too_deep", "pending") for node in graph.nodes)
+    return not any(node.outcome in ("too_deep", "pending") for node in graph.nodes)
 
 
 def _why_no_page(node: Node) -> str:
     """Why a signpost must not name this URL: it is not where the page is."""
     if broken := why_broken(node):
         return f"is broken: {broken}"
-    if node.page.outcome == "redirect":
+    if node.outcome == "redirect":
         return f"redirects to {node.final.url}" if node.final else "redirects in a loop"
-    return f"forwards to {node.page.forwards_to}" if is_stub(node) and node.page.forwards_to else ""
+    return f"forwards to {node.forwards_to}" if is_stub(node) and node.forwards_to else ""
 
 
 class Orphan(Check):
@@ -49,7 +50,7 @@ class Orphan(Check):
         if not unreached or not self.can_tell(site):
             return
         reached = [node for node in graph.nodes if node.depth is not None]
-        known = {twin_key(url) for node in reached for url in (node.url, node.page.canonical)}
+        known = {twin_key(url) for node in reached for url in (node.url, node.canonical)}
         for node in sorted(unreached, key=lambda node: (node.url not in site.listed_in, len(node.url))):
             if (key := twin_key(node.url)) not in known:
                 known.add(key)
@@ -57,10 +58,9 @@ class Orphan(Check):
 
 
 def _may_be_orphan(node: Node) -> bool:
-    page = node.page
-    is_file = node.internal and node.visit.route == CHECK and page.has_html  # left over in a build folder
-    is_live = (node.is_page or is_file) and page.outcome == "ok"
-    return is_live and not (why_hidden(node) or is_stub(node) or says_not_found(page))
+    is_file = node.internal and node.route == CHECK and node.has_html  # left over in a build folder
+    is_live = (node.is_page or is_file) and node.outcome == "ok"
+    return is_live and not (why_hidden(node) or is_stub(node) or says_not_found(node))
 
 
 class BadCanonical(Check):
@@ -69,9 +69,9 @@ class BadCanonical(Check):
 
     def find(self, site: Site) -> Iterator[Problem]:
         for node in filter(names_another, site.graph.pages):
-            url = node.page.canonical
+            url = node.canonical
             named = site.graph.by_url.get(url)
-            fault = named and (_why_no_page(named) or "is noindex" * named.page.noindex)
+            fault = named and (_why_no_page(named) or "is noindex" * named.noindex)
             if fault := fault or "is on another host" * (host_of(url) != host_of(node.url)):
                 yield self.at(node, f"its canonical, {url}, {fault}")
 
@@ -98,7 +98,7 @@ def _hreflang_fault(node: Node, code: str, url: str, named: Node | None) -> str:
         return ""
     if fault := _why_no_page(named):
         return f"its {code} version, {url}, {fault}"
-    is_judged = named.page.has_html and named.page.size is not None and not why_hidden(node)
+    is_judged = named.has_html and named.has_facts and not why_hidden(node)
     back = {twin_key(other) for _, other in named.page.hreflangs}
     return f"its {code} version, {url}, does not link back" * (is_judged and twin_key(node.url) not in back)
 
@@ -108,12 +108,12 @@ class SitemapMismatch(Check):
     remedy = "List only this site's indexable pages, each by its canonical address."
 
     def can_tell(self, site: Site) -> bool:
-        return any(node.is_sitemap and node.page.outcome == "ok" for node in site.graph.nodes)
+        return any(node.is_sitemap and node.outcome == "ok" for node in site.graph.nodes)
 
     def find(self, site: Site) -> Iterator[Problem]:
         graph = site.graph
         for sitemap in (node for node in graph.nodes if node.is_sitemap):
-            listed = [link.url for link in sitemap.visit.links if link.kind == "listed"]
+            listed = [link.url for link in sitemap.links if link.kind == "listed"]
             if listed and not any(map(graph.covers, listed)):
                 yield self.at(sitemap, f"it lists nothing of this site, but URLs such as {listed[0]}")
         for url, listed_in in site.listed_in.items():

@@ -11,8 +11,9 @@ from webcrawl.analysis.audit.links import GONE
 from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.diff.edits import edited_fields, edited_parts, links_of
 from webcrawl.analysis.diff.noise import Noise
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import is_indexable, why_hidden
+from webcrawl.analysis.nodes import Node
 from webcrawl.store.entries import CHECK
 from webcrawl.store.runs import Run
 from webcrawl.urls.routes import without_anchor, without_fragment
@@ -46,7 +47,7 @@ def find_changes(old: Graph, new: Graph, *, with_noise: bool = False) -> list[Ch
     added = _unknown_to(old, new)
     # A page that lost its links may have moved to one that was not fetched, as posts do in a blog's archive.
     removed = set() if stopped_short(new) else _unknown_to(new, old)
-    removed |= {n for n in old.pages if _exists(n) and (t := new.by_url.get(n.url)) and t.page.status in GONE}
+    removed |= {n for n in old.pages if _exists(n) and (t := new.by_url.get(n.url)) and t.status in GONE}
     changes = [
         *_whole_pages("page_added", "link_added", noise.without(added), old),
         *_whole_pages("page_removed", "link_removed", noise.without(removed), new),
@@ -67,44 +68,43 @@ def share_a_start(old: Run, new: Run) -> bool:
 
 
 def stopped_short(graph: Graph) -> bool:
-    return any(n.page.outcome in ("too_deep", "pending") and n.visit.route != CHECK for n in graph.nodes)
+    return any(n.outcome in ("too_deep", "pending") and n.route != CHECK for n in graph.nodes)
 
 
 def _exists(node: Node | None) -> bool:
-    return node is not None and node.page.outcome in ("ok", "redirect")
+    return node is not None and node.outcome in ("ok", "redirect")
 
 
 def _was_read(node: Node | None) -> bool:
     """Whether its links are known. A URL that was only checked has a status and no more."""
-    return node is not None and _exists(node) and bool(node.page.reading or node.page.location)
+    return node is not None and _exists(node) and bool(node.has_facts or node.location or node.page.reading)
 
 
 def _was_read_as(node: Node, twin: Node) -> bool:
     """A sitemap that is fetched as a plain file yields no links, nor did SVG or XML to an older reader."""
-    if (
-        twin.page.size is None
-        and node.page.size is not None
-        and node.targets
-        and twin.page.outcome == "ok"
-        and not twin.page.has_html
-    ):
+    if not twin.has_facts and node.has_facts and node.targets and twin.outcome == "ok" and not twin.has_html:
         return False
-    return _was_read(twin) and (node.page.reading == "sitemap") == (twin.page.reading == "sitemap")
+    return _was_read(twin) and _was_read_as_sitemap(node) == _was_read_as_sitemap(twin)
+
+
+def _was_read_as_sitemap(node: Node) -> bool:
+    return node.is_sitemap and node.page.reading == "sitemap"
 
 
 def _unknown_to(other: Graph, graph: Graph) -> set[Node]:
     """The pages of `graph` that the other run never met, though it read all that leads to them."""
     if other_reading(other, graph):
         return set()
-    unmet = {node for node in graph.nodes if node.url not in other.by_url}
+    if not (unmet := {node for node in graph.nodes if node.url not in other.by_url}):
+        return unmet
     # Whatever lies behind a page that the other run could not read may be there still.
     blind = [n for n in graph.nodes if n not in unmet and not _was_read_as(n, other.by_url[n.url])]
-    listed = {link.url for node in graph.nodes if node.is_sitemap for link in node.visit.links}
+    listed = {link.url for node in graph.nodes if node.is_sitemap for link in node.links}
     blind += [n for n in graph.starts if n in unmet]
     blind += [n for n in unmet if n.is_sitemap and n.url not in listed]
     unmet.difference_update(blind)
     for node in blind:
-        for link in node.visit.links:
+        for link in node.links:
             if (target := graph.by_url.get(link.url)) in unmet:
                 unmet.remove(target)
                 blind.append(target)
@@ -116,7 +116,7 @@ def _whole_pages(page_change: Name, link_change: Name, nodes: set[Node], other: 
         detail = ""
         if page_change == "page_removed":
             twin = other.by_url.get(node.url)
-            detail = f"now {twin.page.status}" if twin else "no longer linked"
+            detail = f"now {twin.status}" if twin else "no longer linked"
         yield Change(page_change, node.url, None, node.page.title, detail)
         yield from (Change(link_change, url, node.url, link.text) for url, link in links_of(node).items())
 
@@ -136,10 +136,10 @@ def _hidden_since(shown: Node, hidden: Node, graph: Graph) -> str:
     """Why `hidden` is, if the run of `shown` would have noticed that too."""
     if not is_indexable(shown):
         return ""
-    if hidden.page.outcome == "robots":
+    if hidden.outcome == "robots":
         return why_hidden(hidden) if graph.run.options.get("ROBOTSTXT_OBEY", True) else ""
     # An older reader did not read canonical links.
-    return why_hidden(hidden) if hidden.page.noindex or shown.page.size is not None else ""
+    return why_hidden(hidden) if hidden.noindex or shown.has_facts else ""
 
 
 def _edits(old: Graph, new: Graph, noise: Noise) -> Iterator[Change]:
@@ -154,7 +154,7 @@ def _edits(old: Graph, new: Graph, noise: Noise) -> Iterator[Change]:
         if (
             twin is None
             or twin.is_sitemap
-            or twin.visit.version == node.visit.version
+            or twin.version == node.version
             or not (_exists(twin) and _exists(node))
             or noise.is_all_that_changed(twin, node)
         ):
@@ -176,7 +176,7 @@ def _edits(old: Graph, new: Graph, noise: Noise) -> Iterator[Change]:
 def _breakage(old: Graph, new: Graph, added: set[Node], noise: Noise) -> Iterator[Change]:
     fragments = all(graph.run.options.get("fragments") for graph in (old, new))
     # An older reader read fragments differently, so what only one of the runs finds may be no change.
-    fragments &= len({any(n.page.size is not None for n in graph.pages) for graph in (old, new)}) == 1
+    fragments &= len({any(n.has_facts for n in graph.pages) for graph in (old, new)}) == 1
     before, after = (_failures(graph, fragments) for graph in (old, new))
     added_urls = {node.url for node in added}
     # Each edit of a wiki adds a hidden page with the site's footer, whose dead links are no news.
@@ -218,7 +218,7 @@ def _was_sound(problem: Problem, old: Graph, new: Graph) -> bool:
     if source is None or not _was_read_as(new.by_url[source.url], source):
         return False
     url = _target_of(problem, new)
-    if any(link.url == url for link in source.visit.links):
+    if any(link.url == url for link in source.links):
         return False
     kind = next((link.kind for link in new.by_url[source.url].edges if link.url == url), None)
     if kind == "alternate":
@@ -227,4 +227,4 @@ def _was_sound(problem: Problem, old: Graph, new: Graph) -> bool:
         return True
     # An older reader found fewer assets and no malformed links, and a run without assets=yes found no assets.
     needs_assets = kind == "asset" or new.run.options.get("assets")
-    return source.page.size is not None and bool(old.run.options.get("assets") or not needs_assets)
+    return source.has_facts and bool(old.run.options.get("assets") or not needs_assets)

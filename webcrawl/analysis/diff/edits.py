@@ -2,7 +2,7 @@
 
 import json
 
-from webcrawl.analysis.graph import Node
+from webcrawl.analysis.nodes import Node
 from webcrawl.items import UNCLICKED_KINDS, Link, Page
 
 SURROUNDINGS = "only the surroundings"

@@ -1,7 +1,8 @@
 """What differs between any two crawls of a live application, and matters to nobody."""
 
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import is_indexable, twin_key, why_hidden
+from webcrawl.analysis.nodes import Node
 
 _TEMPORARY = (302, 303, 307)
 
@@ -22,12 +23,12 @@ class Noise:
     def is_all_that_changed(self, before: Node, after: Node) -> bool:
         if self._is_wanted:
             return False
-        if before.page.status in _TEMPORARY and after.page.status in _TEMPORARY:  # such as "a random page"
-            return all(map(self._is_known, (before.page.location, after.page.location)))
-        if before.page.status != after.page.status:
+        if before.status in _TEMPORARY and after.status in _TEMPORARY:  # such as "a random page"
+            return all(map(self._is_known, (before.location, after.location)))
+        if before.status != after.status:
             return False
         # An older reader did not read canonical links, so the newer run's word stands for both.
-        return self._is_hidden(after) and (self._is_hidden(before) or before.page.size is None)
+        return self._is_hidden(after) and (self._is_hidden(before) or not before.has_facts)
 
     def _is_known(self, url: str) -> bool:
         """To both runs, or to one by more than the redirect: a depth limit may have hidden it from the other."""
@@ -38,6 +39,6 @@ class Noise:
         if self._shows_hidden or not why_hidden(node):
             return False
         # Links may all say /a/index.html where the canonical says /a/. No other URL then stands for the page.
-        canonical = node.page.canonical
+        canonical = node.canonical
         is_unfetched = not any(canonical in g.by_url and g.by_url[canonical].is_page for g in self._graphs)
-        return node.page.noindex or not (is_unfetched and twin_key(canonical) == twin_key(node.url))
+        return node.noindex or not (is_unfetched and twin_key(canonical) == twin_key(node.url))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from html import escape
 
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.nodes import Node
 from webcrawl.analysis.output import Output
 from webcrawl.analysis.pagerank import PageRanks
 from webcrawl.analysis.tables import write_lines
@@ -28,7 +29,7 @@ def export_graph(graph: Graph, output: Output) -> None:
 
 
 def _nodes(graph: Graph) -> Iterator[tuple[Node, _Attributes]]:
-    ranks = PageRanks(graph).plain()
+    ranks = PageRanks.of(graph).plain()
     for node in graph.nodes:
         if not node.is_sitemap or graph.inlinks[node]:
             page = node.page

@@ -25,14 +25,14 @@ def export_links(graph: Graph, output: Output, *, resolve_redirects: bool) -> No
 
 
 def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[LinkRow]:
-    status = {node.url: node.page.status for node in graph.nodes}.get
+    status = {node.url: node.status for node in graph.nodes}.get
     covers = graph.covers
     last_targets = _last_targets(graph) if resolve_redirects else {}
     for node in graph.nodes:
         links = _resolved(node.edges, last_targets) if last_targets else node.edges
         links.sort(key=attrgetter("url"))
         url, depth, start = node.url, node.depth, link_line(node.url, "")
-        is_read = node.page.size is not None
+        is_read = node.has_facts
         yield from [
             LinkRow(
                 url,
@@ -53,9 +53,9 @@ def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[Link
 def _last_targets(graph: Graph) -> dict[str, str]:
     """A loop has none. The last target may be a URL that was never requested, and so not in the graph."""
     return {
-        node.url: final.page.location or final.url if final.page.outcome == "redirect" else final.url
+        node.url: final.location or final.url if final.outcome == "redirect" else final.url
         for node in graph.nodes
-        if node.page.outcome == "redirect" and (final := node.final)
+        if node.outcome == "redirect" and (final := node.final)
     }
 
 

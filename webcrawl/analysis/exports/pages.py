@@ -55,10 +55,10 @@ def page_table(graph: Graph) -> tuple[type[msgspec.Struct], Iterator[msgspec.Str
 
 
 def _rows(graph: Graph, row_type: type[msgspec.Struct], names: dict[str, str]) -> Iterator[msgspec.Struct]:
-    ranks = PageRanks(graph)
+    ranks = PageRanks.of(graph)
     plain, without_menu = ranks.plain(), ranks.without_menu()
     for node in graph.nodes:
-        page, final, checked = node.page, node.final, node.visit.checked
+        page, final, checked = node.page, node.final, node.checked
         yield row_type(
             url=node.url,
             outcome=page.outcome,
@@ -76,7 +76,7 @@ def _rows(graph: Graph, row_type: type[msgspec.Struct], names: dict[str, str]) -
             pagerank=plain.get(node),
             content_pagerank=without_menu.get(node),
             checked=timestamp(checked) if checked else None,
-            corpus=node.visit.verdict,
+            corpus=node.verdict,
             description=page.description,
             h1=page.h1,
             canonical=page.canonical,

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from webcrawl.analysis.graph import Graph, Node, page_parent
+from webcrawl.analysis.graph import Graph, page_parent
+from webcrawl.analysis.nodes import Node
 from webcrawl.analysis.output import Output
 from webcrawl.analysis.tables import write_lines
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from webcrawl.analysis.graph import Node
 from webcrawl.analysis.indexing import is_indexable, is_stub, why_hidden
+from webcrawl.analysis.nodes import Node
 from webcrawl.analysis.wording import minute
 
 
@@ -15,12 +15,12 @@ def _destination(node: Node) -> str:
 
 
 def _robots(node: Node) -> str:
-    return ", ".join(["noindex"] * node.page.noindex + ["nofollow"] * node.page.nofollow)
+    return ", ".join(["noindex"] * node.noindex + ["nofollow"] * node.nofollow)
 
 
 def _indexable(node: Node) -> str:
     if is_indexable(node):
-        return "yes" if node.page.size is not None else ""
+        return "yes" if node.has_facts else ""
     reason = why_hidden(node) or "it only forwards to another page" * is_stub(node)
     return reason and f"no: {reason}"
 
@@ -35,12 +35,12 @@ FACTS: dict[str, Callable[[Node], str]] = {
     "Redirects to": _destination,
     "Description": lambda node: node.page.description,
     "Heading": lambda node: node.page.h1,
-    "Canonical": lambda node: node.page.canonical,
+    "Canonical": lambda node: node.canonical,
     "Indexable": _indexable,
     "Type": lambda node: node.page.content_type,
     "Language": lambda node: node.page.language or node.page.lang,
     "Robots": _robots,
     "Size": _size,
     "Answered in": lambda node: "" if node.page.seconds is None else f"{node.page.seconds:.2f} s",
-    "Checked": lambda node: minute(node.visit.checked) if node.visit.checked else "",
+    "Checked": lambda node: minute(node.checked) if node.checked else "",
 }

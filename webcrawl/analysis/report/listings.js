@@ -31,7 +31,7 @@ function drawUrls() {
     field("Status", "status", "number"),
     field("Depth", "depth", "number"),
     field("Links in", "inlinks", "number"),
-    { name: "Links out", kind: "number", value: (node) => node.targets.length },
+    field("Links out", "outlinks", "number"),
     { ...field("Rank", "rank", "number"), format: (rank) => rank.toFixed(2) },
   ];
   const rows = [...nodes].sort((a, b) => (b.rank ?? -1) - (a.rank ?? -1));

@@ -25,7 +25,7 @@ function drawTotals(deepest) {
   const [failures, warnings] = [found("failure"), found("warning")];
   const totals = [
     ["Pages", okPages.length],
-    ["Links", nodes.reduce((sum, node) => sum + node.targets.length, 0)],
+    ["Links", nodes.reduce((sum, node) => sum + node.outlinks, 0)],
     ["Clicks deep", deepest],
     ["Failures", failures, failures ? "bad" : "good"],
     ["Warnings", warnings, warnings ? "warn" : "good"],
@@ -54,7 +54,7 @@ function drawOutcomes() {
 }
 
 function drawBranching() {
-  const counts = okPages.map((page) => page.labels.filter((label) => !isAsset(label)).length);
+  const counts = okPages.map((page) => page.outlinks - page.assets);
   counts.sort((a, b) => a - b);
   const bands = [[0, 0, "0"], [1, 9, "1–9"], [10, 29, "10–29"], [30, 99, "30–99"], [100, Infinity, "100+"]];
   const bars = bands.map(([low, high, name]) => [name, counts.filter((n) => n >= low && n <= high).length, "depth-1"]);

@@ -1,20 +1,19 @@
 """PageRank as a visitor meets the site: a link to a redirect is a link to where it ends."""
 
-from copy import copy
+from collections.abc import Iterable
 
-from webcrawl.analysis.graph import Graph, Node
+from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.nodes import Node
 from webcrawl.analysis.pagerank import PageRanks
 
 
 def page_ranks(graph: Graph) -> dict[Node, float]:
     """Without the menu, and scaled so that the average page has 1. Redirects and errors have no rank."""
-    twins = {node: copy(node) for node in graph.pages if node.page.outcome == "ok"}
-    if not twins:
-        return {}
-    ends = {node: twins[final] for node in graph.nodes if (final := node.final) in twins}
-    for node, twin in twins.items():
-        twin.targets = list(dict.fromkeys(ends[target] for target in node.targets if target in ends))
-    direct = copy(graph)
-    direct.pages = list(twins.values())
-    ranks = PageRanks(direct).without_menu()
-    return {node: ranks[twin] * len(ranks) for node, twin in twins.items() if twin in ranks}
+    pages = [node for node in graph.pages if node.outcome == "ok"]
+    ends = {node: final for node in graph.nodes if node.outcome == "redirect" and (final := node.final)}
+
+    def targets(node: Node) -> Iterable[Node]:
+        is_direct = not ends or ends.keys().isdisjoint(node.targets)
+        return node.targets if is_direct else {ends.get(target, target): None for target in node.targets}
+
+    return {node: rank * len(pages) for node, rank in PageRanks(pages, targets).without_menu().items()}

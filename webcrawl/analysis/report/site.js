@@ -4,10 +4,11 @@ const report = JSON.parse(byId("data").textContent);
 
 const startUrls = new Set(report.startUrls);
 const nodes = report.urls.map(
-  ([url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, targets, labels, facts], index) => ({
-    index, url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, targets, labels, facts,
+  ([url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, inlinks, outlinks, assets, targets, labels, facts], index) => ({
+    index, url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, inlinks, outlinks, assets,
+    targets, labels, facts, // empty if the run is too large for them
     isStart: startUrls.has(url),
-    children: [], findings: [], inlinks: 0,
+    children: [], findings: [],
     size: 1, // pages in its branch
     failures: 0, // problems on them that fail the audit
   }),
@@ -24,7 +25,6 @@ const isAsset = (label) => report.labels[label][1] === "asset";
 for (const node of nodes) {
   node.parent = node.parent === null ? null : nodes[node.parent];
   if (node.isPage) node.parent?.children.push(node);
-  for (const target of node.targets) nodes[target].inlinks++;
 }
 
 // A finding is a problem or a change at one URL. It has a row for each page that it was found on.

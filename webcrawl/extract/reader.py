@@ -1,0 +1,104 @@
+"""A process that reads pages for a crawl, and the messages to and from it."""
+
+import gc
+import os
+import signal
+import socket
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
+
+from webcrawl.extract.pages import read
+from webcrawl.extract.reading import Reading, Role
+from webcrawl.items import Page
+
+_CLASSES = (HtmlResponse, XmlResponse, TextResponse, Response)
+_JOB = struct.Struct("<QQ")  # the sizes of a _Job and of the body, which follow
+_ANSWER = struct.Struct("<Qd")  # the size of the page that follows, and the CPU seconds that it took
+
+
+class _Job(msgspec.Struct, array_like=True, gc=False):
+    url: str
+    role: Role
+    response_class: int
+    response_url: str
+    status: int
+    headers: dict[bytes, list[bytes]]
+    flags: list[str]
+    encoding: str | None
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode_job = msgspec.msgpack.Decoder(_Job).decode
+_decode_page = msgspec.msgpack.Decoder(Page).decode
+
+
+def job(response: Response, url: str, role: Role, reading: Reading) -> list[bytes] | None:
+    """None for a class of response that only its maker knows."""
+    if type(response) not in _CLASSES:
+        return None
+    # HTML is decoded by its parser, unless selectors read it too.
+    is_decoded = isinstance(response, TextResponse) and (reading.fields or type(response) is not HtmlResponse)
+    encoding = getattr(response, "encoding", None) if is_decoded else None
+    kind, headers = _CLASSES.index(type(response)), dict(dict.items(response.headers))
+    head = _encode(_Job(url, role, kind, response.url, response.status, headers, response.flags, encoding))
+    return [_JOB.pack(len(head), len(response.body)) + head, response.body]
+
+
+def take_answers(received: bytearray) -> Iterator[tuple[Page | None, float]]:
+    """Removes those that have come whole."""
+    while len(received) >= _ANSWER.size:
+        size, seconds = _ANSWER.unpack_from(received)
+        if len(received) < (end := _ANSWER.size + size):
+            return
+        page = _decode_page(received[_ANSWER.size : end]) if size else None
+        del received[:end]
+        yield page, seconds
+
+
+def fork(connection: socket.socket, reading: Reading) -> int:
+    """A fork needs no imports. It ends when the crawl's end of the connection closes, so also after a kill."""
+    if pid := os.fork():
+        return pid
+    try:
+        gc.freeze()  # the crawl's garbage must not be finalised here as well
+        signal.set_wakeup_fd(-1)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)  # the crawl decides when to stop
+        # It must not keep the folder's lock, a connection or a pipe open.
+        os.closerange(0, connection.fileno())
+        os.closerange(connection.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
+        _serve(connection, reading)
+    finally:
+        os._exit(0)
+
+
+def end(pid: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):
+        if os.waitpid(pid, os.WNOHANG)[0] == 0:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+
+
+def _serve(connection: socket.socket, reading: Reading) -> None:
+    stream = connection.makefile("rb", 1 << 18)
+    while sizes := stream.read(_JOB.size):
+        head, body = map(stream.read, _JOB.unpack(sizes))
+        began = time.process_time()
+        try:
+            packed = _encode(_read(_decode_job(head), body, reading))
+        except Exception:  # the crawl reads it again, and reports the error
+            packed = b""
+        connection.sendall(_ANSWER.pack(len(packed), time.process_time() - began) + packed)
+
+
+def _read(job: _Job, body: bytes, reading: Reading) -> Page:
+    encoding: dict[str, Any] = {"encoding": job.encoding} if job.encoding else {}
+    response = _CLASSES[job.response_class](job.response_url, job.status, None, body, job.flags, **encoding)
+    dict.update(response.headers, job.headers)
+    return read(response, job.url, reading, job.role)
