@@ -83,8 +83,8 @@ def test_only_the_three_fail_unless_more_are_named(built):
 
 
 def test_the_check_in_the_docs_runs_by_its_dotted_name(built):
-    save_example("audit.md", "mine.py", built.folder)
-    rows = rows_of(built("audit", "--checks", "mine.ShortTitle", "-O", "-", status=4))
+    save_example("extend.md", "checks.py", built.folder)
+    rows = rows_of(built("audit", "--checks", "checks.ShortTitle", "-O", "-", status=4))
     assert "/twin-a/" in [row["url"] for row in rows if row["problem"] == "short_title"]
 
 

@@ -161,7 +161,7 @@ def test_the_scope_follows_an_instant_refresh_and_covers_the_folder_that_it_lead
 def test_a_start_that_leads_to_another_hosts_sign_in_form_fails(cli, serve):
     sso = serve({"/login?service=site": page("/help", text="<form><input type=password name=p></form>")})
     done = cli.crawl(serve({"/": redirect(sso.url + "login?service=site")}).url, status=1)
-    assert_says(done, "sign-in form", "login.md")
+    assert_says(done, "sign-in form", "docs/map.md")
     assert sso.targets == ["/login?service=site"]
 
 

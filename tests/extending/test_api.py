@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import webcrawl
-from tests.support.docs import blocks
+from tests.support.docs import example
 from tests.support.site import page
 
 ROUTES = {"/": page("/a", "/gone", text="The front page"), "/a": page("/", text="Another page")}
@@ -25,7 +25,7 @@ def python(cli, source):
 def test_the_example(cli, serve):
     url = serve(ROUTES).url
     count, ranked, problems = python(
-        cli, blocks("python.md", "python")[0].replace("https://example.com/", url)
+        cli, example("extend.md", "study.py").replace("https://example.com/", url)
     ).splitlines()
     assert (count, url + "a" in ranked, problems) == ("2 pages", True, f"['{url}gone']")
 

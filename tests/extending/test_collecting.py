@@ -1,4 +1,4 @@
-"""Fields, pages in feeds, and the formats of exports. It runs the examples of docs/collecting.md."""
+"""Fields, pages in feeds, and the formats of exports. It runs the examples of docs/collect.md."""
 
 import csv
 import gzip
@@ -27,7 +27,7 @@ def shop(price="9.90"):
 
 
 def run_example(cli, site, number):
-    for line in blocks("collecting.md", "sh")[number].replace("\\\n", "").splitlines():
+    for line in blocks("collect.md", "sh")[number].replace("\\\n", "").splitlines():
         _, first, *rest = shlex.split(line.replace("https://example.com/", site.url))
         cli(*(crawl_args(first, *rest) if first == site.url else [first, *rest]))
 
@@ -44,7 +44,7 @@ def test_fields_are_columns_and_a_change_in_one_is_named(cli, serve):
         ("9.90", "L1"),
     ]
     routes |= shop("12.00")
-    (cli.folder / "webcrawl.toml").write_text(blocks("collecting.md", "toml")[0])
+    (cli.folder / "webcrawl.toml").write_text(blocks("collect.md", "toml")[0])
     cli.crawl(site.url)
     cli("diff", "-O", "changes.jsonl", status=None)
     (change,) = cli.rows("changes.jsonl")
@@ -84,7 +84,7 @@ def test_pages_in_feeds_and_exports_in_each_form(cli, serve):
 
 
 def test_the_spider_in_the_docs(cli, serve):
-    save_example("collecting.md", "stock.py", cli.folder)
+    save_example("collect.md", "stock.py", cli.folder)
     run_example(cli, serve(shop()), 2)
     assert cli.rows("stock.jsonl") == [{"sku": "L1", "left": 3}]
     assert read_csv(cli.folder / "stock.csv") == [{"sku": "L1", "left": "3"}]

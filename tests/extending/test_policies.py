@@ -11,7 +11,7 @@ def kitchen():
 
 def test_the_documented_policies_run_from_the_current_folder(cli, serve):
     site = serve(kitchen())
-    save_example("extending.md", "mine.py", cli.folder)
+    save_example("extend.md", "mine.py", cli.folder)
     policies = {
         "rank": "mine.SampleURLRank",
         "filter": "mine.SampleFilter",
@@ -61,6 +61,6 @@ def test_a_class_that_raises_is_named_and_the_run_continues_once_it_is_mended(cl
 
 def test_a_class_of_the_wrong_type_is_refused_before_any_request(cli, serve):
     site = serve(kitchen())
-    save_example("extending.md", "mine.py", cli.folder)
+    save_example("extend.md", "mine.py", cli.folder)
     assert_plain_failure(cli.crawl(site.url, rank="mine.SampleFilter", status=2), "subclass", "URLRank")
     assert not site.log

@@ -16,7 +16,7 @@ def shop():
 
 def test_the_documented_subclass_gets_its_own_items_in_the_feed(cli, serve):
     site = serve(shop())
-    save_example("extending.md", "shop.py", cli.folder)
+    save_example("extend.md", "shop.py", cli.folder)
     for _ in range(2):  # the second run too fetches in full
         site.log.clear()
         cli("runspider", "shop.py", "-a", f"start_url={site.url}", "-a", "currency=GBP", "-O", "items.jsonl")
@@ -97,7 +97,7 @@ def test_a_subclass_keeps_its_requests_errbacks_and_components(cli, serve):
 
 def test_a_callback_that_raises_fails_the_crawl_but_loses_no_edge(cli, serve):
     site = serve(shop())
-    save_example("extending.md", "shop.py", cli.folder)
+    save_example("extend.md", "shop.py", cli.folder)
     source = (cli.folder / "shop.py").read_text()
     (cli.folder / "shop.py").write_text(source.replace("self.currency", "1 / 0"))
     done = cli("runspider", "shop.py", "-a", f"start_url={site.url}", status=1, traceback=True)

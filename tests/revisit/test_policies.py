@@ -27,7 +27,7 @@ def test_the_five_pages_of_cho_and_garcia_molina(policy, visit_rates, freshness)
 
 
 def test_the_published_simulation_is_what_the_policies_do():
-    published = (ROOT / "docs" / "revisiting.md").read_text()
+    published = (ROOT / "docs" / "watch.md").read_text()
     outcomes = {policy: thousand_pages(policy) for policy in POLICIES}
     for policy, outcome in outcomes.items():
         assert f"| `{policy}` | {outcome.freshness:.3f} | {outcome.caught:,} |" in published

@@ -9,7 +9,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-def save_example(page, name, folder):
+def example(page, name):
     """The Python block whose first line is `# name`."""
-    text = (ROOT / "docs" / page).read_text()
-    (folder / name).write_text(re.search(rf"```python\n(# {re.escape(name)}\n.*?)```", text, re.DOTALL)[1])
+    (block,) = (block for block in blocks(page, "python") if block.startswith(f"# {name}\n"))
+    return block
+
+
+def save_example(page, name, folder):
+    (folder / name).write_text(example(page, name))
