@@ -103,7 +103,9 @@ def no_start_page(crawl: Crawl) -> str:
     page = next((page for page in pages if page.outcome != "redirect"), pages[-1])
     if page.outcome == "ok":
         form = page.url.partition("?")[0]
-        return f"no start page: it leads to another host's sign-in form, {form}. docs/map.md says how to log in."
+        return (
+            f"no start page: it leads to another host's sign-in form, {form}. docs/map.md says how to log in."
+        )
     if page.outcome == "pending":
         return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."
     if page.outcome == "robots" and page.detail.startswith("forbidden"):
