@@ -24,6 +24,7 @@ from webcrawl.policies.choice import choose_ends, choose_filters, choose_rank
 from webcrawl.store.entries import LAST, NO_LIMIT, Window
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.resolve import resolve
+from webcrawl.urls.scope import Scope
 
 # A run may continue under other values of these.
 _NOT_DECISIVE = ("resume", "start_file", "sample", "cookies", "max_loss", "rows")
@@ -122,6 +123,14 @@ class Plan:
         if options.rows == "pages" and overrides.has_callbacks:
             raise UsageError("the feeds of a spider with callbacks hold its own items. Leave out rows.")
 
+    def is_elsewhere(self, url: str) -> bool:
+        """Whether it is on none of the start URLs' hosts."""
+        return url not in self.start_set and not self._start_hosts.covers(url)
+
+    @cached_property
+    def _start_hosts(self) -> Scope:
+        return Scope("host", self.start_urls)
+
     def fetches_in_full(self, *, is_internal: bool) -> bool:
         """Whether a stored page cannot stand in for its response."""
         needs_response = self.options.render or self.overrides.has_rules or self.overrides.has_callbacks
@@ -132,7 +141,6 @@ class Plan:
         """Whatever decides what is crawled, as it is kept with the run."""
         signature = _decisive(self.options) | self._settings
         signature |= {
-            "start_urls": self.start_urls,
             "sitemap": self.sitemap or self.options.sitemap.lower(),
             "source": self.source and self.source.name,
             "sample_text": self._sample,
@@ -142,7 +150,7 @@ class Plan:
             "DEPTH_LIMIT": self.limits.depth,
             "ROBOTSTXT_OBEY": self.limits.obey_robots,
         }
-        return _as_stored(signature)
+        return _as_stored(signature) | {"start_urls": self.start_urls}
 
     def _sitemap_url(self) -> str:
         typed = self.options.sitemap

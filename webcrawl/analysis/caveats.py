@@ -98,6 +98,11 @@ class Comparison(Account):
         self.left_out = [(count, text) for text, count in reasons.most_common()]
         self.headline = f"{counted(self._compared, 'page')} compared; {reasons.total():,} not compared"
         self.caveats = [*_state(old.run), *_state(new.run)]
+        if len({run.options.get("source") for run in (old.run, new.run)}) > 1:
+            sources = (
+                f"run {g.run.id} read {g.run.options.get('source') or 'the site itself'}" for g in (old, new)
+            )
+            self.caveats.append(f"The runs have different sources: {', and '.join(sources)}.")
         if differing := other_reading(old, new):
             self.caveats.append(
                 f"The runs differ in {', '.join(differing)}, which may account for some changes."

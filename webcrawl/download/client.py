@@ -100,6 +100,7 @@ def client_session(resolve: Resolve, **connector_options: Any) -> aiohttp.Client
         response_class=TimedResponse,
         timeout=aiohttp.ClientTimeout(),
         auto_decompress=False,
+        read_bufsize=1 << 16,  # it holds twice this much for each connection
     )
     session._retry_connection = False  # a silent second try would break the host's delay
     return session

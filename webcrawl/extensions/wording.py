@@ -13,7 +13,6 @@ from webcrawl.run.crawl import Crawl
 from webcrawl.store.runs import Runs
 from webcrawl.store.totals import Totals, starts
 from webcrawl.urls import traps
-from webcrawl.urls.scope import Scope
 
 _REMEDIES = {
     traps.REDIRECT_CHAIN: "-s REDIRECT_MAX_TIMES=N allows more",
@@ -50,8 +49,7 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
             )
     if name := one_line(snapshot.multiplier)[:40]:
         lines.append(f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it.")
-    own = Scope("host", crawl.plan.start_urls)
-    elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id)() if not own.covers(url)]
+    elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id)() if crawl.plan.is_elsewhere(url)]
     lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")

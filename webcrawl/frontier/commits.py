@@ -5,7 +5,8 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from webcrawl.frontier.discovery import Discovery
-from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.hosts import HostQueues
 from webcrawl.frontier.writer import MAX_DISCOVERED, Batch, BatchWriter
 from webcrawl.plan import Plan
 from webcrawl.store.queue import QueueUpdate
@@ -57,7 +58,9 @@ class Commits:
     def is_urgent(self) -> bool:
         """Whether the next fetch cannot be chosen well without one."""
         waiting = len(self._writer.batch.discovered)
-        is_blind = waiting and (self._is_ranked or not self._hosts.working) and monotonic() >= self._rested_at
+        is_blind = (
+            waiting and (self._is_ranked or not self._hosts.with_work) and monotonic() >= self._rested_at
+        )
         return bool(is_blind or waiting > MAX_DISCOVERED or (self.leases and self.leases.is_overdue))
 
     def commit(self, *, is_last: bool = False) -> list[Result] | None:
@@ -87,7 +90,7 @@ class Commits:
             leases.has_work |= bool(batch)
             self._share(leases)
             self._rested_at = monotonic() + min(_REST * (monotonic() - began), _LONGEST_REST)
-            self._due_at = max(self._due_at, self._rested_at * bool(self._hosts.working))
+            self._due_at = max(self._due_at, self._rested_at * bool(self._hosts.with_work))
         return batch.results
 
     def close(self) -> None:
@@ -96,7 +99,7 @@ class Commits:
     def wake(self, update: QueueUpdate) -> None:
         for name, score in update.best.items():
             if name not in self.given_up and (not self.leases or name in self.leases.held):
-                self._hosts.wake(self._hosts[name], score)
+                self._hosts.wake(name, score)
 
     def _share(self, leases: "HostLeases") -> None:
         if (began := monotonic()) < self._share_at:
@@ -113,8 +116,8 @@ class Commits:
     def _start_over(self, batch: Batch) -> None:
         """The other workers have taken over from this one, so all that it holds is stale."""
         assert self.leases
-        for host in list(self._hosts.by_name.values()):
-            self._clear(host)
+        for name in {*self.leases.held, *self._hosts.by_name}:
+            self._clear(self._hosts[name])
         self._store.fingerprints.forget({result.page.url for result in batch.results})
         self._store.notes.unsaved.clear()
         batch.results.clear()

@@ -62,7 +62,6 @@ class Discovery:
         self.scope_grew = False
         self.traps = traps.TrapWatch()
         self.variants = VariantWatch()
-        self._own_sites = Scope("host", plan.start_urls)
 
     def root(self, original: str, route: Route, rule: int = 0) -> Entry:
         url = self._plan.canonical(original)
@@ -181,10 +180,9 @@ class Discovery:
     def _why_held(self, source: Entry, page: Page) -> str:
         if source.route >= CHECK and not (source.route == CHECK and page.content_type == CSS_TYPE):
             return "linked only from a file that was checked"
-        is_elsewhere = source.route.via == Via.START and not self._own_sites.covers(page.url)
-        is_form = (
-            page.is_sign_in and page.url != origin_of(page.url) + "/"
-        )  # a front page may have a login box
+        is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
+        # A front page may have a login box.
+        is_form = is_elsewhere and page.is_sign_in and page.url != origin_of(page.url) + "/"
         if is_elsewhere and (is_form or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
             return SIGN_IN_ELSEWHERE
         return NOFOLLOW_PAGE if page.nofollow and self._plan.obeys_nofollow else ""

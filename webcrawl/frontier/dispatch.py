@@ -7,7 +7,8 @@ from webcrawl.extract.reading import Role
 from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.fetch import Fetch, Purpose
-from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.hosts import HostQueues
 from webcrawl.frontier.revalidation import revalidate
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.writer import BatchWriter

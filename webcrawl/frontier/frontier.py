@@ -15,7 +15,8 @@ from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.dispatch import Dispatcher
 from webcrawl.frontier.ends import check_ends
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
-from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.hosts import HostQueues
 from webcrawl.frontier.outage import OutageDetector, linked_paths
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.sitemaps import sitemaps_of
@@ -290,7 +291,7 @@ class Frontier:
         if self._commits.is_due:
             self.flush()
             self._review()
-            self._hosts.forget_idle()
+            self._hosts.close_unused()
         self._check_ends()
 
     def drain(self, *, wake: Callable[[], None]) -> bool:
@@ -300,7 +301,7 @@ class Frontier:
         """
         changes, discovery = self._hosts.changes, self._discovery
         self._review()
-        if self._writer.batch and not (self._hosts.working and self._room):
+        if self._writer.batch and not (self._hosts.with_work and self._room):
             self.flush()
         if changes != self._hosts.changes:
             wake()
@@ -339,7 +340,7 @@ class Frontier:
         writer, hosts = self._writer, self._hosts
         has_own = any(fetch.purpose is Purpose.OTHER for host in hosts.working for fetch in host.requests)
         is_waiting, multiplier = self._outage.is_waiting, self._discovery.variants.multiplier
-        return Snapshot(writer.tally, writer.elapsed, is_waiting, bool(hosts.working), has_own, multiplier)
+        return Snapshot(writer.tally, writer.elapsed, is_waiting, bool(hosts.with_work), has_own, multiplier)
 
     @property
     def unfinished_hosts(self) -> dict[str, str]:
@@ -360,7 +361,7 @@ class Frontier:
     @property
     def _has_work(self) -> bool:
         others = self._commits.leases and self._commits.leases.has_work
-        return any((self._hosts.working, self._hosts.retrying, self._outage, self._writer.batch, others))
+        return any((self._hosts.with_work, self._hosts.retrying, self._outage, self._writer.batch, others))
 
     def _check_ends(self, shallowest: int | None = None) -> None:
         if not self._plan.ends or self.end_reason:
@@ -377,7 +378,7 @@ class Frontier:
             shallowest=shallowest,
         )
         on_their_way = sum(fetch.is_page for fetch in self._open.values()) - len(held)
-        reason, self._room = check_ends(self._plan, progress, on_their_way, len(self._hosts.working))
+        reason, self._room = check_ends(self._plan, progress, on_their_way, self._hosts.with_work)
         if not held or self._outage.is_waiting:  # held pages count only once they are accepted
             self.end_reason = reason
 

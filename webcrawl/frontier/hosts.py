@@ -1,76 +1,20 @@
-"""The host queues. A host with work is ready, busy or snoozed."""
+"""The host queues. An open host with work is ready, busy or snoozed. A closed one is only a name and a score."""
 
 import heapq
 import math
 from bisect import insort
-from dataclasses import dataclass, field
 from operator import attrgetter
 from time import monotonic
 
 from webcrawl.frontier.fetch import Fetch, Purpose
-from webcrawl.options.limits import Politeness
+from webcrawl.frontier.host import ClosedHost, Host, Place, Server
 from webcrawl.plan import Plan
-from webcrawl.policies.politeness import Pace
-from webcrawl.store.entries import LAST, Waiting
-from webcrawl.urls.hosts import host_of, registered_domain, split_origin
+from webcrawl.urls.hosts import host_of
 from webcrawl.urls.scope import Scope
 
-_MAX_IDLE_HOSTS = 5000
+_MOST_OPEN = 2000  # hosts; beyond that, those that are not in use are closed
 _SERVER_RATE = 8  # requests to one server in the time of one delay
-_PASSED_OVER = 2.0  # seconds
 _FILLED_TOGETHER = 200
-_NO_BLOCKS = frozenset[str]()
-
-# A host's place in a heap: its score, negated, or the time at which it wakes; its number; and Host.place.
-_Place = tuple[float, int, int, "Host"]
-
-
-@dataclass(slots=True, eq=False)
-class Server:
-    """The hosts of one registrable domain on one address."""
-
-    last_sent: float = -math.inf
-    parked: list[_Place] = field(default_factory=list)  # ready hosts that wait for its next turn
-    alarm: float = math.inf  # when the best of them goes on
-
-
-class Host:
-    def __init__(self, name: str, number: int, politeness: Politeness) -> None:
-        self.name = name
-        self.number = number  # among equal scores the lowest goes first, so few hosts are open at a time
-        self.pace = Pace(name, politeness)
-        # Its work, in the order in which it is sent.
-        self.urgent: list[Fetch] = []  # robots.txt and probes, which pass any block
-        self.requests: list[Fetch] = []  # a spider's own, and quick retries
-        self.buffer: list[Waiting] = []  # the best of its URLs in the store
-        self.has_more = False  # the store may hold others
-        self.retries: list[Fetch] = []  # by the time at which they are due
-        self.best = LAST  # the highest score among those in the store
-        self.uncommitted: set[int] = set()  # ids of the entries that were handed out
-        self.in_flight: set[Fetch] = set()  # being downloaded or read
-        self.blocks: frozenset[str] = _NO_BLOCKS  # what it is waiting for
-        self.visitors = 0  # requests that bypassed the scheduler and wait for a turn
-        self.exclusion = ""  # why its remaining URLs are left out
-        self.troubled_since: float | None = None  # when our own side began to fail its requests
-        self.is_own = True  # of the site, and not one that it links to
-        self.has_notes = False  # what another process noted of it has been read
-        self.server: Server | None = None
-        self.place = 0  # its one valid place in the heaps; 0 if it has none
-        self.ready_since = 0.0
-
-    @property
-    def is_passed_over(self) -> bool:
-        """Whether it has been ready for a while, and other hosts have gone first."""
-        return bool(self.place) and monotonic() - self.ready_since > _PASSED_OVER
-
-    @property
-    def has_new_work(self) -> bool:
-        return bool(self.urgent or self.requests or self.buffer or self.has_more)
-
-    @property
-    def ready_at(self) -> float:
-        at = 0.0 if self.exclusion else self.pace.ready_at
-        return at if self.has_new_work else max(at, self.retries[0].not_before)
 
 
 class HostQueues:
@@ -86,22 +30,38 @@ class HostQueues:
         self._began = monotonic() if were_asked else float("-inf")
         self._servers: dict[tuple[str, object], Server] = {}  # by domain and address
         self._located: set[str] = set()  # domains with a known address
-        self._ready: dict[bool, list[_Place]] = {True: [], False: []}  # by is_own
-        self._snoozed: list[_Place] = []
+        self._ready: dict[bool, list[Place]] = {True: [], False: []}  # by is_own
+        self._snoozed: list[Place] = []
         self._alarms: list[tuple[float, int, Server]] = []
         self.opening: set[Host] = set()  # their robots.txt was asked for, and their first page is still to go
         self.by_name: dict[str, Host] = {}
-        self.working: set[Host] = set()  # with new work
+        self._closed: dict[str, ClosedHost] = {}
+        self._close_at = _MOST_OPEN
+        self.working: set[Host] = set()  # open, and with new work
         self.retrying: set[Host] = set()
         self.workers = 1  # that share the servers
         self.met = self.changes = 0
 
     def __getitem__(self, name: str) -> Host:
-        if name not in self.by_name:
-            self.met += 1
-            self.by_name[name] = Host(name, self.met, self._politeness)
-            self.by_name[name].pace.assume_asked(self._began)
-        return self.by_name[name]
+        if host := self.by_name.get(name):
+            return host
+        closed = self._closed.pop(name, None)
+        self.met += closed is None
+        host = self.by_name[name] = Host(name, closed.number if closed else self.met, self._politeness)
+        host.pace.assume_asked(self._began)
+        if closed:
+            closed.place, host.has_more, host.best = 0, True, closed.best
+            self.update(host)
+        return host
+
+    @property
+    def with_work(self) -> int:
+        """How many have new work."""
+        return len(self.working) + len(self._closed)
+
+    def is_idle(self, name: str) -> bool:
+        host = self.by_name.get(name)
+        return name not in self._closed and not (host and (host.has_new_work or host.uncommitted))
 
     def has_server_turn(self, host: Host) -> bool:
         """If not, it is parked until the server has a turn for which it is the best."""
@@ -116,7 +76,7 @@ class HostQueues:
 
     def _server(self, host: Host) -> Server:
         """Until its address is known, a host counts with the newest server of its domain."""
-        return host.server or self._servers.setdefault((_domain(host), None), Server())
+        return host.server or self._servers.setdefault((host.domain, None), Server())
 
     def _gap(self, host: Host) -> float:
         return host.pace.base_delay / _SERVER_RATE * self.workers * 1.04
@@ -131,7 +91,7 @@ class HostQueues:
         while server.parked:
             *_, place, host = heapq.heappop(server.parked)
             if place == host.place:
-                self.update(host)
+                self.update(host := self[host.name])
                 self._set_alarm(server, monotonic() + self._gap(host))
                 return
 
@@ -145,7 +105,7 @@ class HostQueues:
     def ended(self, host: Host, fetch: Fetch, address: object) -> None:
         self._foreign.discard(fetch)
         if address and host.pace.base_delay and not host.server:
-            domain = _domain(host)
+            domain = host.domain
             is_first = domain not in self._located
             self._located.add(domain)
             unknown = self._servers.get((domain, None))
@@ -179,27 +139,23 @@ class HostQueues:
         """Whether it has work that is under way already, which goes before any new URL."""
         return bool(host.urgent or host.requests or host.retries) or host in self.opening
 
-    def _ranked(self, host: Host) -> _Place:
-        score = (
-            math.inf if self.is_pressing(host) else host.buffer[0].entry.score if host.buffer else host.best
-        )
-        return -score, host.number, host.place, host
+    def _ranked(self, host: Host) -> Place:
+        return -(math.inf if self.is_pressing(host) else host.score), host.number, host.place, host
 
     def next_to_fill(self) -> list[Host]:
         """Hosts that will soon need more URLs from the store. The front of a heap is nearly in order."""
         places = (
             place for heap in (*self._ready.values(), self._snoozed) for place in heap[:_FILLED_TOGETHER]
         )
-        return [
-            host for *_, place, host in places if place == host.place and host.has_more and not host.buffer
-        ]
+        hosts = [self[name] for name in [host.name for *_, place, host in places if place == host.place]]
+        return [host for host in hosts if host.has_more and not host.buffer]
 
     def block(self, host: Host, why: str) -> None:
-        host.blocks |= {why}
+        host.blocks.add(why)
         self.update(host)
 
     def unblock(self, host: Host, why: str) -> None:
-        host.blocks = host.blocks - {why} or _NO_BLOCKS
+        host.blocks.discard(why)
         self.update(host)
 
     def land(self, fetch: Fetch) -> Host:
@@ -219,8 +175,16 @@ class HostQueues:
             host.requests.append(fetch)
         self.update(host)
 
-    def wake(self, host: Host, score: float) -> None:
+    def wake(self, name: str, score: float) -> None:
         """The store has new URLs for it, of which the best has this score."""
+        if not (host := self.by_name.get(name)):
+            closed = self._closed.get(name)
+            self.met += closed is None
+            if closed is None or score > closed.best:
+                closed = closed or ClosedHost(name, self.met, score)
+                closed.best = score
+                self._queue_closed(closed)
+            return
         if host.buffer and score > host.buffer[-1].entry.score:
             score = max(score, host.buffer[0].entry.score)
             host.buffer.clear()
@@ -234,7 +198,7 @@ class HostQueues:
         while self._snoozed and self._snoozed[0][0] <= now:
             _, _, place, host = heapq.heappop(self._snoozed)
             if place == host.place:
-                self.update(host)
+                self.update(self[host.name])
         while self._alarms and self._alarms[0][0] <= now:
             at, _, server = heapq.heappop(self._alarms)
             if at == server.alarm:
@@ -247,32 +211,43 @@ class HostQueues:
             if not (is_foreign or own):
                 return None
             _, _, place, host = heapq.heappop(foreign if is_foreign else own)
-            if place == host.place:
+            if place == host.place and isinstance(host, Host):
                 return host
+            if place == host.place:
+                self[host.name]  # which opens it, and gives it a new place
 
     @property
     def next_wake(self) -> float | None:
         return min((heap[0][0] for heap in (self._snoozed, self._alarms) if heap), default=None)
 
     def clear(self, host: Host) -> None:
-        for work in (host.urgent, host.requests, host.buffer, host.retries):
+        for work in (host.urgent, host.requests, host.buffer, host.retries, host.blocks):
             work.clear()
-        host.blocks = _NO_BLOCKS
         self.opening.discard(host)
         host.uncommitted.clear()
         host.in_flight.clear()
         host.has_more = False
         self.update(host)
 
-    def forget_idle(self) -> None:
-        if len(self.by_name) - len(self.working) > _MAX_IDLE_HOSTS:
-            for host in list(self.by_name.values()):
-                is_used = any(
-                    (host.has_new_work, host.uncommitted, host.blocks, host.visitors, host.in_flight)
-                )
-                if not (is_used or host.pace.active) and host.pace.ready_at < monotonic():
-                    del self.by_name[host.name]
+    def close_unused(self) -> None:
+        if len(self.by_name) < self._close_at:
+            return
+        for host in [host for host in self.by_name.values() if host.can_close and host not in self.opening]:
+            del self.by_name[host.name]
+            self.working.discard(host)
+            host.place = 0
+            if host.has_new_work:
+                self._queue_closed(ClosedHost(host.name, host.number, host.score))
+        self._close_at = max(_MOST_OPEN, len(self.by_name) * 3 // 2)
+        domains = {host.domain for host in self.by_name.values() if host.pace.base_delay}
+        self._servers = {key: server for key, server in self._servers.items() if key[0] in domains}
+        self._located &= domains
+        for heap in self._ready.values():  # places that are no longer valid would keep their hosts alive
+            heap[:] = sorted(place for place in heap if place[2] == place[3].place)
 
-
-def _domain(host: Host) -> str:
-    return registered_domain(split_origin(f"http://{host.name}")[0])
+    def _queue_closed(self, host: ClosedHost) -> None:
+        self.changes += 1
+        self._closed[host.name], host.place = host, self.changes
+        heapq.heappush(
+            self._ready[self._scope.is_own_host(host.name)], (-host.best, host.number, host.place, host)
+        )

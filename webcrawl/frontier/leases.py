@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 from time import monotonic
 
-from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.hosts import HostQueues
 from webcrawl.plan import Plan
 from webcrawl.store.entries import FIRST, Entry
 from webcrawl.store.leases import Leases, Survey
@@ -78,8 +79,8 @@ class HostLeases:
         self._take(survey, max(quota - len(mine), 0))
         self._give_away(sorted(mine, key=self._cost_of_leaving)[: max(len(mine) - quota, 0)])
         for name in survey.waiting:
-            if name in self.held and not ((host := self._hosts[name]).has_new_work or host.uncommitted):
-                self._hosts.wake(host, FIRST)  # only a look in the store tells how good its URLs are
+            if name in self.held and self._hosts.is_idle(name):
+                self._hosts.wake(name, FIRST)  # only a look in the store tells how good its URLs are
 
     def _take(self, survey: Survey, room: int) -> None:
         """A host that has only mail needs a holder too, to deliver it."""

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from webcrawl.extract.reading import Role
 from webcrawl.frontier.fetch import Fault, Fetch, Purpose
-from webcrawl.frontier.hosts import Host, HostQueues
+from webcrawl.frontier.host import Host
+from webcrawl.frontier.hosts import HostQueues
 from webcrawl.items import Page
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
@@ -24,6 +25,7 @@ _SUSPICIOUS = 8  # the weight of like answers in a row that calls for the canary
 _MOST_HELD = 512  # after each false alarm it takes eight times the weight, up to this
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _MAX_USUAL = 20_000
+_MOST_CLOSED = 1000  # hosts whose health is remembered; the store has a canary for each
 _PROBE_GAP = 2.0
 
 
@@ -85,7 +87,8 @@ class OutageDetector:
         self._notes = notes
         self._timeout = timeout
         self._discard = discard
-        self._watched: dict[str, _Health] = {}
+        self._start_pages: dict[str, _Canary] = {}  # of the hosts that are watched
+        self._healths: dict[str, _Health] = {}  # of those that are open
         self._unsettled: set[_Health] = set()
         self._usual: set[tuple[str, str]] = set()  # path and gist of pages that were not suspected
 
@@ -97,12 +100,16 @@ class OutageDetector:
         return any(health.is_down for health in self._unsettled)
 
     def watch(self, start_page: str, gist: str) -> None:
-        if (name := host_of(start_page)) not in self._watched:
-            self._watched[name] = _Health(name, start_page, gist)
+        self._start_pages.setdefault(host_of(start_page), _Canary(start_page, gist))
+
+    def _health(self, name: str) -> _Health | None:
+        if name not in self._healths and name in self._start_pages:
+            self._healths[name] = _Health(name, *self._start_pages[name])
+        return self._healths.get(name)
 
     def watch_again(self, host: Host) -> None:
         """If an earlier process of this run noted a canary for it."""
-        if host.name not in self._watched and (noted := self._noted_canary(host.name)):
+        if host.name not in self._start_pages and (noted := self._noted_canary(host.name)):
             self.watch(noted.url, noted.gist)
 
     def _noted_canary(self, name: str) -> _Canary | None:
@@ -112,18 +119,18 @@ class OutageDetector:
         return _Canary(url, gist)
 
     def watches(self, name: str) -> bool:
-        return name in self._watched
+        return name in self._start_pages
 
     def failed(self, host: Host, fetch: Fetch) -> None:
         """A page counts at its first failure, though it has tries left."""
-        if (health := self._watched.get(host.name)) and fetch.failures <= fetch.entry.failures + 1:
+        if (health := self._health(host.name)) and fetch.failures <= fetch.entry.failures + 1:
             self._count(health, _FAILURE, 2)
 
     def judge(
         self, host: Host, fetch: Fetch, page: Page, accept: Callable[[], None], is_news: bool = False
     ) -> None:
         """Calls `accept` now, or later, or has the page fetched again. `is_news`: it links to a new path."""
-        health = self._watched.get(host.name)
+        health = self._health(host.name)
         if health is None or fetch.known:
             return accept()
         signature = _signature(fetch, page)
@@ -188,8 +195,8 @@ class OutageDetector:
 
     def probed(self, host: Host, probe: Fetch, page: Page) -> bool:
         """Returns False when the host has been down for too long."""
-        health = self._watched[host.name]
-        if probe is not health.probe:
+        health = self._health(host.name)
+        if health is None or probe is not health.probe:
             return True
         signature, is_robots = _signature(probe, page), probe.url.endswith("/robots.txt")
         alike = [held.fetch.url for held in health.held if held.signature == health.signature != _FAILURE]
@@ -242,6 +249,9 @@ class OutageDetector:
 
     def review(self, *, has_room: bool) -> None:
         """Decide for the hosts from which no further answer is to be expected soon."""
+        if len(self._healths) > len(self._hosts.by_name) + _MOST_CLOSED:
+            is_open = self._hosts.by_name.__contains__
+            self._healths = {n: h for n, h in self._healths.items() if is_open(n) or h in self._unsettled}
         for health in [health for health in self._unsettled if not health.probe]:
             host, faults = self._hosts[health.name], {held.fetch.fault for held in health.held}
             has_work = host.requests or (has_room and host.has_new_work and not host.is_passed_over)
@@ -269,6 +279,6 @@ class OutageDetector:
             self._believe(health, [h for h in health.held if h.signature in sure and not health.is_down])
 
     def forget(self, host: Host) -> None:
-        if health := self._watched.get(host.name):
+        if health := self._healths.get(host.name):
             self._unsettled.discard(health)
-            self._watched[host.name] = replace(health, held=[], weight=0, probe=None, is_down=False)
+            self._healths[host.name] = replace(health, held=[], weight=0, probe=None, is_down=False)

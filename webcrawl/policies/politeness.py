@@ -66,6 +66,11 @@ class Pace:
         return self._backoff > 0
 
     @property
+    def is_slowed(self) -> bool:
+        """Whether it has been busy lately."""
+        return self._gap > 0
+
+    @property
     def is_exhausted(self) -> bool:
         return self._backoff >= MAX_BACKOFF / 2
 

@@ -169,10 +169,11 @@ class Queue:
         """Each of these URLs that has answered, with the gist of its page."""
         for start in range(0, len(urls), _CHUNK):
             rows = self._db.query(
-                f"SELECT u.url, p.facts {_FROM} JOIN versions p ON p.id = v.version WHERE v.run = ? AND u.url IN LIST",
+                "SELECT u.url, (SELECT p.facts FROM visits v JOIN versions p ON p.id = v.version"
+                " WHERE v.run = ? AND v.url = u.id) FROM urls u WHERE u.url IN LIST",
                 *(self._run, urls[start : start + _CHUNK]),
             )
-            yield from ((url, unpack(url, facts).gist) for url, facts in rows)
+            yield from ((url, unpack(url, facts).gist) for url, facts in rows if facts)
 
     def suspects(self) -> list[Row]:
         """URL, trap rule and likeness of what was fetched under suspicion, in the order of fetching."""

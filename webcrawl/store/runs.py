@@ -51,7 +51,7 @@ class Runs:
             now,
         )
         self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0)", *row)
-        return _run((*row, 0.0))
+        return Run(row[0], "unfinished", "", options, now, now, 0.0, Tally())
 
     def set_options(self, run: int, options: dict[str, Any]) -> None:
         self._db.change(

@@ -38,19 +38,20 @@ class SQLite(Database):
             self._connect("mode=rw")
             # In WAL mode NORMAL survives a kill, and a power cut costs only the last commits.
             self.query("PRAGMA synchronous = NORMAL")
-            self.query("PRAGMA wal_autocheckpoint = 4000")
+            self.query("PRAGMA wal_autocheckpoint = 2000")
         elif self.format() < schema.FORMAT:  # a reader changes nothing, so it migrates a temporary copy
             self._connection.backup(copy := sqlite3.connect("", isolation_level=None))
             self.close()
             self._connection = copy
         schema.migrate(self)
-        self.query("PRAGMA cache_size = -24000")
+        self.query("PRAGMA cache_size = -8000")
 
     def _create(self) -> None:
         """Built aside and renamed, so that a kill leaves no half-made store to be refused as damaged."""
         final, self._path = self._path, self._path.with_suffix(".new")
         self._path.unlink(missing_ok=True)
         self._connect("mode=rwc")
+        self.query("PRAGMA page_size = 8192")  # rows of a kilobyte or two would leave a quarter of 4096 empty
         self.query("PRAGMA journal_mode = MEMORY")
         with self.writing():
             for statement in schema.statements(

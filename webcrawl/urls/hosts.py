@@ -1,5 +1,6 @@
 """The parts of a serialised URL that say where it is served."""
 
+import sys
 from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import TYPE_CHECKING
@@ -31,14 +32,15 @@ def host_of(url: str) -> str:
 @lru_cache(maxsize=4096)
 def _host_of_origin(origin: str) -> str:
     name, port = split_origin(origin)
-    if is_this_machine(name):
-        return (f"{name}:{port}" if port else name)[-300:]
-    return name.removeprefix("www.").removesuffix(".")[
-        -300:
-    ]  # no real name is longer, and an index has limits
+    if not is_this_machine(name):
+        name, port = name.removeprefix("www.").removesuffix("."), ""
+    # No real name is longer, and an index has limits. Many tables hold the name, so they share one object.
+    return sys.intern((f"{name}:{port}" if port else name)[-300:])
 
 
 def literal_address(name: str) -> IPv4Address | IPv6Address | None:
+    if not (name[-1:].isdigit() or ":" in name):  # spares two exceptions for each ordinary name
+        return None
     try:
         return ip_address(name.strip("[]"))
     except ValueError:
@@ -74,6 +76,8 @@ def registered_domain(name: str) -> str:
         return name
     if is_this_machine(name):
         return "localhost"
+    if name.count(".") < 2:  # whichever it is, a suffix or a domain; the list takes 0.1 s and 15 MB to load
+        return name.removesuffix(".")
     parts = suffix_list()(name)
     if not parts.suffix:  # the list's default rule: an unknown last label is a suffix
         return ".".join(name.split(".")[-2:])

@@ -20,7 +20,7 @@ _CODECS = {
     "x-mac-cyrillic": "mac-cyrillic",
     "x-user-defined": "ascii",
 }
-_MAX_SHARED = 12 << 20  # bytes, roughly
+_MAX_SHARED = 8 << 20  # bytes, roughly
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
 _PLAIN_PATH = re.compile(r"((?:\.\./)*)\w[\w.-]*(?:/\w[\w.-]*)*/?", re.ASCII)
 _HIDDEN_MAIL = "/cdn-cgi/l/email-protection"  # a mailto: link, which a CDN's script restores

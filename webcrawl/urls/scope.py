@@ -1,6 +1,7 @@
 """Which URLs belong to the site."""
 
 import re
+import sys
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
@@ -10,6 +11,7 @@ from webcrawl.urls.hosts import host_of, origin_of, registered_domain, split_ori
 ScopeName = Literal["path", "host", "domain", "any"]
 
 _FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
+_WHOLE_SITE = frozenset({"/"})  # one object, as there may be many thousands of sites
 
 
 class Scope:
@@ -17,7 +19,7 @@ class Scope:
 
     def __init__(self, name: ScopeName, start_urls: Iterable[str], start_pages: Iterable[str] = ()) -> None:
         self._name = name
-        self._folders: dict[tuple[str, str], set[str]] = {}
+        self._folders: dict[tuple[str, str], frozenset[str]] = {}
         self._site = lru_cache(maxsize=4096)(self._site_of)
         self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
         self.covers = lru_cache(maxsize=4096)(self._covers)
@@ -42,11 +44,12 @@ class Scope:
         self.start_hosts.add(host_of(root))
         origin, folder = origin_of(root), folder if self._name == "path" else "/"
         self._whole = self._whole or (origin + folder,)
-        self._domains.add(self._site(origin)[0])
-        known = self._folders.setdefault(self._site(origin), set())
+        if self._name == "domain":
+            self._domains.add(self._site(origin)[0])
+        known = self._folders.get(self._site(origin), frozenset())
         if self._name == "any" or _lies_in(folder, known):
             return False
-        known.add(folder)
+        self._folders[self._site(origin)] = _WHOLE_SITE if folder == "/" else known | {folder}
         self.covers.cache_clear()
         return True
 
@@ -64,10 +67,12 @@ class Scope:
 
     def _site_of(self, origin: str) -> tuple[str, str]:
         name, port = split_origin(origin)
-        return registered_domain(name) if self._name == "domain" else name.removeprefix("www."), port
+        return sys.intern(
+            registered_domain(name) if self._name == "domain" else name.removeprefix("www.")
+        ), port
 
 
-def _lies_in(path: str, folders: set[str]) -> bool:
+def _lies_in(path: str, folders: frozenset[str]) -> bool:
     return "/" in folders or any(path[: slash.end()] in folders for slash in re.finditer("/", path[:2000]))
 
 
