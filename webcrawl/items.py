@@ -94,7 +94,7 @@ def distinct(links: list[Link]) -> list[Link]:
 class Page:
     """What one URL answered, with its links."""
 
-    url: str = ""
+    url: str
     outcome: Outcome = "ok"
     status: int | None = None
     detail: str = ""

@@ -93,7 +93,7 @@ class Comparison(Account):
     def __init__(self, old: Graph, new: Graph, changes: list[Change]) -> None:
         judged = {change.url for change in changes if change.change in ("page_added", "page_removed")}
         urls = {node.url for graph in (old, new) for node in graph.pages if node.outcome in _LIVE}
-        reasons = Counter(_why_not_compared(url, old, new) for url in sorted(urls - judged))
+        reasons = Counter(_why_not_compared(url, old, new) for url in sorted(urls) if url not in judged)
         self._compared = reasons.pop("", 0) + len(judged)
         self.left_out = [(count, text) for text, count in reasons.most_common()]
         self.headline = f"{counted(self._compared, 'page')} compared; {reasons.total():,} not compared"

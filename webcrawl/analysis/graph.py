@@ -1,9 +1,10 @@
 """One run in memory: its URLs, the edges between them, and the shortest click path to each."""
 
-from collections import Counter, defaultdict
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import chain, filterfalse
+from itertools import chain
 from operator import attrgetter
 
 from webcrawl.analysis.nodes import Node, read_nodes
@@ -12,25 +13,47 @@ from webcrawl.store.database import Database
 from webcrawl.store.entries import LISTED
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
+from webcrawl.store.versions import Target, plain_targets
 from webcrawl.urls.scope import Scope
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
+_FOLLOWING = ("ROBOTSTXT_OBEY", "follow_nofollow", "actions")  # the options that decide what is a click
 
 
 class Graph:
-    def __init__(self, db: Database, run: Run, *, fetched_only: bool = False) -> None:
-        """`fetched_only` leaves out the URLs with no answer, which may be most of a large crawl."""
+    def __init__(
+        self, db: Database, run: Run, *, fetched_only: bool = False, like: "Graph | None" = None
+    ) -> None:
+        """`fetched_only` leaves out the URLs with no answer, which may be most of a large crawl.
+
+        `like` is a run that this one is compared with. What they have in common is read and held once.
+        """
         self.run = run
         start_urls = run.options["start_urls"]
         self.covers = covers = Scope(run.options["scope"], start_urls, Runs(db).start_pages(run.id)()).covers
         options = run.options
         self._obeys_nofollow = options.get("ROBOTSTXT_OBEY", True) and not options.get("follow_nofollow")
-        self.nodes = read_nodes(RunReader(db, run.id), covers, fetched_only=fetched_only)
-        self.by_url = {node.url: node for node in self.nodes}
+        self.nodes = read_nodes(
+            RunReader(db, run.id), covers, like.by_url if like else {}, fetched_only=fetched_only
+        )
+        self.numbers = len(self.nodes) + (len(like.nodes) if like else 0)  # no node's is as high
+        self.by_url: dict[str, Node] = {node.url: node for node in self.nodes}
         self.starts = [self.by_url[url] for url in dict.fromkeys(start_urls) if url in self.by_url]
+        self.unshareable: set[Node] = set()  # their edges depend on more than their version
+        is_alike = like and all(like.run.options.get(name) == options.get(name) for name in _FOLLOWING)
+        twins, unshareable = (like.by_url, like.unshareable) if like and is_alike else ({}, set())
+        number_of = {node.url: node.number for node in self.nodes}.get
         for node in self.nodes:  # in the spool's order
-            if node.version is not None:
-                self._connect(node)
+            twin = twins.get(node.url)
+            if (
+                twin
+                and twin.version == node.version
+                and twin not in unshareable
+                and twin.is_sitemap == node.is_sitemap
+            ):
+                node.target_numbers, node.clicks = twin.target_numbers, twin.clicks
+            elif node.version is not None:
+                self._connect(node, number_of)
         self.nodes.sort(key=attrgetter("url"))
         for node in self.starts:
             node.depth = 0
@@ -40,41 +63,60 @@ class Graph:
         roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
         for node in roots:
             node.depth = 0
-        _spread(self.starts + roots, lambda node: node.targets[: node.clicks])
+        unmet = {node.number: node for node in self.nodes}
+
+        def followed(node: Node) -> list[Node]:
+            return [unmet.pop(number) for number in node.target_numbers[: node.clicks] if number in unmet]
+
+        _spread(self.starts + roots, followed)
         # What no followed link leads to gets its depth from the other edges.
         others = self._all_but_alternates if run.options.get("alternates") else attrgetter("targets")
-        _spread((node for node in self.nodes if node.depth is not None), others)
+        if any(node.depth is None for node in self.nodes):
+            _spread((node for node in self.nodes if node.depth is not None), others)
 
     @cached_property
     def pages(self) -> list[Node]:
         return [node for node in self.nodes if node.is_page]
 
-    @cached_property
-    def inlinks(self) -> Counter[Node]:
-        return Counter(chain.from_iterable(node.targets for node in self.nodes))
+    def inlinks(self, node: Node) -> int:
+        return self._inlinks[node.number]
 
-    def _connect(self, node: Node) -> None:
-        links = node.links
+    @cached_property
+    def _inlinks(self) -> list[int]:
+        counts = [0] * self.numbers
+        for number in chain.from_iterable(node.target_numbers for node in self.nodes):
+            counts[number] += 1
+        return counts
+
+    def _connect(self, node: Node, number_of: Callable[[str], int | None]) -> None:
+        find = self.by_url.get
+        others: list[Link] = []
+        followed: Sequence[Target | Link] | None = plain_targets(node.packed_links)
+        if followed is None:
+            clicks: list[Link] = []
+            followed = clicks
+            for link in node.links:
+                is_plain = link.kind == "link" and not (link.nofollow or link.acts or link.rule is None)
+                (clicks if is_plain or self._is_followed(link) else others).append(link)
+        redirects = [link.url for link in others if link.kind == "redirect"]
         if node.location == node.url:
             node.forward = node
-        followed = links
-        if [1 for link in links if link.kind != "link" or link.nofollow or link.acts or link.rule is None]:
-            followed = list(filter(self._is_followed, links))
-            redirects = [link.url for link in links if link.kind == "redirect"]
-            if redirects and not node.forward:
-                node.forward = self.by_url.get(node.location if node.location in redirects else redirects[0])
+        elif redirects:
+            node.forward = find(node.location if node.location in redirects else redirects[0])
+        numbers = [number for link in followed if (number := number_of(link.url)) is not None]
+        clicks_found = len(numbers)
+        numbers += [number for link in others if (number := number_of(link.url)) is not None]
+        if node.location or redirects or len(numbers) < len(followed) + len(others):
+            self.unshareable.add(node)
         if not node.is_sitemap:
-            node.targets = self._found(followed)
-            node.clicks = 0 if node.nofollow and self._obeys_nofollow else len(node.targets)
-            if len(followed) < len(links):
-                node.targets += self._found(filterfalse(self._is_followed, links))
-
-    def _found(self, links: Iterable[Link]) -> tuple[Node, ...]:
-        return tuple(filter(None, map(self.by_url.get, map(attrgetter("url"), links))))
+            node.target_numbers = array("I", numbers)
+            node.clicks = 0 if node.nofollow and self._obeys_nofollow else clicks_found
 
     def _all_but_alternates(self, node: Node) -> Sequence[Node]:
         """A canonical or hreflang link is no way for a visitor."""
-        if len(node.targets) == node.clicks or all(target.depth is not None for target in node.targets):
+        if len(node.target_numbers) == node.clicks or all(
+            target.depth is not None for target in node.targets
+        ):
             return node.targets
         return [t for link in node.edges if link.kind != "alternate" and (t := self.by_url.get(link.url))]
 

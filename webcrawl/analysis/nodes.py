@@ -1,9 +1,10 @@
 """A run's URLs. A node holds what most questions need, and unpacks the rest when it is asked for."""
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from array import array
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -15,6 +16,8 @@ from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.versions import expanded, unpack, unpack_links
 
 _ALL_UNPACKED = 25_000  # nodes; the pages of a larger run are unpacked anew on each use
+_NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
+_NO_TARGETS = array("I")
 
 
 class _Brief(msgspec.Struct, gc=False):
@@ -30,14 +33,15 @@ class _Brief(msgspec.Struct, gc=False):
     canonical: str = ""
     forwards_to: str = ""
     size: int | None = None
+    content_size: int = 0
+    text_hash: str = ""
     malformed: msgspec.Raw = msgspec.Raw()
 
 
 _decode_brief = msgspec.msgpack.Decoder(_Brief).decode
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Node:
+class Node(msgspec.Struct, eq=False):
     """A URL that the run met. The fields that a Page has too are the page's."""
 
     url: str
@@ -50,6 +54,8 @@ class Node:
     canonical: str
     forwards_to: str
     has_malformed: bool
+    is_short: bool  # as an error page is
+    text_key: int  # from the start of `text_hash`; 0 if it has none
     has_facts: bool  # not if an older reader read it, or none
     is_sitemap: bool
     is_page: bool  # part of the site, and requested as such: not an asset, a sitemap or an off-site check
@@ -59,22 +65,35 @@ class Node:
     checked: int | None
     verdict: str | None
     _packed: "_Packed"
-    _index: int
-    targets: tuple["Node", ...] = ()  # the other end of each of its edges
+    _row: int  # in the order of the store
+    number: int  # equal in two graphs that are compared
+    target_numbers: "array[int]" = _NO_TARGETS  # the other end of each of its edges
     clicks: int = 0  # how many of those, from the first, are clicks that the crawl would make
     forward: "Node | None" = None  # where it redirects, or did until it had a cookie
     depth: int | None = None
     parent: "Node | None" = None
 
+    def __repr__(self) -> str:
+        return f"<Node {self.url}>"
+
+    @property
+    def targets(self) -> list["Node"]:
+        nodes = self._packed.nodes
+        return [node for number in self.target_numbers if (node := nodes[number]) is not None]
+
     @property
     def page(self) -> Page:
         """Without its links and text."""
-        return self._packed.page(self._index, self.url, self.outcome)
+        return self._packed.page(self, self._row)
+
+    @property
+    def packed_links(self) -> bytes:
+        return self._packed.spool[2 * self._row + 1]
 
     @property
     def links(self) -> list[Link]:
         """Unpacked anew on each use, so that a large graph's link texts are never all in memory."""
-        return unpack_links(self._packed.spool[self._index + 1])
+        return unpack_links(self.packed_links)
 
     @property
     def edges(self) -> list[Link]:
@@ -105,35 +124,37 @@ class _Packed:
         self.spool = Spool()
         self.milliseconds: list[int | None] = []
         self.unfetched: dict[int, str] = {}  # the detail of those that have no facts
-        self.page: Callable[[int, str, Outcome], Page] = self.unpack
+        self.nodes: list[Node | None] = []  # by number
+        self.page: Callable[[Node, int], Page] = self.unpack
 
-    def unpack(self, index: int, url: str, outcome: Outcome) -> Page:
-        page = (
-            Page(url, detail=self.unfetched[index])
-            if index in self.unfetched
-            else unpack(url, self.spool[index])
-        )
-        milliseconds = self.milliseconds[index // 2]
-        page.outcome, page.seconds = outcome, None if milliseconds is None else milliseconds / 1000
+    def unpack(self, node: Node, row: int) -> Page:
+        detail, milliseconds = self.unfetched.get(row), self.milliseconds[row]
+        page = unpack(node.url, self.spool[2 * row]) if detail is None else Page(node.url, detail=detail)
+        page.outcome, page.seconds = node.outcome, None if milliseconds is None else milliseconds / 1000
         return page
 
 
-def read_nodes(reader: RunReader, covers: Callable[[str], bool], *, fetched_only: bool) -> list[Node]:
+def read_nodes(
+    reader: RunReader, covers: Callable[[str], bool], like: Mapping[str, Node], *, fetched_only: bool
+) -> list[Node]:
+    """`like` are the nodes of a run that this one is compared with. The two share their URLs and numbers."""
     packed, route_of = _Packed(), cache(Route)
+    new_numbers = count(len(like))
     shared = dict[Any, Any]().setdefault  # one object for equal values
 
     def node(visit: Visit) -> Node:
         brief = _decode_brief(expanded(visit.facts)) if visit.facts else _Brief()
-        # Two runs that are compared share their URLs.
-        url, route, internal = sys.intern(visit.url), route_of(visit.via, visit.depth), covers(visit.url)
+        twin, route = like.get(visit.url), route_of(visit.via, visit.depth)
+        url, internal = twin.url if twin else visit.url, covers(visit.url)
         has_html = visit.outcome == "ok" and (brief.content_type in HTML_TYPES or brief.is_xhtml)
         # A page stays a page, though a sitemap's URL redirects to it.
         is_sitemap = brief.reading == "sitemap" or (route == SITEMAP and not has_html)
-        index = packed.spool.append(visit.facts or b"")
+        row = len(packed.milliseconds)
+        packed.spool.append(visit.facts or b"")
         packed.spool.append(visit.links or b"")
         packed.milliseconds.append(visit.milliseconds)
         if not visit.facts:
-            packed.unfetched[index] = sys.intern(visit.detail)
+            packed.unfetched[row] = sys.intern(visit.detail)
         return Node(
             url=url,
             outcome=shared(visit.outcome, visit.outcome),
@@ -142,9 +163,11 @@ def read_nodes(reader: RunReader, covers: Callable[[str], bool], *, fetched_only
             location=brief.location,
             nofollow=brief.nofollow,
             noindex=brief.noindex,
-            canonical=sys.intern(brief.canonical),
+            canonical=url if brief.canonical == url else brief.canonical,
             forwards_to=brief.forwards_to,
             has_malformed=bool(brief.malformed),
+            is_short=brief.content_size <= _NOTICE_SIZE,
+            text_key=int(brief.text_hash[:15] or "0", 16),
             has_facts=brief.size is not None,
             is_sitemap=is_sitemap,
             is_page=internal and visit.version is not None and route < CHECK and not is_sitemap,
@@ -154,9 +177,13 @@ def read_nodes(reader: RunReader, covers: Callable[[str], bool], *, fetched_only
             checked=shared(visit.checked, visit.checked),
             verdict=shared(visit.verdict, visit.verdict),
             _packed=packed,
-            _index=index,
+            _row=row,
+            number=twin.number if twin else next(new_numbers) if like else row,
         )
 
     nodes = list(map(node, reader.visits(fetched_only=fetched_only)))
+    packed.nodes = [None] * (len(like) + len(nodes))
+    for one in nodes:
+        packed.nodes[one.number] = one
     packed.page = lru_cache(None if len(nodes) <= _ALL_UNPACKED else 8)(packed.unpack)
     return nodes

@@ -22,7 +22,7 @@ PAGE_FACTS = (
     "noindex",
 )
 PAGE_TEXTS = ("text", "markdown", "language", "author", "published")
-_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
 class Edge(msgspec.Struct, gc=False, rename={"source": "from"}):
@@ -73,4 +73,4 @@ def link_line(source: str, target: str) -> str:
 
 def spreadsheet_safe(value: object) -> object:
     """A leading apostrophe makes a spreadsheet show as text what it would run as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS) else value
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS) else value

@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile, gettempdir
 
 from webcrawl.errors import OutputError
 
-_IN_MEMORY = 32 << 20  # bytes
+_IN_MEMORY = 8 << 20  # bytes
 
 
 class Spool:
@@ -17,13 +17,12 @@ class Spool:
         self._ends = array("Q", [0])
         weakref.finalize(self, self._file.close)
 
-    def append(self, data: bytes) -> int:
-        """Returns its index. Append all before reading any."""
+    def append(self, data: bytes) -> None:
+        """Append all before reading any."""
         try:
             self._ends.append(self._ends[-1] + self._file.write(data))
         except OSError as error:
             raise OutputError(f"a temporary file in {gettempdir()}", error) from None
-        return len(self._ends) - 2
 
     def __getitem__(self, index: int) -> bytes:
         return self._file.read(self._ends[index + 1] - self._file.seek(self._ends[index]))

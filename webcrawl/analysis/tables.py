@@ -1,16 +1,18 @@
 """Writes typed rows as JSON lines, CSV, Parquet or a workbook."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import chain, islice
+from itertools import islice
 
 import msgspec
 
 from webcrawl.analysis.output import Output
-from webcrawl.analysis.rows import spreadsheet_safe
+from webcrawl.analysis.rows import FORMULA_SIGNS, spreadsheet_safe
 
 TABLE_FORMATS = ("jsonl", "csv")
+_MAY_HOLD_FORMULA = re.compile(rf',"?\s*[{re.escape("".join(FORMULA_SIGNS))}]')
 
 
 def write_table(output: Output, row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> None:
@@ -39,7 +41,7 @@ def write_table(output: Output, row_type: type[msgspec.Struct], rows: Iterable[m
 def write_lines(output: Output, lines: Iterable[str]) -> None:
     remaining = iter(lines)
     with output.open_text() as write:
-        while batch := list(islice(remaining, 2000)):
+        while batch := list(islice(remaining, 200)):
             write("\n".join([*batch, ""]).encode())
 
 
@@ -50,8 +52,16 @@ def _batches(rows: Iterable[msgspec.Struct]) -> Iterator[list[msgspec.Struct]]:
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text, table = StringIO(), list(rows)
-    # Most cells repeat and few look like a formula, so the distinct ones are tried first.
-    is_safe = all(spreadsheet_safe(cell) is cell for cell in set(chain.from_iterable(table)))
-    csv.writer(text).writerows(table if is_safe else (map(spreadsheet_safe, row) for row in table))
-    return text.getvalue().encode()
+    table = list(rows)
+    text = _joined(table)
+    # Few cells look like a formula, and one search of the whole text is quicker than a test of each.
+    return (
+        _joined(map(spreadsheet_safe, row) for row in table)
+        if _MAY_HOLD_FORMULA.search("," + text.replace("\n", ","))
+        else text
+    ).encode()
+
+
+def _joined(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := StringIO()).writerows(rows)
+    return text.getvalue()

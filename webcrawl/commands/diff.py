@@ -60,7 +60,8 @@ class Command(ReadsCrawl, ScrapyCommand):
                 " To compare staging with production, crawl production's URL with -a source=STAGING_URL."
             )
         else:
-            before, after = Graph(crawl.db, old), Graph(crawl.db, new)
+            before = Graph(crawl.db, old)
+            after = Graph(crawl.db, new, like=before)
             changes = find_changes(before, after, with_noise=opts.all)
             comparison = Comparison(before, after, changes)
             caveats += comparison.caveats

@@ -1,6 +1,7 @@
 """scrapy export WHAT FILE"""
 
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,7 +68,6 @@ class Command(ReadsCrawl, ScrapyCommand):
             self._export_graph(what, name, opts)
 
     def _export_graph(self, what: str, name: str, opts: Namespace) -> None:
-        from webcrawl.analysis.exports import graph, links, pages, sitemap, tree
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
 
@@ -76,16 +76,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         # The pages of a run that got nowhere say why.
         run = crawl.run(opts.run) if what == "pages" else crawl.run_with_pages(opts.run)
         site = Graph(crawl.db, run, fetched_only=what in ("links", "tree", "sitemap"))
-        if what == "links":
-            links.export_links(site, output, resolve_redirects=bool(opts.resolve_redirects))
-        elif what == "pages":
-            pages.export_pages(site, output)
-        elif what == "graph":
-            graph.export_graph(site, output)
-        elif what == "tree":
-            tree.export_tree(site, output)
-        else:
-            sitemap.export_sitemap(site, output)
+        export = getattr(import_module(f"webcrawl.analysis.exports.{what}"), f"export_{what}")
+        export(site, output, **({"resolve_redirects": True} if opts.resolve_redirects else {}))
         _tell_if_unfinished(run)
 
     def _export_items(self, name: str, opts: Namespace) -> None:

@@ -32,4 +32,4 @@ class Command(ReadsCrawl, ScrapyCommand):
         run = crawl.run_with_pages(opts.run)
         earlier = crawl.finished_before(run)
         before = Graph(crawl.db, earlier) if earlier and share_a_start(earlier, run) else None
-        output.write(render(gather(Graph(crawl.db, run), before, selection)))
+        output.write(render(gather(Graph(crawl.db, run, like=before), before, selection)))

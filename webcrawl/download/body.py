@@ -22,7 +22,6 @@ from webcrawl.download.client import TimedResponse
 from webcrawl.download.codings import decode
 from webcrawl.download.failures import LastingError, LocalError
 from webcrawl.download.requests import fetch_of, is_robots
-from webcrawl.download.signals import TransferSignals
 from webcrawl.extract import sitemaps
 from webcrawl.extract.document import sniffed_type
 from webcrawl.extract.pdf import PDF_TYPE
@@ -71,7 +70,7 @@ class Body:
 
 class BodyReader:
     def __init__(self, crawler: Crawler, plan: Plan) -> None:
-        self._signals = TransferSignals(crawler)
+        self._crawler = crawler
         self._max_size = plan.limits.body_size or _NO_LIMIT
         self._keeps_all = plan.overrides.has_callbacks
         self._is_cached = plan.is_cached
@@ -177,7 +176,10 @@ class BodyReader:
         return whole if is_read else (self._max_size if self._is_cached or may_be_read else _UNWANTED, False)
 
     def _tell(self, signal: object, request: Request, **details: object) -> StopDownload | None:
-        for _, result in self._signals.send(signal, request=request, **details):
+        crawler = self._crawler
+        for _, result in crawler.signals.send_catch_log(
+            signal, request=request, spider=crawler.spider, **details
+        ):
             if isinstance(result, Failure) and isinstance(result.value, StopDownload):
                 return result.value
         return None

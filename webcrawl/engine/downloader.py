@@ -15,7 +15,6 @@ from twisted.internet.defer import Deferred, fail
 from twisted.python.failure import Failure
 
 from webcrawl.download.requests import AbandonedError, FrontierRequest, ResourceRequest
-from webcrawl.download.signals import TransferSignals
 from webcrawl.extract.headers import header, retry_after
 from webcrawl.frontier import Exchange
 from webcrawl.run.crawl import Crawl
@@ -35,7 +34,6 @@ class PacedDownloader(Downloader):
         ours = (mw for mw in self.middleware.middlewares if type(mw).__module__ not in _PASSED_BY)
         self._our_middleware = DownloaderMiddlewareManager(*ours, crawler=crawler)
         self._fetches = Crawl.of(crawler).outputs.fetches
-        self._signals = TransferSignals(crawler)
         self._statuses: Counter[int] = Counter()
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         self._is_abandoned = False
@@ -77,17 +75,20 @@ class PacedDownloader(Downloader):
         """`download` stands in for the handlers."""
         if request not in self._turns and not isinstance(request, ResourceRequest):
             self._turns[request] = await self._frontier.wait_for_turn(request.url)
-        self._signals.send(signals.request_reached_downloader, request=request)
+        spider = self.crawler.spider
+        self.signals.send_catch_log(signals.request_reached_downloader, request=request, spider=spider)
         response = None
         try:
             response = await (download or self.handlers.download_request_async)(request)
-            self._signals.send(signals.response_downloaded, request=request, response=response)
+            self.signals.send_catch_log(
+                signals.response_downloaded, request=request, response=response, spider=spider
+            )
             return response
         finally:
             if turn := self._turns.pop(request, None):
                 self._frontier.release(turn, _exchange(request, response, turn.sent) if response else None)
             self._statuses[response.status if response else 0] += isinstance(request, FrontierRequest)
-            self._signals.send(signals.request_left_downloader, request=request)
+            self.signals.send_catch_log(signals.request_left_downloader, request=request, spider=spider)
 
     def close(self) -> None:
         """Our requests are counted here, as Scrapy's DownloaderStats would cost 5% of a crawl."""

@@ -9,7 +9,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.http import Headers
 
 from webcrawl.download.requests import FrontierRequest, fetch_of, own_meta
-from webcrawl.engine import private
+from webcrawl.engine import lean, private
 from webcrawl.engine.downloader import PacedDownloader
 from webcrawl.engine.own_requests import OwnRequests
 from webcrawl.errors import Status
@@ -50,6 +50,7 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._loop.call_later(_TICK, self._tick)
+        lean.install(self.crawler)
 
     def close(self, reason: str) -> None:
         self._is_closed = True

@@ -41,7 +41,7 @@ class RunReader:
             "SELECT v.url, u.url, v.outcome, v.detail, v.milliseconds, v.via, v.depth, v.version, v.checked,"
             " v.verdict, p.facts, p.links FROM visits v JOIN urls u ON u.id = v.url"
             f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
-            f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 2000",
+            f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 1000",
             self._run,
             after,
         ):

@@ -26,7 +26,6 @@ _GET = "SELECT facts, links, content FROM versions WHERE id = ?"
 _compressor = zstd.ZstdCompressor(level=1)
 _encode = msgspec.msgpack.Encoder().encode
 _decode_links = msgspec.msgpack.Decoder(list[Link]).decode
-_decode_page = msgspec.msgpack.Decoder(Page).decode
 _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
@@ -35,6 +34,17 @@ _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases
 _FACTS = tuple(f.name for f in fields(Page) if f.name not in ("links", *_OF_THE_VISIT, *_CONTENT))
 _get_facts = attrgetter(*_FACTS)
 _BLANK = _get_facts(Page(""))
+
+
+class Target(msgspec.Struct, array_like=True, gc=False):
+    """The start of a packed Link."""
+
+    url: str
+
+
+_decode_targets = msgspec.msgpack.Decoder(list[Target]).decode
+# How an ordinary link's fields from `kind` to `acts` are packed. No text has these bytes: they are not UTF-8.
+_ORDINARY = b"".join(map(_encode, msgspec.structs.astuple(Link(""))[2:10]))
 
 
 class Version(msgspec.Struct, gc=False):
@@ -63,7 +73,13 @@ def _compressed(packed: bytes) -> bytes:
 
 
 def expanded(stored: bytes) -> bytes:
-    return zstd.decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
+    return zstd.ZstdDecompressor().decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
+
+
+def plain_targets(links: bytes) -> list[Target] | None:
+    """Where they lead, if all are ordinary links that are followed. It takes a third of the time of `unpack_links`."""
+    targets = _decode_targets(packed := expanded(links))
+    return targets if packed.count(_ORDINARY) == len(targets) else None
 
 
 def unpack_links(links: bytes | None) -> list[Link]:
@@ -71,11 +87,8 @@ def unpack_links(links: bytes | None) -> list[Link]:
 
 
 def unpack(url: str, facts: bytes, links: bytes | None = None, content: bytes | None = None) -> Page:
-    page = _decode_page(expanded(facts))
-    page.url, page.links = url, unpack_links(links)
-    for name, value in _decode_fields(expanded(content)).items() if content else ():
-        setattr(page, name, value)
-    return page
+    texts = _decode_fields(expanded(content)) if content else {}
+    return Page(url, links=unpack_links(links), **_decode_fields(expanded(facts)), **texts)
 
 
 class Versions:

@@ -59,8 +59,9 @@ class Site:
     def links_to(self, targets: Mapping[Node, object]) -> Iterator[tuple[Node, Link, Node]]:
         """Source, link and target. A redirect is no source: its faults are those of the links to it."""
         by_url = {node.url: node for node in targets}
+        numbers = {node.number for node in targets}
         for node in self.sources if targets else ():
-            if node.is_sitemap or not targets.keys().isdisjoint(node.targets):
+            if node.is_sitemap or not numbers.isdisjoint(node.target_numbers):
                 links = (link for link in node.links if link.url in by_url and link.kind != "redirect")
                 yield from ((node, link, by_url[link.url]) for link in links)
 
@@ -126,13 +127,3 @@ class TargetCheck(Check):
         for source, link, target in site.links_to(faults):
             if self.counts(link, target):
                 yield problem(target, source.url, link.text)
-
-
-def repeats(pairs: Iterable[tuple[Node, str]]) -> Iterator[tuple[Node, Node]]:
-    """Each node whose value an earlier one has, with the first that has it. Empty values are no repeats."""
-    first: dict[str, Node] = {}
-    return (
-        (node, earlier)
-        for node, value in pairs
-        if value and (earlier := first.setdefault(value, node)) is not node
-    )

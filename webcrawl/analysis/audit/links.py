@@ -24,7 +24,6 @@ _NOT_FOUND = re.compile(
     re.IGNORECASE,
 )
 _TITLE_PARTS = re.compile(r" [-–—·»] |[|:]")
-_NOTICE_SIZE = 1500  # bytes of text; a longer page is about that error
 _LEADS_HOME = re.compile(r"/(?:home|index|(?:log|sign)[-_]?(?:in|out)|lang(?:uage)?|locale)\b", re.IGNORECASE)
 
 
@@ -45,9 +44,9 @@ def why_broken(node: Node) -> str | None:
 
 
 def says_not_found(node: Node) -> bool:
-    if not (node.has_html and node.has_facts) or (page := node.page).content_size > _NOTICE_SIZE:
+    if not (node.has_html and node.has_facts and node.is_short):
         return False
-    parts = [*_TITLE_PARTS.split(page.title), page.h1]
+    parts = [*_TITLE_PARTS.split(node.page.title), node.page.h1]
     return any(len(part) < 100 and _NOT_FOUND.fullmatch(part.strip()) for part in parts)
 
 

@@ -1,8 +1,10 @@
 """The checks of what a page holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
+from operator import attrgetter
 
-from webcrawl.analysis.audit.check import Check, PageCheck, Problem, Site, repeats
+from webcrawl.analysis.audit.check import Check, PageCheck, Problem, Site
 from webcrawl.analysis.audit.links import says_not_found
 from webcrawl.analysis.indexing import is_stub, names_another
 from webcrawl.analysis.nodes import Node
@@ -12,9 +14,13 @@ LARGE = 1_000_000  # bytes
 SLOW = 2.0  # seconds
 
 
-def _rivals(nodes: list[Node]) -> Iterator[Node]:
-    """Those that compete for a place in an index. Error pages are alike by design."""
-    return (node for node in nodes if not (names_another(node) or says_not_found(node)))
+def _repeats(nodes: list[Node], fact: Callable[[Node], object]) -> Iterator[tuple[Node, Node]]:
+    """Each page whose fact an earlier one has, with the first that has it. Error pages are alike by design."""
+    first: dict[object, Node] = {}
+    for node in filterfalse(names_another, nodes):
+        value = fact(node)
+        if value and not says_not_found(node) and (earlier := first.setdefault(value, node)) is not node:
+            yield node, earlier
 
 
 class Duplicate(Check):
@@ -22,7 +28,7 @@ class Duplicate(Check):
     remedy = "Keep one address for the text, and redirect the others to it."
 
     def find(self, site: Site) -> Iterator[Problem]:
-        for node, first in repeats((node, node.page.text_hash) for node in _rivals(site.originals)):
+        for node, first in _repeats(site.originals, attrgetter("text_key")):
             yield self.at(node, f"the same visible text as {first.url}", first.url)
 
 
@@ -40,9 +46,7 @@ class DuplicateTitle(Check):
     fact = "title"
 
     def find(self, site: Site) -> Iterator[Problem]:
-        for node, first in repeats(
-            (node, getattr(node.page, self.fact)) for node in _rivals(site.html_pages)
-        ):
+        for node, first in _repeats(site.html_pages, attrgetter(f"page.{self.fact}")):
             yield self.at(
                 node, f"the same {self.fact} as {first.url}", first.url, getattr(node.page, self.fact)
             )

@@ -32,7 +32,7 @@ class Noise:
 
     def _is_known(self, url: str) -> bool:
         """To both runs, or to one by more than the redirect: a depth limit may have hidden it from the other."""
-        inlinks = [graph.inlinks[graph.by_url[url]] for graph in self._graphs if url in graph.by_url]
+        inlinks = [graph.inlinks(graph.by_url[url]) for graph in self._graphs if url in graph.by_url]
         return len(inlinks) == len(self._graphs) or sum(inlinks) > 1
 
     def _is_hidden(self, node: Node) -> bool:

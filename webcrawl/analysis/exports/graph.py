@@ -1,7 +1,9 @@
 """The whole graph, for networkx, Gephi and Graphviz."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from html import escape
+from operator import attrgetter
 
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.nodes import Node
@@ -9,6 +11,7 @@ from webcrawl.analysis.output import Output
 from webcrawl.analysis.pagerank import PageRanks
 from webcrawl.analysis.tables import write_lines
 from webcrawl.extract.text import without_controls
+from webcrawl.items import Link
 
 _Attributes = dict[str, str | float | None]
 
@@ -31,17 +34,16 @@ def export_graph(graph: Graph, output: Output) -> None:
 def _nodes(graph: Graph) -> Iterator[tuple[Node, _Attributes]]:
     ranks = PageRanks.of(graph).plain()
     for node in graph.nodes:
-        if not node.is_sitemap or graph.inlinks[node]:
+        if not node.is_sitemap or graph.inlinks(node):
             page = node.page
             values = (page.title, page.outcome, page.status, node.depth, node.internal, ranks.get(node))
             yield node, dict(zip(_NODE_TYPES, values, strict=True))
 
 
-def _edges(graph: Graph) -> Iterator[tuple[str, str, _Attributes]]:
+def _edges(graph: Graph) -> Iterator[tuple[str, list[Link]]]:
     for node in graph.nodes:
-        for link in sorted(node.edges, key=lambda link: link.url):
-            if link.url in graph.by_url:
-                yield node.url, link.url, {"kind": link.kind, "text": link.text, "nofollow": link.nofollow}
+        if links := [link for link in node.edges if link.url in graph.by_url]:
+            yield node.url, sorted(links, key=attrgetter("url"))
 
 
 def _texts(attributes: _Attributes) -> Iterator[tuple[str, str]]:
@@ -49,6 +51,11 @@ def _texts(attributes: _Attributes) -> Iterator[tuple[str, str]]:
     for name, value in attributes.items():
         if value is not None:
             yield name, without_controls(value) if isinstance(value, str) else str(value).lower()
+
+
+def _for_edges(written: Callable[[_Attributes], str]) -> Callable[..., str]:
+    """Most links have the words of an earlier one."""
+    return lru_cache(20_000)(lambda *values: written(dict(zip(_EDGE_TYPES, values, strict=True))))
 
 
 def _graphml(graph: Graph) -> Iterator[str]:
@@ -63,8 +70,12 @@ def _graphml(graph: Graph) -> Iterator[str]:
     yield '<graph edgedefault="directed">'
     for node, attributes in _nodes(graph):
         yield f'<node id="{escape(node.url)}">{data(attributes)}</node>'
-    for source, target, attributes in _edges(graph):
-        yield f'<edge source="{escape(source)}" target="{escape(target)}">{data(attributes)}</edge>'
+    edge_data = _for_edges(data)
+    for source, links in _edges(graph):
+        start = f'<edge source="{escape(source)}" target="'
+        yield "\n".join(
+            [f'{start}{escape(e.url)}">{edge_data(e.kind, e.text, e.nofollow)}</edge>' for e in links]
+        )
     yield "</graph>\n</graphml>"
 
 
@@ -77,8 +88,12 @@ def _dot(graph: Graph) -> Iterator[str]:
         # Graphviz decodes HTML entities in a label.
         label = (node.page.title or node.url)[:80].replace("&", "&amp;")
         yield f"  {_quoted(node.url)} [{listed({'label': label} | attributes)}];"
-    for source, target, attributes in _edges(graph):
-        yield f"  {_quoted(source)} -> {_quoted(target)} [{listed(attributes)}];"
+    edge_data = _for_edges(listed)
+    for source, links in _edges(graph):
+        start = f"  {_quoted(source)} -> "
+        yield "\n".join(
+            [f"{start}{_quoted(e.url)} [{edge_data(e.kind, e.text, e.nofollow)}];" for e in links]
+        )
     yield "}"
 
 

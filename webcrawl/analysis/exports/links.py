@@ -16,7 +16,7 @@ class LinkRow(Edge, gc=False):
     position: str | None  # None if an older reader read that page, or it is a redirect
 
 
-def export_links(graph: Graph, output: Output, *, resolve_redirects: bool) -> None:
+def export_links(graph: Graph, output: Output, *, resolve_redirects: bool = False) -> None:
     rows = link_rows(graph, resolve_redirects=resolve_redirects)
     if output.format == "txt":
         write_lines(output, (row.link for row in rows))

@@ -99,7 +99,7 @@ def gather(graph: Graph, earlier: Graph | None, selection: Selection | None = No
     nodes = [node for node in graph.nodes if not node.is_sitemap]
     place = {node.url: index for index, node in enumerate(nodes)}
     left_out: list[str] = []
-    has_links = sum(len(node.targets) for node in nodes) <= MOST_LINKS
+    has_links = sum(len(node.target_numbers) for node in nodes) <= MOST_LINKS
     if not has_links:
         left_out.append("the lists of each page's links (`export links` has them)")
     if not (has_facts := len(nodes) <= MOST_WITH_FACTS):
@@ -168,7 +168,7 @@ def _urls(graph: Graph, place: dict[str, int], labels: Pairs | None, facts: Pair
 
     def describe(node: Node) -> Url:
         page, parent = node.page, page_parent(node)
-        needs_links = labels is not None or node.clicks < len(node.targets)
+        needs_links = labels is not None or node.clicks < len(node.target_numbers)
         links = [link for link in node.edges if link.url in place] if needs_links else None
         url = Url(
             url=node.url,
@@ -181,8 +181,8 @@ def _urls(graph: Graph, place: dict[str, int], labels: Pairs | None, facts: Pair
             is_page=node.is_page,
             is_broken=node.final is None or is_broken(node),
             rank=round(ranks[node], 2) if node in ranks else None,
-            inlinks=graph.inlinks[node],
-            outlinks=len(node.targets if links is None else links),
+            inlinks=graph.inlinks(node),
+            outlinks=len(node.target_numbers if links is None else links),
             assets=sum(link.kind == "asset" for link in links or ()),
         )
         if labels is not None and links:
