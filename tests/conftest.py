@@ -57,3 +57,8 @@ def cluster():
         pytest.skip("install Debian's postgresql")
     with postgres() as cluster:
         yield cluster
+
+
+def pytest_collection_modifyitems(items):
+    """The long tests go first, or one worker would still be at them when the others are done."""
+    items.sort(key=lambda item: not item.get_closest_marker("long"))

@@ -44,10 +44,6 @@ class Members:
         return page(text="Welcome back") if hit.target == "/welcome" else self.routes.get(hit.target)
 
 
-def written(cli):
-    return b"".join(path.read_bytes() for path in cli.folder.parent.rglob("*") if path.is_file())
-
-
 def test_secrets_reach_only_their_origin_and_no_file(cli, serve):
     other = serve(lambda hit: page())
     links = ("/out", other.url + "direct", "/logout", "/post/1/delete")
@@ -75,7 +71,7 @@ def test_secrets_reach_only_their_origin_and_no_file(cli, serve):
     secrets = ["session-cookie", "header-token", "setting-token", basic]
     assert all(secret in str(site.log[-1].headers) for secret in secrets)
     assert sorted(other.targets) == ["/direct", "/redirected"]
-    leaks = written(cli) + "".join(str(hit.headers) for hit in other.log).encode()
+    leaks = cli.written() + "".join(str(hit.headers) for hit in other.log).encode()
     for secret in (*secrets, PASSWORD, quote_plus(PASSWORD), "url-password"):
         assert secret.encode() not in leaks
     pages = cli.pages(site)

@@ -473,3 +473,20 @@ def test_a_route_that_answers_again_is_fixed_and_links_to_its_own_panel(browser,
     with opened(browser, written(cli)) as tab:
         tab.locator("#changes").get_by_role("link", name="/app#/about").click()
         assert tab.url.endswith("page=/app%23/about")
+
+
+def test_a_large_run_keeps_its_counts_and_says_what_is_left_out(browser, edited, tmp_path, monkeypatch):
+    crawl = open_crawl(str(edited.cli.crawl_folder), None)
+    graph = Graph(crawl.db, crawl.runs[1])
+    crawl.db.close()
+    seen = []
+    for name in ("whole", "brief"):
+        (path := tmp_path / f"{name}.html").write_text(render(data.gather(graph, None)), encoding="utf-8")
+        with opened(browser, path) as tab:
+            counts = [tab.inner_text(part) for part in ("#totals", "#kinds", "#branching", "#table-urls")]
+            seen.append((counts, tab.inner_text("#alerts"), tab.locator("#links-out").count()))
+        for limit in ("MOST_LINKS", "MOST_WITH_FACTS", "MOST_ROWS"):
+            monkeypatch.setattr(data, limit, 2)
+    (counts, alerts, lists), (brief_counts, brief_alerts, brief_lists) = seen
+    assert (counts, alerts, lists, brief_lists) == (brief_counts, "", 1, 0)
+    assert all(words in brief_alerts for words in ("export links", "export pages", "missing_description"))

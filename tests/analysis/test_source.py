@@ -79,8 +79,7 @@ def test_staging_gets_the_login_and_opens_no_other_private_address(cli, serve):
         (f"Basic {b64encode(b'ann:sesame').decode()}", "open")
     }
     assert network.connections == {("127.0.0.1", staging.port)}
-    stored = b"".join(path.read_bytes() for path in cli.crawl_folder.iterdir())
-    assert b"sesame" not in stored + done.stderr.encode()
+    assert b"sesame" not in cli.written() + done.stderr.encode()
 
 
 def test_a_login_for_https_is_not_sent_to_staging_in_the_clear(cli):

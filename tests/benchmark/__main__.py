@@ -1,6 +1,6 @@
 """python -m tests.benchmark [PART [FLAGS]]: prints Markdown tables. With no part, it runs them all.
 
-It needs Linux, the `test` and `benchmark` extras, and Debian's nginx-light, wget2, chromium, postgresql,
+It needs Linux, the `test` and `benchmark` extras, and Debian's nginx-light, wget2, chromium, npm, postgresql,
 postgresql-doc-15, python3.11-doc and openjdk-17-doc.
 """
 

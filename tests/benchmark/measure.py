@@ -12,6 +12,8 @@ from statistics import median
 
 from tests.support.cli import ROOT, crawl_args
 
+ON_ONE_CORE = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
+
 
 class BenchmarkError(Exception):
     """A figure would not mean what its table says."""

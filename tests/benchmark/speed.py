@@ -1,14 +1,21 @@
 """The manuals through nginx, beside other crawlers."""
 
+import compileall
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
-from tests.benchmark.measure import BenchmarkError, count_lines, crawl, measure, medians, scratch
+from tests.benchmark.measure import ON_ONE_CORE, BenchmarkError, count_lines, crawl, measure, medians, scratch
 from tests.benchmark.tables import print_table, progress
+from tests.support.cli import ROOT
 from tests.support.manuals import MANUALS, serve_manual
+
+FIRST_RELEASE = "280c616"
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,37 @@ def wget2(url):
     return ["wget2", "--quiet", "--max-threads=16", *recursion, *no_state, url]
 
 
+@cache
+def installed(*packages):
+    """A folder with these npm packages, for as long as the benchmark runs."""
+    folder = TemporaryDirectory(prefix="webcrawl-npm-")
+    subprocess.run(["npm", "install", "--silent", "--ignore-scripts", *packages], cwd=folder.name, check=True)
+    return folder
+
+
+def spider_rs(url):
+    folder = installed("@spider-rs/spider-rs@0.0.157", "@spider-rs/spider-rs-linux-x64-gnu@0.0.157")
+    return ["node", Path(__file__).with_name("peers") / "spider_rs.js", folder.name, url, "edges.jsonl"]
+
+
+@cache
+def checked_out(commit):
+    folder = TemporaryDirectory(prefix="webcrawl-release-")
+    archive = subprocess.check_output(["git", "archive", commit, "webcrawl"], cwd=ROOT)
+    subprocess.run(["tar", "x"], input=archive, cwd=folder.name, check=True)
+    compileall.compile_dir(folder.name, quiet=2)
+    return folder
+
+
+def first_release(url):
+    return ["env", f"PYTHONPATH={checked_out(FIRST_RELEASE).name}", *crawl(url)]
+
+
 OURS = Crawler("webcrawl", crawl)
 PEERS = {
+    "one-core": Crawler("webcrawl on one core", lambda url: [*ON_ONE_CORE, *crawl(url)]),
+    "release": Crawler("webcrawl 0.1.0", first_release),
+    "spider-rs": Crawler("spider-rs", spider_rs),
     "stock": Crawler("Stock CrawlSpider", stock),
     "crawlee": Crawler(
         "Crawlee ParselCrawler", lambda url: [sys.executable, script("parsel_crawler"), url, "edges.jsonl"]
@@ -59,6 +95,7 @@ class Record:
     usages: list = field(default_factory=list)
     requests: int = 0
     edges: int | None = None
+    pages: set = field(default_factory=set)
 
 
 def add_flags(parser):
@@ -79,7 +116,7 @@ def run(flags):
             records, pages = race(crawlers, server, flags)
         ours = medians(records[OURS].usages)
         print_table(
-            f"{MANUALS[name].title} manual: the same {len(pages):,} pages for each",
+            f"{MANUALS[name].title} manual, {len(pages):,} pages",
             [
                 "Crawler",
                 "CPU s",
@@ -88,11 +125,13 @@ def run(flags):
                 "× ours",
                 "Peak MB",
                 "× ours",
+                "Pages missed",
+                "Other pages",
                 "Requests",
                 "Edges",
                 "Runs",
             ],
-            [row(crawler, record, ours) for crawler, record in records.items()],
+            [row(crawler, record, ours, pages) for crawler, record in records.items()],
         )
 
 
@@ -113,13 +152,12 @@ def race(crawlers, server, flags):
             record.usages.append(usage)
             record.requests = len(server.log)
             progress(f"{crawler.title}: {usage.cpu:.2f} s of CPU")
-            pages = pages_in(server.log)
-            expected = expected or pages
-            if pages != expected or not pages:
-                raise BenchmarkError(
-                    f"{crawler.title} fetched {len(pages)} pages and webcrawl {len(expected)}; "
-                    f"they differ in {sorted(pages ^ expected)[:5]}"
-                )
+            record.pages = pages_in(server.log)
+            expected = expected or record.pages
+            if differing := sorted(record.pages ^ expected):
+                progress(f"It differs from webcrawl in {len(differing)} pages, such as {differing[:3]}")
+            if not record.pages or (crawler is OURS and differing):
+                raise BenchmarkError(f"{crawler.title} fetched {len(record.pages)} of {len(expected)} pages")
     return records, expected
 
 
@@ -131,13 +169,14 @@ def pages_in(log):
     }
 
 
-def row(crawler, record, ours):
+def row(crawler, record, ours, pages):
     usage = medians(record.usages)
     return [
         crawler.title,
         *(f"{usage.cpu:.2f}", f"{usage.cpu / ours.cpu:.2f}"),
         *(f"{usage.wall:.2f}", f"{usage.wall / ours.wall:.2f}"),
         *(f"{usage.memory:.0f}", f"{usage.memory / ours.memory:.2f}"),
+        *(len(pages - record.pages), len(record.pages - pages)),
         f"{record.requests:,}",
         "" if record.edges is None else f"{record.edges:,}",
         len(record.usages),

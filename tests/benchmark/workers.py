@@ -66,9 +66,9 @@ def on_postgres(site, work, count, distance):
     """The rate counts from the first request to the last answer."""
     progress(f"Crawling with {count}, {distance * 1000:.0f} ms from the database")
     with postgres(durable=True) as cluster:
-        with at_a_distance(cluster.port, distance) if distance else nullcontext(cluster.port) as port:
+        with at_a_distance(cluster.port, distance) if distance else nullcontext(cluster) as near:
             usages = crawl_together(
-                site, work, count, cluster.url().replace(f":{cluster.port}/", f":{port}/")
+                site, work, count, cluster.url().replace(f":{cluster.port}/", f":{near.port}/")
             )
         # The time of the server and all its processes is added to ours when it ends.
         before = children_cpu()

@@ -22,6 +22,7 @@ def sorted_lines(path):
     return sorted(path.read_text().splitlines(keepends=True))
 
 
+@pytest.mark.long
 def test_20_kills_at_random_moments_change_nothing_in_the_result(cli, other_cli, serve):
     chance = random.Random(20)
     graph = RandomGraph(seed=20, size=1200, links=5, slowest=0.02)
@@ -39,7 +40,7 @@ def test_20_kills_at_random_moments_change_nothing_in_the_result(cli, other_cli,
     (cli.folder / "appended.jsonl").write_text(EARLIER)
     for kill in range(20):
         gate.reopen(chance.randint(0, 80))
-        process = cli.start(*command)
+        process = cli.start(*command, cold=kill % 5 == 0)
         if kill % 5:
             gate.wait(process)
             time.sleep(chance.choice([0, chance.uniform(0, 0.02), chance.uniform(0, 0.6)]))

@@ -70,5 +70,5 @@ def test_credentials_go_only_to_their_host_and_reach_no_log_feed_or_store(cli, s
     assert [hit.headers["Authorization"] for hit in pages] == [f"Basic {token}"] * 3
     assert sorted(other.targets) == ["/", "/landed"]
     written = [done.stdout, done.stderr, *(str(hit.headers) for hit in other.log)]
-    written += [f"{path} {path.read_bytes()}" for path in cli.folder.rglob("*") if path.is_file()]
+    written.append(str(cli.written()))
     assert [text[:200] for text in written if password in text or token in text] == []

@@ -89,6 +89,7 @@ def catalogue(hit):
     return page(text="In stock.")
 
 
+@pytest.mark.long
 def test_long_real_sites_are_never_cut(cli, serve):
     sites = [serve(without_robots(routes)) for routes in (listing, diary, catalogue)]
     Crawled(cli, None, start=[site.url for site in sites], DEPTH_LIMIT=0, timeout=400)

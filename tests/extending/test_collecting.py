@@ -101,6 +101,8 @@ def s3(monkeypatch):
     )
     client.create_bucket(Bucket="pages")
     yield client, {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "b"}
+    for one in client.list_objects_v2(Bucket="pages").get("Contents", []):  # they outlive the server
+        client.delete_object(Bucket="pages", Key=one["Key"])
     server.stop()
 
 

@@ -87,6 +87,7 @@ def expected():
 
 
 @pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.long
 def test_20_kills_leave_each_item_once(cli, serve, request, workers):
     def command(worker):
         return [

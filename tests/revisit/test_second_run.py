@@ -25,7 +25,9 @@ def test_an_unchanged_manual_costs_only_304s_and_little_space(cli):
         statuses = Counter(hit.status for hit in nginx.log if hit.target != "/robots.txt")
     assert statuses == {304: cli.summary["pages"]}
     assert sorted(map(str, cli.rows("first.jsonl"))) == sorted(map(str, cli.rows("second.jsonl")))
-    assert (cli.crawl_folder / "crawl.sqlite").stat().st_size < size * 1.1
+    assert (cli.crawl_folder / "crawl.sqlite").stat().st_size - size < 150 * sum(
+        cli.summary["outcomes"].values()
+    )
     cli("diff")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.cli import Cli, crawl_args, wait_until
 from tests.support.crawled import assert_plain_failure
+from tests.support.distance import at_a_distance
 from tests.support.gate import Gate, flat_site
 from tests.support.site import page, plain, redirect
 
@@ -42,6 +43,7 @@ def assert_pace_kept(site):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.long
 def test_three_workers_lose_one_and_give_the_graph_of_one_process(cli, other_cli, serve, cluster, blow):
     site = serve(answer := web(30, 14))
     url, store = f"http://h0.localhost:{site.port}/", cluster.new_database()
@@ -117,3 +119,17 @@ def test_a_wrong_password_is_one_line_that_does_not_show_it(cli, cluster):
     )
     assert_plain_failure(done, "password authentication failed")
     assert "not-this-one" not in done.stderr
+
+
+def test_a_hosts_round_trips_are_shared_with_other_hosts(cli, serve, cluster):
+    site = serve(
+        lambda hit: page("/a", "/b") if hit.target == "/" else page() if hit.target in ("/a", "/b") else None
+    )
+    (cli.folder / "starts.txt").write_text(
+        "".join(f"http://h{n}.localhost:{site.port}/\n" for n in range(300))
+    )
+    with at_a_distance(cluster.port, 0.02) as relay:
+        store = cluster.new_database().replace(f":{cluster.port}/", f":{relay.port}/")
+        cli.crawl(None, start_file="starts.txt", store=store)
+        assert len(site.targets) == 900
+        assert relay.round_trips.value < 600

@@ -2,10 +2,15 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
+
+from tests.support.warm import WarmProcess
+from webcrawl.store.versions import expanded
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -21,19 +26,25 @@ class Cli:
             "SCRAPY_SETTINGS_MODULE": "webcrawl.settings",
             "PYTHONWARNINGS": "error:::webcrawl",
         }
+        self._usual = _read_at_start(self.env)
         self._processes = []
 
-    def start(self, *args, env=None, **popen):
-        """For a process that the test stops or watches. Its output goes to files, so it never blocks."""
+    def start(self, *args, env=None, cold=False, **popen):
+        """For a process that the test stops or watches. Its output goes to files, so it never blocks.
+
+        A `cold` one is a new interpreter. So is one with streams, limits or PYTHON variables of its own.
+        """
         number = len(self._processes)
         paths = [self.folder.parent / f"{self.folder.name}-{number}.{name}" for name in ("out", "err")]
         with paths[0].open("wb") as out, paths[1].open("wb") as err:
-            process = subprocess.Popen(
-                [sys.executable, "-m", "scrapy", *map(str, args)],
-                cwd=self.folder,
-                env=self.env | (env or {}),
-                **{"stdout": out, "stderr": err, "stdin": subprocess.DEVNULL} | popen,
-            )
+            args, env = list(map(str, args)), self.env | (env or {})
+            if cold or popen or _read_at_start(env) != self._usual:
+                streams = {"stdout": out, "stderr": err, "stdin": subprocess.DEVNULL}
+                process = subprocess.Popen(
+                    [sys.executable, "-m", "scrapy", *args], cwd=self.folder, env=env, **streams | popen
+                )
+            else:
+                process = WarmProcess(args, self.folder, env, paths)
         process.paths = paths
         self._processes.append(process)
         return process
@@ -81,10 +92,26 @@ class Cli:
     def summary(self):
         return json.loads((self.crawl_folder / "summary.json").read_text())
 
+    def written(self):
+        """The names and bytes of all that its commands wrote, with the store's pages uncompressed."""
+        files = [path for path in self.folder.parent.rglob("*") if path.is_file()]
+        parts = [bytes(path) + path.read_bytes() for path in files]
+        for path in (path for path in files if path.name == "crawl.sqlite"):
+            with closing(sqlite3.connect(path)) as store:
+                rows = store.execute("SELECT facts, links, content FROM versions").fetchall()
+            parts += [expanded(part) for row in rows for part in row if part]
+        return b"".join(parts)
+
     def stop_all(self):
         for process in self._processes:
             process.kill()
             process.wait()
+
+
+def _read_at_start(env):
+    return {
+        name: value for name, value in env.items() if name.startswith(("PYTHON", "SSL_", "LC_", "LANG", "TZ"))
+    }
 
 
 def crawl_args(url, *args, **options):

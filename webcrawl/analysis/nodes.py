@@ -16,7 +16,7 @@ from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.versions import expanded, unpack, unpack_links
 
 _ALL_UNPACKED = 25_000  # nodes; the pages of a larger run are unpacked anew on each use
-_NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
+NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
 _NO_TARGETS = array("I")
 
 
@@ -166,7 +166,7 @@ def read_nodes(
             canonical=url if brief.canonical == url else brief.canonical,
             forwards_to=brief.forwards_to,
             has_malformed=bool(brief.malformed),
-            is_short=brief.content_size <= _NOTICE_SIZE,
+            is_short=brief.content_size <= NOTICE_SIZE,
             text_key=int(brief.text_hash[:15] or "0", 16),
             has_facts=brief.size is not None,
             is_sitemap=is_sitemap,

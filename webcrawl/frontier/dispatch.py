@@ -58,7 +58,7 @@ class Dispatcher:
                 if hosts.is_pressing(host):
                     continue
                 break  # all that follow have only new URLs too
-            if (host.urgent or host.requests or host.buffer or is_due) and not hosts.has_server_turn(host):
+            if not hosts.has_server_turn(host):
                 continue
             if is_due and not (has_room and host.has_new_work and len(host.retries) < _MAX_RETRIES_WAITING):
                 host.requests.append(host.retries.pop(0))

@@ -232,22 +232,24 @@ class HostQueues:
     def close_unused(self) -> None:
         if len(self.by_name) < self._close_at:
             return
+        # A parked host stays parked, or it would be opened again only to find that its server has no turn.
+        parked = {p[3]: s.parked for s in set(self._servers.values()) for p in s.parked if p[2] == p[3].place}
         for host in [host for host in self.by_name.values() if host.can_close and host not in self.opening]:
             del self.by_name[host.name]
             self.working.discard(host)
             host.place = 0
             if host.has_new_work:
-                self._queue_closed(ClosedHost(host.name, host.number, host.score))
+                self._queue_closed(ClosedHost(host.name, host.number, host.score), parked.get(host))
         self._close_at = max(_MOST_OPEN, len(self.by_name) * 3 // 2)
         domains = {host.domain for host in self.by_name.values() if host.pace.base_delay}
-        self._servers = {key: server for key, server in self._servers.items() if key[0] in domains}
-        self._located &= domains
-        for heap in self._ready.values():  # places that are no longer valid would keep their hosts alive
+        self._servers = {key: s for key, s in self._servers.items() if key[0] in domains or s.parked}
+        self._located &= {domain for domain, _ in self._servers}
+        # Places that are no longer valid would keep their hosts alive.
+        for heap in (*self._ready.values(), *(server.parked for server in self._servers.values())):
             heap[:] = sorted(place for place in heap if place[2] == place[3].place)
 
-    def _queue_closed(self, host: ClosedHost) -> None:
+    def _queue_closed(self, host: ClosedHost, heap: list[Place] | None = None) -> None:
         self.changes += 1
         self._closed[host.name], host.place = host, self.changes
-        heapq.heappush(
-            self._ready[self._scope.is_own_host(host.name)], (-host.best, host.number, host.place, host)
-        )
+        heap = self._ready[self._scope.is_own_host(host.name)] if heap is None else heap
+        heapq.heappush(heap, (-host.best, host.number, host.place, host))

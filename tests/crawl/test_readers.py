@@ -1,0 +1,70 @@
+"""Reading pages in other processes changes no result."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import crawl_args, wait_until
+from tests.support.gate import Gate
+from tests.support.site import page
+
+pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
+
+EAGER = """
+from webcrawl.extract import pool
+pool._WINDOW = pool._HOLDS_BACK = pool._WORTH_A_PROCESS = 0
+class Extension: pass
+"""
+OPTIONS = {"corpus": "yes", "fragments": "yes", "assets": "yes", "fields": "first=p::text", "max_time": "0"}
+ROUTES = {"/": page(*(f"/p{n}?q={n}" for n in range(60)))} | {
+    f"/p{n}?q={n}": page("/#top", f"/p{n // 2}?q={n // 2}#part", text=f"Grüße aus Seite {n * 7919}. " * 200)
+    for n in range(60)
+}
+
+
+def eager(cli, site):
+    (cli.folder / "eager.py").write_text(EAGER)
+    return crawl_args(site.url, EXTENSIONS='{"eager.Extension": 0}', **OPTIONS)
+
+
+def readers(process):
+    return list(map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()))
+
+
+def results(cli):
+    varying = {"checked": 0, "seconds": 0, "fetched_at": 0}
+    return [[row | varying for row in cli.export(what)] for what in ("pages", "links", "corpus")]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("victim", ["nobody", "a reader", "the crawl"])
+def test_the_results_are_those_of_one_process_whoever_is_killed(cli, other_cli, serve, victim):
+    site = serve(gate := Gate(ROUTES))
+    other_cli.crawl(site.url, **OPTIONS)
+    gate.reopen(30)
+    gate.wait(process := cli.start(*eager(cli, site)))
+    wait_until(lambda: readers(process))
+    pids = readers(process)
+    if victim != "nobody":
+        os.kill(pids[0] if victim == "a reader" else process.pid, signal.SIGKILL)
+    if victim == "the crawl":
+        process.wait()
+        process = cli.start(*eager(cli, site))
+    gate.reopen()
+    assert "Traceback" not in cli.finish(process).stderr
+    wait_until(lambda: not any(map(is_running, pids)))
+    assert results(cli) == results(other_cli)
+
+
+def test_a_small_crawl_starts_no_process(cli, serve):
+    site = serve(gate := Gate(ROUTES, 50))
+    gate.wait(process := cli.start(*crawl_args(site.url)))
+    assert readers(process) == []
