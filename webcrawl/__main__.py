@@ -1,18 +1,18 @@
 """The `webcrawl` command: `scrapy` with this project loaded, from any folder."""
 
-import gc
 import os
 import re
 import sys
 from difflib import get_close_matches
 
 from webcrawl import __version__
+from webcrawl.commands.collector import collect_rarely
 from webcrawl.commands.overview import COMMANDS, HELP
 from webcrawl.commands.signals import stop_on_signals
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 20, 20)  # or the collector walks the modules again and again as they load
+    collect_rarely()
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
     args = sys.argv[1:] or ["--help"]
     if args[0] in ("-h", "--help", "help"):

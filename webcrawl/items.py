@@ -1,7 +1,10 @@
 """The records that pass from the spider through the pipelines to the store."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, fields
+from itertools import compress
+from operator import attrgetter, ne
+from typing import Any, Literal
 
 import msgspec
 
@@ -112,9 +115,8 @@ class Page:
     is_sign_in: bool = False  # little more than a form with a password
     forwards_to: str = ""  # if it is only an instant refresh
     is_stale_variant: bool = False  # its query brought no new text and no new path
-    phrases: frozenset[str] = field(
-        default=frozenset(), repr=False
-    )  # its texts and pictures, if it has a query
+    # Its texts and pictures, if it has a query.
+    phrases: frozenset[str] = field(default=frozenset(), repr=False)
     fields: dict[str, str | None] = field(default_factory=dict)  # what the selectors of -a fields found
     text_hash: str = ""  # of the visible text
     text_sum: int | None = None  # of its bytes, mod 65521: an edit to a template moves it alike on every page
@@ -181,6 +183,19 @@ class Page:
     @property
     def targets(self) -> set[str]:
         return {link.url for link in self.links if link.kind not in ("asset", "alternate", "redirect")}
+
+
+def filled_fields(*, omit: Collection[str]) -> Callable[[Page], dict[str, Any]]:
+    """Makes a function that gives those fields of a page in which it differs from a blank one."""
+    names = [one.name for one in fields(Page) if one.name not in omit]
+    get = attrgetter(*names)
+    blanks = get(Page(""))
+
+    def filled(page: Page) -> dict[str, Any]:
+        values = get(page)
+        return dict(compress(zip(names, values, strict=True), map(ne, values, blanks)))
+
+    return filled
 
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})

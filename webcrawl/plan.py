@@ -87,6 +87,7 @@ class Plan:
             NO_LIMIT if options.max_depth is None else options.max_depth,
             2 * LAST if options.min_score is None else options.min_score,
         )
+        self.is_ranked = options.rank.lower() != "breadth"
         self.obeys_nofollow = self.limits.obey_robots and not options.follow_nofollow
         self.guesses_actions = self.secrets.are_present and not options.actions  # from words, too
         # Without a reason to keep them, each page is requested as by a first-time visitor.

@@ -93,6 +93,8 @@ def write_build(folder, *, origin=SITE, faulty=False):
         "/moved/": '<meta http-equiv="refresh" content="0; url=/">Redirecting',
         "/thanks/": page("/thanks/", head=noindex),
         "/404.html": "<h1>404 - Not found</h1>",
+        "/500/index.html": "<h1>Sorry</h1>",
+        "/google0123456789abcdef.html": "google-site-verification: google0123456789abcdef.html",
         "/assets/site.css": "@namespace url(/no-file); /* url(/no.png) */"
         ' a{background:url(../logo.png);content:"url(x)"}',
         "/logo.png": "PNG",

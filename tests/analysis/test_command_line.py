@@ -10,7 +10,7 @@ from tests.support.site import page
 from webcrawl import __version__
 from webcrawl.commands.config import read_config
 from webcrawl.errors import UsageError
-from webcrawl.options import DECLARED
+from webcrawl.options import DECLARED, read_options
 
 
 def webcrawl(cli, *args, status=0):
@@ -90,3 +90,16 @@ def test_a_list_of_old_urls_that_are_all_dead_gives_a_row_for_each(cli, serve):
     (cli.folder / "old.txt").write_text(f"{site.url}a\n{site.url}b\n")
     cli("audit", "--start-file", "old.txt", "--sitemap", "no", "-O", "audit.jsonl", status=1)
     assert [row["url"] for row in cli.rows("audit.jsonl")] == [f"{site.url}a", f"{site.url}b"]
+
+
+def test_a_list_of_patterns_may_be_empty_and_each_may_have_its_own_flags(tmp_path):
+    (path := tmp_path / "webcrawl.toml").write_text('allow = []\ndeny = ["(?i)tag", "Print"]')
+    options = read_options(read_config(str(path)).options)
+    assert options.allow is None
+    assert [bool(options.deny.search(url)) for url in ("/TAG", "/Print", "/print")] == [True, True, False]
+
+
+def test_a_proxys_password_is_refused_in_the_file(tmp_path):
+    (path := tmp_path / "webcrawl.toml").write_text('HTTPS_PROXY = "http://me:sesame@proxy.test"')
+    with pytest.raises(UsageError, match="holds a password"):
+        read_config(str(path))

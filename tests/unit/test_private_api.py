@@ -7,7 +7,6 @@ from aiohttp import BaseConnector, ClientSession, TCPConnector
 from aiohttp.http_writer import StreamWriter
 from scrapy.commands import crawl
 from scrapy.core.engine import ExecutionEngine, _Slot
-from scrapy.core.scraper import Scraper
 from scrapy.downloadermiddlewares import cookies
 from scrapy.extensions.feedexport import FeedExporter
 from scrapy.spiders import CrawlSpider
@@ -15,11 +14,6 @@ from scrapy.spiders import CrawlSpider
 USES = {
     ExecutionEngine: ["self._slot", "nextcall.schedule()", "_slot.closing"],
     _Slot: ["self.inprogress"],
-    Scraper: [
-        "self.handle_spider_output_async(",
-        "self._process_spidermw_output_async",
-        "self.concurrent_items",
-    ],
     crawl.Command: ["def run(self", "self.exitcode"],
     cookies: ["_split_domain("],
     FeedExporter: ["self._start_new_batch(", "self._close_slot(", "self._get_uri_params("],

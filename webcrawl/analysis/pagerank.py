@@ -64,8 +64,7 @@ class PageRanks:
         ranks, moved = np.ones(size) / max(size, 1), size
         while moved > _TOLERANCE:
             linked = self._passed_on(ranks * parts) * counts
-            linked += (
-                1 - linked.sum()
-            ) / size  # the jumps, and the rank of pages without links, go to all alike
+            # The random jumps, and the rank of pages without links, go to all pages alike.
+            linked += (1 - linked.sum()) / size
             ranks, moved = linked, np.abs(linked - ranks).sum()
         return {node: float(f"{rank:.8g}") for node, rank in zip(self._pages, ranks.tolist(), strict=True)}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scrapy.http import HtmlResponse
 
-from webcrawl.download.folder import is_nested
+from webcrawl.download.folder import INDEXES, is_nested
 from webcrawl.errors import UsageError
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
@@ -15,7 +15,6 @@ from webcrawl.options.files import read_bytes
 from webcrawl.store.sqlite import FILE_NAME
 from webcrawl.urls.hosts import origin_of
 
-_INDEXES = ("index.html", "index.htm")
 _SITEMAPS = ("sitemap.xml", "sitemap.xml.gz", "sitemap_index.xml", "sitemap-index.xml")
 
 
@@ -31,7 +30,7 @@ def site_address(folder: Path) -> str:
         headers = {"Content-Type": "text/html"}
         return HtmlResponse(unknown, body=read_bytes("the build's", path), headers=headers) if path else None
 
-    if not (index := first(_INDEXES)):
+    if not (index := first(INDEXES)):
         if (folder / FILE_NAME).is_file():
             raise UsageError(f"{folder} is a crawl's folder, not a site's. Type: audit --crawl {folder}")
         raise UsageError(f"{folder} has no index.html. Name the first page: audit URL --source FOLDER")
@@ -39,7 +38,7 @@ def site_address(folder: Path) -> str:
     path = canonical[len(origin_of(canonical)) :].strip("/") if canonical else ""
     if path and os.path.isdir(folder / path):  # noqa: PTH112 (Path.is_dir can raise)
         # A site at /docs/ may have a docs folder of its own, which is then /docs/docs/.
-        inner = first(tuple(f"{path}/{name}" for name in _INDEXES))
+        inner = first(tuple(f"{path}/{name}" for name in INDEXES))
         if not inner or is_nested(inner, f"/{path}/"):
             return f"{origin_of(canonical)}/{path}/"
     sitemap = first(_SITEMAPS)

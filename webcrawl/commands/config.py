@@ -18,11 +18,11 @@ _AUDIT_KEYS = ("ignore", "checks", "fail_on")
 # What stands between the values of a list, by the option's reader.
 _SEPARATORS: dict[Callable[[str], Any], str] = {
     values.names: ",",
-    values.regex: "|",
     values.header_lines: "\n",
 }
 # The options that may be written as a table, with what joins a name to its value, and one pair to the next.
 _TABLES = {"request_headers": (": ", "\n"), "fields": ("=", "; ")}
+_FLAGS = re.compile(r"^\(\?([aims]+)\)(.*)", re.DOTALL)
 _PASSWORD_KEY = re.compile(r"pass(?:word|wd|phrase)|_pass$|secret", re.IGNORECASE)
 _PASSWORD_IN_URL = re.compile(
     r"^(?:\w+://)?[^/?#:@\s]*:[^/?#\s]+@|(?:^|[?&])[^=&/]*(?:pass(?:word|wd)?|pwd)=", re.IGNORECASE
@@ -83,7 +83,7 @@ def _take(config: Config, key: str, value: Any, folder: Path) -> None:
         name = SETTING_FLAGS[key][0] if key in SETTING_FLAGS else key
         _check_setting(name, value)
         config.settings[name] = value
-    else:
+    elif value != [] or key not in DECLARED:  # an empty list leaves the default
         text = as_typed(key, value, folder) if key in DECLARED else ""
         read_option(key, text)
         config.options[key] = text
@@ -95,6 +95,9 @@ def as_typed(key: str, value: Any, folder: Path) -> str:
     if isinstance(value, dict) and key in _TABLES:
         joint, separator = _TABLES[key]
         return separator.join(f"{name}{joint}{part}" for name, part in value.items())
+    if isinstance(value, list | tuple) and read is values.regex:
+        # A flag such as (?i) holds for its own pattern only.
+        return "|".join(_FLAGS.sub(r"(?\1:\2)", str(pattern)) for pattern in value)
     if isinstance(value, list | tuple) and read in _SEPARATORS:
         return _SEPARATORS[read].join(map(str, value))
     if isinstance(value, dict | list):
@@ -139,4 +142,4 @@ def _holds_a_password(key: str, value: Any) -> bool:
         return any(is_credential(str(line).partition(":")[0]) for line in lines)
     if isinstance(value, dict):
         return key != "fields" and any(_holds_a_password(name, inner) for name, inner in value.items())
-    return key in _MAY_HOLD_A_LOGIN and bool(_PASSWORD_IN_URL.search(str(value)))
+    return (key in _MAY_HOLD_A_LOGIN or "PROXY" in key) and bool(_PASSWORD_IN_URL.search(str(value)))

@@ -13,6 +13,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
 from webcrawl.commands.base import plain_errors, refuse_plainly
+from webcrawl.commands.collector import collect_rarely
 from webcrawl.commands.config import read_config
 from webcrawl.commands.flags import add_config_flag, add_flags, typed_options, typed_settings, unknown_flag
 from webcrawl.commands.signals import stop_on_signals, stop_watching
@@ -33,7 +34,7 @@ def check_options(
 ) -> None:
     """Leaves all the options in `opts.spargs`. `start` is a URL that was typed with no flag."""
     stop_on_signals()
-    gc.set_threshold(50_000, 20, 20)
+    collect_rarely()
     from webcrawl.options.settings import check_settings
 
     assert command.settings is not None
@@ -64,9 +65,7 @@ def check_options(
 def run_spider(
     command: ScrapyCommand, spider_class: type[Spider], arguments: dict[str, str]
 ) -> "Crawl | None":
-    # The collector would otherwise walk all that has been imported, again and again.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    collect_rarely()
 
     from webcrawl.run.crawl import Crawl
     from webcrawl.run.endings import Ending

@@ -2,6 +2,7 @@
 
 import mimetypes
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,10 @@ from webcrawl.urls.hosts import origin_of
 
 INDEXES = ("index.html", "index.htm")
 _PAGES = (".html", ".htm", ".xhtml")
+# Error pages, and files that prove to a search engine who owns the site. Nothing is meant to link to them.
+_UNLINKED = re.compile(
+    r"/(?:(?:404|500|50x)(?:/index)?|google[\da-f]{16}|yandex_[\da-f]{16}|baidu_verify_[\w-]+)\.html$"
+)
 _AT_THE_ROOT = ("/robots.txt", "/sitemap.xml")
 _UNESCAPED = "/!$&'()*+,;=:@[]|"  # as a browser leaves them in a path
 
@@ -70,7 +75,7 @@ class FolderSource(Source):
                     continue
                 if entry.is_dir():
                     folders.append((entry.path, f"{path}{name}/"))
-                elif name.endswith(_PAGES) and entry.path not in known and name != "404.html":
+                elif name.endswith(_PAGES) and entry.path not in known and not _UNLINKED.search(path + name):
                     page = path if name == INDEXES[0] else path + name
                     urls.append(self._origin + quote(os.fsencode(page), _UNESCAPED))
         return sorted(urls)

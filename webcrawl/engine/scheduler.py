@@ -9,9 +9,10 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.http import Headers
 
 from webcrawl.download.requests import FrontierRequest, fetch_of, own_meta
-from webcrawl.engine import lean, private
+from webcrawl.engine import private
 from webcrawl.engine.downloader import PacedDownloader
 from webcrawl.engine.own_requests import OwnRequests
+from webcrawl.engine.signals import LeanSignals
 from webcrawl.errors import Status
 from webcrawl.frontier import Fetch, Purpose
 from webcrawl.options import Options
@@ -50,7 +51,7 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._loop.call_later(_TICK, self._tick)
-        lean.install(self.crawler)
+        self.crawler.signals.__class__ = LeanSignals  # no setting names this class
 
     def close(self, reason: str) -> None:
         self._is_closed = True

@@ -220,9 +220,8 @@ class EdgeFeedExporter(FeedExporter):
                 raise UsageError(f"-o would corrupt {target}, which is not empty. Use -O, or a .jsonl file.")
             is_adding = False  # what it holds is this run's own
         if is_adding:
-            self._marks.setdefault(
-                uri_template, (mark or 0) if has_rows or batch_id > 1 else 0
-            )  # it may be gone
+            # If the user has deleted the file, it gets the whole run again.
+            self._marks.setdefault(uri_template, (mark or 0) if has_rows or batch_id > 1 else 0)
             if has_rows and issubclass(self.exporters[slot.format], CsvItemExporter):
                 arguments = {**feed_options["item_export_kwargs"], "include_headers_line": False}
                 slot.feed_options = {**feed_options, "item_export_kwargs": arguments}
@@ -271,9 +270,8 @@ def _shown(slot: FeedSlot) -> str:
 def _would_replace(slot: FeedSlot) -> bool:
     if isinstance(slot.storage, StagedFile):
         return not slot.storage.appends and slot.storage.target.exists()
-    return not isinstance(
-        slot.storage, FileFeedStorage | StdoutFeedStorage
-    )  # remote: it may hold a whole run
+    # A remote file cannot be looked at, and may hold a whole run.
+    return not isinstance(slot.storage, FileFeedStorage | StdoutFeedStorage)
 
 
 def _has_lines(slot: FeedSlot) -> bool:

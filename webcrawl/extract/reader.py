@@ -15,7 +15,7 @@ from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
-from webcrawl.items import Page
+from webcrawl.items import Link, Page, filled_fields
 
 _CLASSES = (HtmlResponse, XmlResponse, TextResponse, Response)
 _JOB = struct.Struct("<QQ")  # the sizes of a _Job and of the body, which follow
@@ -35,7 +35,9 @@ class _Job(msgspec.Struct, array_like=True, gc=False):
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_job = msgspec.msgpack.Decoder(_Job).decode
-_decode_page = msgspec.msgpack.Decoder(Page).decode
+# Its links, its phrases and its other fields. As one dataclass it would take three times as long to decode.
+_decode_page = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], dict[str, Any]]).decode
+_other_fields = filled_fields(omit=("links", "phrases"))
 
 
 def job(response: Response, url: str, role: Role, reading: Reading) -> list[bytes] | None:
@@ -56,9 +58,14 @@ def take_answers(received: bytearray) -> Iterator[tuple[Page | None, float]]:
         size, seconds = _ANSWER.unpack_from(received)
         if len(received) < (end := _ANSWER.size + size):
             return
-        page = _decode_page(received[_ANSWER.size : end]) if size else None
+        page = _unpack(received[_ANSWER.size : end]) if size else None
         del received[:end]
         yield page, seconds
+
+
+def _unpack(packed: bytearray) -> Page:
+    links, phrases, others = _decode_page(packed)
+    return Page(links=links, phrases=phrases, **others)
 
 
 def fork(connection: socket.socket, reading: Reading) -> int:
@@ -91,7 +98,8 @@ def _serve(connection: socket.socket, reading: Reading) -> None:
         head, body = map(stream.read, _JOB.unpack(sizes))
         began = time.process_time()
         try:
-            packed = _encode(_read(_decode_job(head), body, reading))
+            page = _read(_decode_job(head), body, reading)
+            packed = _encode((page.links, page.phrases, _other_fields(page)))
         except Exception:  # the crawl reads it again, and reports the error
             packed = b""
         connection.sendall(_ANSWER.pack(len(packed), time.process_time() - began) + packed)

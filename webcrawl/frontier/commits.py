@@ -37,7 +37,7 @@ class Commits:
         """`clear` drops what is in memory for a host, and `watch` is told of other workers' start pages."""
         self._store, self._writer, self._hosts, self._discovery = store, writer, hosts, discovery
         self._clear, self._watch = clear, watch
-        self._is_ranked = plan.options.rank.lower() != "breadth"
+        self._is_ranked = plan.is_ranked
         self._due_at, self._rested_at, self._share_at = monotonic() + _EVERY, 0.0, 0.0
         self._is_closed = False
         self.before: Callable[[], None] = lambda: None  # called inside the transaction

@@ -143,9 +143,8 @@ class Discovery:
             url = link.url
             route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
             if is_start and url == page.forwards_to and source.route.depth < self._plan.limits.redirects:
-                route = Route(
-                    Via.START, source.route.depth + 1
-                )  # a redirect for the scope, a click for the depth
+                # A start page's instant refresh widens the scope as a redirect does, but costs a click.
+                route = Route(Via.START, source.route.depth + 1)
             known = seen.get(url, _UNSEEN)
             if known <= route:
                 if scores and url in scores and route < CHECK:

@@ -163,9 +163,8 @@ class Dispatcher:
             start_hosts = self._discovery.scope.start_hosts
             if host.name not in start_hosts and rules.delay > PATIENCE:
                 host.exclusion = TOO_BUSY
-            elif (
-                len(start_hosts) > 1 and rules.delay > PATIENCE_WITH_START_HOST
-            ):  # it would stall the others' run
+            elif len(start_hosts) > 1 and rules.delay > PATIENCE_WITH_START_HOST:
+                # To wait for this start host would keep the run of all the others from finishing.
                 host.exclusion = f"{host.name} asks for {rules.delay:,.0f} s between requests"
         if host.exclusion:
             return Rules(refusal=Refusal("excluded", host.exclusion))

@@ -15,6 +15,7 @@ from webcrawl.urls.scope import Scope
 _MOST_OPEN = 2000  # hosts; beyond that, those that are not in use are closed
 _SERVER_RATE = 8  # requests to one server in the time of one delay
 _FILLED_TOGETHER = 200
+_MANY_AT_A_TIME = 16
 
 
 class HostQueues:
@@ -24,6 +25,8 @@ class HostQueues:
         # A page keeps its place until it is read, so that its links are known when the next is chosen.
         # A login or a browser may keep pages waiting, and then so many more may be on their way.
         self._slack = 50 if plan.secrets.login_url else 4 if plan.options.render else 0
+        # Breadth first, a host that takes many requests at a time need not stand still while its pages are read.
+        self._reads_ahead = not (plan.is_ranked or plan.options.render)
         # Other sites may hang, so they never get all of the slots.
         self._foreign_slots = max(plan.limits.slots * 3 // 4, 1)
         self._foreign: set[Fetch] = set()
@@ -122,7 +125,9 @@ class HostQueues:
         host.place, has_new_work = 0, host.has_new_work
         (self.working.add if has_new_work else self.working.discard)(host)
         (self.retrying.add if host.retries else self.retrying.discard)(host)
-        is_full = host.pace.is_full or len(host.in_flight) >= host.pace.concurrency + self._slack
+        places = host.pace.concurrency
+        places = 3 * places if self._reads_ahead and places >= _MANY_AT_A_TIME else places
+        is_full = host.pace.is_full or len(host.in_flight) >= places + self._slack
         is_busy = is_full or host.visitors or (host.blocks and not host.urgent)
         if is_busy or not (has_new_work or host.retries):
             return

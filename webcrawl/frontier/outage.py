@@ -178,9 +178,8 @@ class OutageDetector:
         """Not the start page, if there is another: a cache may serve that for a site that is gone."""
         if not health.canaries and (noted := self._noted_canary(health.name)):
             health.canaries.append(noted)
-        health.canaries = (
-            health.canaries[-1:] + health.canaries[:-1]
-        )  # one of them may really have been deleted
+        # They take turns, as one of them may really have been deleted.
+        health.canaries = health.canaries[-1:] + health.canaries[:-1]
         return next((one.url for one in health.canaries if one.gist != health.signature), health.start_page)
 
     def _ask(self, health: _Health, url: str) -> None:

@@ -29,9 +29,7 @@ class Batch:
     refused: list[Entry] = field(default_factory=list)
     again: list[Entry] = field(default_factory=list)
     postponed: list[Entry] = field(default_factory=list)
-    lost_hosts: dict[str, str] = field(
-        default_factory=dict
-    )  # all that waits there is left out, for this reason
+    lost_hosts: dict[str, str] = field(default_factory=dict)  # host: why its URLs are left out
     judges_all_again: bool = False  # the scope has grown, so links that it did not cover may count
     tally: Tally = field(default_factory=Tally)
 

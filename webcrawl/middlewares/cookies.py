@@ -90,9 +90,8 @@ class CookieMiddleware(Component):
         on_trial, before = self._on_trial(request, fetch), self._redirects.get(fetch.entry.url)
         if before and target != before[0] and response.status < 400:
             self._keep(on_trial + cookies, None)
-        elif (
-            fetch.purpose is Purpose.PROBE and response.status >= 300
-        ):  # it was good with its chain's cookies
+        elif fetch.purpose is Purpose.PROBE and response.status >= 300:
+            # The canary was good when it had its chain's cookies, so those open a gate.
             self._keep(self._carried.pop(fetch.entry.url, []), None)
         elif renewed := [
             (url, c) for url, c in cookies if (host_of(url), c.partition(b"=")[0]) in self._kept

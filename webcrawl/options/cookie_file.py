@@ -41,13 +41,6 @@ def _cookie(
     is_wide = subdomains.upper() == "TRUE" and "." in host
     domain = f".{host}" if is_wide else host if "." in host else f"{host}.local"  # as cookiejar names it
     until, is_secure = int(expires) if expires and int(expires) > 0 else None, secure.upper() == "TRUE"
-    scope = (
-        None,
-        False,
-        domain,
-        is_wide,
-        is_wide,
-        path,
-        True,
-    )  # port, domain and path, and how each was given
+    # Port, domain and path, each followed by how it was given.
+    scope = (None, False, domain, is_wide, is_wide, path, True)
     return Cookie(0, name, value, *scope, is_secure, until, False, None, None, {})

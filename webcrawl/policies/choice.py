@@ -1,13 +1,11 @@
 """Builds the policies that the options name."""
 
-import importlib
-import sys
 from datetime import timedelta
-from pathlib import Path
 from typing import TypeVar
 
 from webcrawl.errors import CrawlError, UsageError
 from webcrawl.options import Options
+from webcrawl.options.classes import load_class, not_loaded
 from webcrawl.options.values import nearest
 from webcrawl.policies import ends, filters, ranks
 from webcrawl.policies.base import Policy
@@ -71,19 +69,13 @@ def choose_ends(options: Options) -> list[ends.EndCondition]:
 
 
 def _load(option: str, path: str, base: type[_Policy], method: str, options: Options) -> _Policy:
-    module, _, name = path.rpartition(".")
-    if not module:
-        raise UsageError(f"{option}={path}: type module.Class, such as mine.{path} for a class in mine.py.")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    typed = f"{option}={path}"
+    cls = load_class(typed, path, base, f"webcrawl.policies.{base.__name__}")
+    if getattr(cls, method) is getattr(base, method):
+        raise UsageError(f"{typed}: give the class a method named {method}.")
     try:
-        cls = getattr(importlib.import_module(module), name)
-        if not (isinstance(cls, type) and issubclass(cls, base)):
-            raise UsageError(f"{option}={path}: make it a subclass of webcrawl.policies.{base.__name__}.")
-        if getattr(cls, method) is getattr(base, method):
-            raise UsageError(f"{option}={path}: give the class a method named {method}.")
         return cls.from_options(options)
     except CrawlError:
         raise
     except Exception as error:
-        raise UsageError(f"{option}={path} cannot be loaded: {type(error).__name__}: {error}.") from None
+        raise not_loaded(typed, error) from None

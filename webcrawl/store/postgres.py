@@ -149,9 +149,8 @@ class PostgreSQL(Database):
 
     def _send(self) -> None:
         first = [] if self._in_transaction else list(self._local_settings)
-        is_starting = (
-            self._in_transaction and self._is_idle
-        )  # a commit renews the lease itself, after its lock
+        # A commit renews the lease itself once it has its lock. To do so before the lock could deadlock.
+        is_starting = self._in_transaction and self._is_idle
         if time.monotonic() >= self._heartbeat_at and not is_starting:
             self._heartbeat_at = time.monotonic() + self._heartbeat_gap
             first.append(self._heartbeat)

@@ -3,13 +3,11 @@
 import hashlib
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
-from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from webcrawl.items import Link, Page
+from webcrawl.items import Link, Page, filled_fields
 from webcrawl.store.database import Database, Later, Row
 from webcrawl.store.entries import Entry
 
@@ -31,9 +29,7 @@ _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
 _CONTENT = ("text", "markdown", "headers")
 _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases", "seconds", "is_confirmed")
-_FACTS = tuple(f.name for f in fields(Page) if f.name not in ("links", *_OF_THE_VISIT, *_CONTENT))
-_get_facts = attrgetter(*_FACTS)
-_BLANK = _get_facts(Page(""))
+_facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
 
 class Target(msgspec.Struct, array_like=True, gc=False):
@@ -55,9 +51,7 @@ class Version(msgspec.Struct, gc=False):
 
 
 def pack(page: Page) -> Version:
-    facts = _encode(
-        {n: v for n, v, blank in zip(_FACTS, _get_facts(page), _BLANK, strict=True) if v != blank}
-    )
+    facts = _encode(_facts_of(page))
     links = _encode(page.links)
     content = _encode({n: getattr(page, n) for n in _CONTENT}) if page.text or page.headers else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.

@@ -1,15 +1,13 @@
 """The checks, and the choice among them. The terminal, the files and the report know of one only its Kind."""
 
-import importlib
-import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import msgspec
 
 from webcrawl.analysis.audit import fragments, links, pages, signposts
 from webcrawl.analysis.audit.check import Check, PageCheck, Weight
 from webcrawl.errors import UsageError
+from webcrawl.options.classes import load_class
 from webcrawl.options.values import nearest
 
 FAILING: tuple[type[Check], ...] = (links.BrokenLink, fragments.BrokenFragment, links.RedirectLoop)
@@ -79,15 +77,7 @@ def _named(option: str, name: str, known: dict[str, type[Check]]) -> list[type[C
 
 
 def _load(option: str, path: str) -> type[Check]:
-    module, _, name = path.rpartition(".")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        check = getattr(importlib.import_module(module), name)
-    except Exception as error:
-        raise UsageError(f"{option}: {path} cannot be loaded: {type(error).__name__}: {error}.") from None
-    if not (isinstance(check, type) and issubclass(check, Check)):
-        raise UsageError(f"{option}: make {path} a subclass of webcrawl.analysis.audit.PageCheck or Check.")
+    check = load_class(f"{option}: {path}", path, Check, "webcrawl.analysis.audit.PageCheck or Check")
     is_blank = check.find is Check.find or getattr(check, "fault", None) is PageCheck.fault
     if is_blank or not getattr(check, "name", ""):
         raise UsageError(f"{option}: give {path} a name, and a method fault (for a PageCheck) or find.")
