@@ -133,3 +133,38 @@ def test_a_hosts_round_trips_are_shared_with_other_hosts(cli, serve, cluster):
         cli.crawl(None, start_file="starts.txt", store=store)
         assert len(site.targets) == 900
         assert relay.round_trips.value < 600
+
+
+# It takes the first host, and then looks at the other workers seldom, as a distant worker does.
+SELDOM_SHARING = """
+from time import monotonic
+
+from webcrawl.frontier.commits import Commits
+
+share = Commits._share
+
+
+def seldom(self, leases):
+    was_due = monotonic() >= self._share_at
+    share(self, leases)
+    if was_due and leases.held:
+        self._share_at = monotonic() + 8
+
+
+class Extension:
+    Commits._share = seldom
+"""
+
+
+def test_a_worker_knows_the_scope_of_a_start_page_before_it_fetches_that_pages_links(cli, serve, cluster):
+    landing = serve({"/only-from-old": page()})
+    old = serve({"/": redirect(landing.url), "/left": page(landing.url + "only-from-old")})
+    landing.routes["/"] = page(old.url + "left")
+    (cli.folder / "seldom.py").write_text(SELDOM_SHARING)
+    arguments = crawl_args(old.url, store=cluster.new_database())
+    first = cli.start(*arguments, "-s", 'EXTENSIONS={"seldom.Extension": 0}')
+    wait_until(lambda: old.targets)
+    second = cli.start(*arguments)
+    for worker in (first, second):
+        cli.finish(worker)
+    assert landing.targets == ["/", "/only-from-old"]

@@ -38,6 +38,7 @@ class Commits:
         self._store, self._writer, self._hosts, self._discovery = store, writer, hosts, discovery
         self._clear, self._watch = clear, watch
         self._is_ranked = plan.is_ranked
+        self._has_one_root = len(plan.start_urls) == 1
         self._due_at, self._rested_at, self._share_at = monotonic() + _EVERY, 0.0, 0.0
         self._is_closed = False
         self.before: Callable[[], None] = lambda: None  # called inside the transaction
@@ -79,9 +80,13 @@ class Commits:
                 batch.discovered += mail
                 self.wake(writer.write(batch))
             progress = Runs(store.db).progress(store.run.id)
+            # Mail may come from a start page that has widened the scope. Only a run with several roots
+            # judges its links again at the end, so with one the scope must be known before the next fetch.
+            start_pages = Runs(store.db).start_pages(store.run.id) if mail and self._has_one_root else list
             if leases and is_last:
                 leases.leave()
         run = progress()
+        self._learn(start_pages())
         writer.tally, self.ended_by = run.tally, run.reason * (run.state == "finished")
         for entry in [result.entry for result in batch.results] + batch.refused:
             self._hosts.of(entry.url).uncommitted.discard(entry.id)
@@ -106,12 +111,15 @@ class Commits:
             return
         start_pages = Runs(self._store.db).start_pages(self._store.run.id)
         leases.share(set(self.given_up))
-        new = [url for url in start_pages() if url not in self._discovery.start_pages]
+        self._learn(start_pages())
+        # It takes longer the more hosts there are, and is then done less often.
+        self._share_at = began + max(_EVERY * 0.8, min(10 * (monotonic() - began), 10.0))
+
+    def _learn(self, start_pages: list[str]) -> None:
+        new = [url for url in start_pages if url not in self._discovery.start_pages]
         for url in new:
             self._discovery.add_start_page(url)
         self._watch(new)
-        # It takes longer the more hosts there are, and is then done less often.
-        self._share_at = began + max(_EVERY * 0.8, min(10 * (monotonic() - began), 10.0))
 
     def _start_over(self, batch: Batch) -> None:
         """The other workers have taken over from this one, so all that it holds is stale."""
