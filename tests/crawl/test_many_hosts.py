@@ -55,3 +55,12 @@ def test_hosts_that_are_closed_and_opened_again_give_each_page_once_in_order_of_
     cli.crawl(None, start_file=start_file(cli, site, 150), **options)
     assert Counter(hit.target for hit in site.log) == dict.fromkeys(["/robots.txt", "/", "/a", "/b"], 150)
     assert set(site.targets[:130]) == {"/"}
+
+
+@pytest.mark.parametrize(
+    "robots", [page(delay=60), plain("User-agent: *\nCrawl-delay: 25")], ids=["silent", "long Crawl-delay"]
+)
+def test_a_slow_host_does_not_hold_up_a_count_of_pages(cli, serve, robots):
+    site = serve(lambda hit: robots if hit is site.log[0] else small(hit))
+    cli.crawl(None, start_file=start_file(cli, site, 40), max_pages=20, timeout=20)
+    assert len(site.targets) == 20

@@ -85,9 +85,9 @@ class Dispatcher:
         entry = host.buffer[0].entry
         if (rules := self._rules_if_ready(host, entry.url)) is None:
             if entry.route < CHECK:
-                self._hosts.opening.add(host)
+                self._hosts.opening.setdefault(host, monotonic())
             return None
-        self._hosts.opening.discard(host)
+        self._hosts.opening.pop(host, None)
         waiting = host.buffer.pop(0)
         host.uncommitted.add(entry.id)
         self._discovery.take(entry.url)
@@ -151,7 +151,7 @@ class Dispatcher:
             if host.buffer and self._reads_robots:
                 self._robots.expect(origin_of(host.buffer[0].entry.url))
             if not host.buffer:
-                self._hosts.opening.discard(host)
+                self._hosts.opening.pop(host, None)
             if host is not first:
                 self._hosts.update(host)
 

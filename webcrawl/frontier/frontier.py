@@ -291,6 +291,7 @@ class Frontier:
         if self._commits.is_due:
             self.flush()
             self._review()
+            self._hosts.pass_over_slow()
             self._hosts.close_unused()
         self._check_ends()
 

@@ -16,6 +16,7 @@ _MOST_OPEN = 2000  # hosts; beyond that, those that are not in use are closed
 _SERVER_RATE = 8  # requests to one server in the time of one delay
 _FILLED_TOGETHER = 200
 _MANY_AT_A_TIME = 16
+_SLOW_TO_OPEN = 2.0  # seconds
 
 
 class HostQueues:
@@ -36,7 +37,8 @@ class HostQueues:
         self._ready: dict[bool, list[Place]] = {True: [], False: []}  # by is_own
         self._snoozed: list[Place] = []
         self._alarms: list[tuple[float, int, Server]] = []
-        self.opening: set[Host] = set()  # their robots.txt was asked for, and their first page is still to go
+        # When each one's robots.txt was asked for. Its first page is still to go.
+        self.opening: dict[Host, float] = {}
         self.by_name: dict[str, Host] = {}
         self._closed: dict[str, ClosedHost] = {}
         self._close_at = _MOST_OPEN
@@ -228,11 +230,18 @@ class HostQueues:
     def clear(self, host: Host) -> None:
         for work in (host.urgent, host.requests, host.buffer, host.retries, host.blocks):
             work.clear()
-        self.opening.discard(host)
+        self.opening.pop(host, None)
         host.uncommitted.clear()
         host.in_flight.clear()
         host.has_more = False
         self.update(host)
+
+    def pass_over_slow(self) -> None:
+        """A silent host, or one with a long Crawl-delay, must not keep the room for a page from the others."""
+        for host, since in list(self.opening.items()):
+            is_held_up = host.blocks or host.pace.delay > host.pace.base_delay
+            if is_held_up and monotonic() - since > _SLOW_TO_OPEN:
+                del self.opening[host]
 
     def close_unused(self) -> None:
         if len(self.by_name) < self._close_at:
