@@ -9,7 +9,7 @@ from tests.support.cli import Cli, crawl_args, wait_until
 from tests.support.crawled import assert_plain_failure
 from tests.support.distance import at_a_distance
 from tests.support.gate import Gate, flat_site
-from tests.support.site import page, plain, redirect
+from tests.support.site import Reply, page, plain, redirect
 
 DELAY = 0.3
 BRIEF = {"WORKER_TIMEOUT": 4}
@@ -168,3 +168,19 @@ def test_a_worker_knows_the_scope_of_a_start_page_before_it_fetches_that_pages_l
     for worker in (first, second):
         cli.finish(worker)
     assert landing.targets == ["/", "/only-from-old"]
+
+
+def test_a_lost_subdomain_leaves_the_run_unfinished_for_every_worker(cli, serve, cluster):
+    def answer(hit):
+        if hit.host.startswith("www."):
+            links = (f"http://{name}.site.localhost:{site.port}/" for name in "abc")
+            return page(*links, delay=3 * (hit.target == "/"))  # until both workers have joined
+        if hit.host.startswith("a.") and sum(one.host == hit.host for one in site.log) > 6:
+            return Reply(raw=b"")
+        return page(*(f"/p{n}" for n in range(12)), title=hit.target, text=f"About {hit.target}")
+
+    site = serve(answer)
+    options = {"store": cluster.new_database(), "scope": "domain", "OUTAGE_TIMEOUT": 2}
+    workers = [cli.start(*crawl_args(f"http://www.site.localhost:{site.port}/", **options)) for _ in range(2)]
+    for worker in workers:
+        assert "stopped answering" in cli.finish(worker, status=3).stderr

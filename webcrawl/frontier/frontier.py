@@ -354,6 +354,8 @@ class Frontier:
     def _leave_out_lost_hosts(self) -> None:
         """While most hosts are healthy, a few that are lost must not keep the run from finishing."""
         lost, starts = self.unfinished_hosts, self._discovery.scope.start_hosts
+        for name in lost:  # another worker may have crawled it as a part of the site
+            self._outage.watch_again(self._hosts[name])
         own = {name for name in lost if name in starts or self._outage.watches(name)}
         if lost and 2 * len(own) < len(starts) and 2 * len(lost) <= max(self._hosts.met, len(starts)):
             self._writer.batch.lost_hosts = {n: f"{n if n in starts else 'its host'} {lost[n]}" for n in lost}
