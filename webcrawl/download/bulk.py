@@ -1,6 +1,7 @@
 """Bounds the memory that large bodies take, however many arrive at once."""
 
 import asyncio
+import gc
 from tempfile import SpooledTemporaryFile
 from time import monotonic
 from typing import IO
@@ -12,6 +13,7 @@ _ARRIVING = 256 << 10  # bytes of a body that stay in memory while it arrives; t
 _COMPRESSED = 32 << 10  # a compressed body of this size may well grow to more than that
 _IN_MEMORY = 24 << 20  # of all large responses that are being read
 _PATIENCE = 1.0
+_POLLS_BEFORE_COLLECTING = 25
 
 
 def spool() -> IO[bytes]:
@@ -31,9 +33,11 @@ class BulkGate:
 
     async def wait(self) -> None:
         async with self._turn:
-            deadline = monotonic() + _PATIENCE
+            deadline, polls = monotonic() + _PATIENCE, 0
             while sum(len(response.body) for response in self._alive) > _IN_MEMORY:
-                if monotonic() > deadline:  # a user's code keeps them
+                if (polls := polls + 1) == _POLLS_BEFORE_COLLECTING:
+                    gc.collect()  # response.css() leaves a cycle, and only the collector frees that response
+                elif monotonic() > deadline:  # a user's code keeps them
                     self._alive.clear()
                 await asyncio.sleep(0.002)
 
