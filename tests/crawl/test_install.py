@@ -21,7 +21,7 @@ PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 
 
 def run(*command, cwd, status=0, **env):
-    ours = ("PYTHONPATH", "SCRAPY_SETTINGS_MODULE")
+    ours = ("PYTHONPATH", "SCRAPY_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
     env = (
         {name: value for name, value in os.environ.items() if name not in ours} | {"no_proxy": local()} | env
     )
@@ -68,7 +68,7 @@ def source(tmp_path):
 
 
 def as_wheel(source):
-    run(*PIP, "wheel", "--no-deps", "--wheel-dir", "dist", ".", cwd=source)
+    run(*PIP, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", "dist", ".", cwd=source)
     (wheel,) = source.glob("dist/*.whl")
     return wheel
 
@@ -81,9 +81,10 @@ def as_git_url(source):
 
 
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
+@pytest.mark.long
 def test_once_installed_webcrawl_url_works_from_any_folder(tmp_path, source, serve, package):
     programs = make_environment(tmp_path / "environment")
-    run(*PIP, "--python", programs / "python", "install", package(source), cwd=tmp_path)
+    run(*PIP, "--python", programs / "python", "install", "--no-compile", package(source), cwd=tmp_path)
     shutil.rmtree(source)
     site = serve({"/": page("/about"), "/about": page()})
 
@@ -93,6 +94,7 @@ def test_once_installed_webcrawl_url_works_from_any_folder(tmp_path, source, ser
     assert "/about" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.long
 def test_run_mends_an_outdated_environment_and_crawls_the_test_site_though_its_port_is_taken(source):
     make_environment(source / ".venv", "pip")
     (source / ".venv/.installed-main").write_text(f"{source.resolve()}\nolder requirements\n")

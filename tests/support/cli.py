@@ -109,6 +109,7 @@ class Cli:
 
 
 def _read_at_start(env):
+    env = env | {"PYTHONPATH": env.get("PYTHONPATH", "").replace(f"{ROOT}/tests/support/stub_network:", "")}
     return {
         name: value for name, value in env.items() if name.startswith(("PYTHON", "SSL_", "LC_", "LANG", "TZ"))
     }

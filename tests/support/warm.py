@@ -1,4 +1,4 @@
-"""Starts `python -m scrapy` as a fork of a process that has the libraries loaded, which saves most of a second."""
+"""Starts `python -m scrapy` as a fork of a process that has the modules loaded, which saves most of a second."""
 
 import multiprocessing
 import os
@@ -6,14 +6,16 @@ import runpy
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
-# Never webcrawl itself: each command must load what it needs.
-_LIBRARIES = """tests.support.warm scrapy.cmdline scrapy.crawler scrapy.commands.parse scrapy.commands.shell
+_LOADED = """tests.support.warm scrapy.cmdline scrapy.crawler scrapy.commands.parse scrapy.commands.shell
 scrapy.commands.check scrapy.core.engine scrapy.extensions.feedexport scrapy.linkextractors aiohttp ada_url msgspec
-protego sqlite3 turbohtml turbohtml.detect uvloop backports.zstd numpy"""
+protego sqlite3 turbohtml turbohtml.detect uvloop backports.zstd numpy webcrawl.spiders.site
+webcrawl.commands.audit webcrawl.commands.export webcrawl.download.handler webcrawl.extensions.feeds
+webcrawl.extensions.summary webcrawl.pipelines.edges webcrawl.analysis.report.data webcrawl.analysis.exports.pages"""
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(_LIBRARIES.split())
+_context.set_forkserver_preload(_LOADED.split())
 
 
 def _run(args, folder, env, paths):
@@ -23,8 +25,10 @@ def _run(args, folder, env, paths):
     for number, path in enumerate(paths, 1):
         os.dup2(os.open(path, os.O_WRONLY), number)
     sys.dont_write_bytecode = False
-    sys.path[:0] = [str(folder), env["PYTHONPATH"]]
-    warnings.filterwarnings("error", module="webcrawl")
+    sys.path[:0] = [str(folder), *env["PYTHONPATH"].split(os.pathsep)]
+    warnings.filterwarnings("error", category=DeprecationWarning, module="webcrawl")
+    if "STUB_NETWORK" in env:
+        runpy.run_path(str(Path(__file__).with_name("stub_network") / "sitecustomize.py"))
     sys.argv = ["scrapy", *args]
     runpy.run_module("scrapy", run_name="__main__", alter_sys=True)
 

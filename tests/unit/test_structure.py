@@ -40,12 +40,13 @@ def test_the_frontier_is_closed():
 def test_what_is_required_is_what_is_imported():
     def names(requirements):
         return {
-            re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in requirements if line[0] != "#"
+            re.match(r"[\w.-]+", line)[0].lower().replace("_", "-") for line in requirements if line[0] != "#"
         }
 
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     optional = names(line for name in extras.keys() - {"test", "benchmark"} for line in extras[name])
-    modules = {module.partition(".")[0] for _, module in imports()} - sys.stdlib_module_names - {"webcrawl"}
+    modules = {module.partition(".")[0] for _, module in imports()} - sys.stdlib_module_names
+    modules -= {"webcrawl", "compression"}  # Python 3.14 has the second built in
     distributions = packages_distributions()
     imported = names(distributions[module][0] for module in modules) | {"uvloop"}  # which a setting names
     assert imported - optional == names((ROOT / "requirements.txt").read_text().splitlines())

@@ -42,5 +42,5 @@ class BulkGate:
                 await asyncio.sleep(0.002)
 
     def admit(self, response: Response) -> None:
-        """Call it with no await since `wait`."""
+        """Call it straight after `wait`, before another body can be let in."""
         self._alive.add(response)

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from webcrawl.frontier.leases import HostLeases
 
 _EVERY = 0.25  # seconds
-# The crawl stands still during a commit. With a distant store it then works so many times as long, up to a limit.
-_REST, _LONGEST_REST = 4, 2.0
+# The crawl stands still during a commit, which is long with a distant store. So the next one waits.
+_REST = 4  # times the length of the last
+_LONGEST_REST = 2.0
 
 
 class Commits:
@@ -87,7 +88,7 @@ class Commits:
                 leases.leave()
         run = progress()
         self._learn(start_pages())
-        writer.tally, self.ended_by = run.tally, run.reason * (run.state == "finished")
+        writer.tally, self.ended_by = run.tally, run.reason if run.state == "finished" else ""
         for entry in [result.entry for result in batch.results] + batch.refused:
             self._hosts.of(entry.url).uncommitted.discard(entry.id)
         self._is_closed = is_last
@@ -95,7 +96,8 @@ class Commits:
             leases.has_work |= bool(batch)
             self._share(leases)
             self._rested_at = monotonic() + min(_REST * (monotonic() - began), _LONGEST_REST)
-            self._due_at = max(self._due_at, self._rested_at * bool(self._hosts.with_work))
+            if self._hosts.with_work:
+                self._due_at = max(self._due_at, self._rested_at)
         return batch.results
 
     def close(self) -> None:

@@ -220,7 +220,7 @@ class Frontier:
             self._outage.watch_again(host)
         self._outage.judge(host, fetch, page, accept, is_news)
         if may_be_subdomain and page.has_html:
-            self._outage.watch(page.url, page.gist)  # its first page stands for its start page
+            self._outage.watch_subdomain(page)
 
     def report(self, fetch: Fetch, page: Page, body: bytes = b"") -> None:
         """The answer to a fetch that is no part of the graph: robots.txt, or a probe."""

@@ -48,8 +48,9 @@ class HostQueues:
         self.met = self.changes = 0
 
     def __getitem__(self, name: str) -> Host:
-        if host := self.by_name.get(name):
-            return host
+        return self.by_name.get(name) or self._open(name)
+
+    def _open(self, name: str) -> Host:
         closed = self._closed.pop(name, None)
         self.met += closed is None
         host = self.by_name[name] = Host(name, closed.number if closed else self.met, self._politeness)
@@ -150,7 +151,7 @@ class HostQueues:
         return -(math.inf if self.is_pressing(host) else host.score), host.number, host.place, host
 
     def next_to_fill(self) -> list[Host]:
-        """Hosts that will soon need more URLs from the store. The front of a heap is nearly in order."""
+        """Hosts that will soon need more URLs from the store. They are near the top of the heaps."""
         places = (
             place for heap in (*self._ready.values(), self._snoozed) for place in heap[:_FILLED_TOGETHER]
         )
@@ -221,7 +222,7 @@ class HostQueues:
             if place == host.place and isinstance(host, Host):
                 return host
             if place == host.place:
-                self[host.name]  # which opens it, and gives it a new place
+                self._open(host.name)  # which gives it a new place
 
     @property
     def next_wake(self) -> float | None:

@@ -102,6 +102,15 @@ class OutageDetector:
     def watch(self, start_page: str, gist: str) -> None:
         self._start_pages.setdefault(host_of(start_page), _Canary(start_page, gist))
 
+    def watch_subdomain(self, page: Page) -> None:
+        """Its first page stands for its start page, also for a later process or another worker."""
+        if not self.watches(name := host_of(page.url)):
+            self.watch(page.url, page.gist)
+            self._note_canary(name, _Canary(page.url, page.gist))
+
+    def _note_canary(self, name: str, canary: _Canary) -> None:
+        self._notes.put("canary", name, " ".join(canary).encode())
+
     def _health(self, name: str) -> _Health | None:
         if name not in self._healths and name in self._start_pages:
             self._healths[name] = _Health(name, *self._start_pages[name])
@@ -147,7 +156,7 @@ class OutageDetector:
             self._count(health, signature, is_suspect * (3 if signature == _LOST else 1))
         if page.has_html and fetch.is_page and page.url != health.start_page and health.weight <= 1:
             if not health.canaries:
-                self._notes.put("canary", host.name, f"{fetch.url} {page.gist}".encode())
+                self._note_canary(host.name, _Canary(fetch.url, page.gist))
             health.canaries = [*health.canaries[-2:], _Canary(fetch.url, page.gist)]
         return None if is_suspect else accept()
 

@@ -3,12 +3,12 @@
 import hashlib
 from typing import Literal
 
-from webcrawl.store.database import Database, Later
+from webcrawl.store.ahead import ReadAhead
+from webcrawl.store.database import Database
 
 Topic = Literal["start_page", "robots", "cookies", "pause", "canary", "unstored"]
 HOST_TOPICS: tuple[Topic, ...] = ("pause", "cookies", "canary")
 _GET = "SELECT value, noted FROM notes WHERE run = ? AND topic = ? AND name = ?"
-_MAX_EXPECTED = 10_000
 
 
 class Notes:
@@ -18,25 +18,24 @@ class Notes:
         self._db = db
         self._run = run
         self.unsaved: dict[tuple[Topic, str], bytes] = {}
-        self._expected: dict[tuple[Topic, str], Later] = {}
+        self._saved = ReadAhead(db, _GET, 10_000)
 
     def put(self, topic: Topic, name: str, value: bytes = b"") -> None:
         self.unsaved[topic, name] = value
-        self._expected.pop((topic, name), None)
+        self._saved.forget(self._run, topic, _key(name))
 
     def expect(self, topic: Topic, name: str) -> None:
-        """It will be wanted soon, so a remote store is asked for it along with other things."""
-        if self._db.shared and (topic, name) not in self.unsaved:
-            if len(self._expected) >= _MAX_EXPECTED:
-                del self._expected[next(iter(self._expected))]
-            self._expected[topic, name] = self._db.later(_GET, self._run, topic, _key(name))
+        """It will be wanted soon, and another worker may have changed it since it was last expected."""
+        self._saved.forget(self._run, topic, _key(name))
+        if (topic, name) not in self.unsaved:
+            self._saved.expect(self._run, topic, _key(name))
 
     def get(self, topic: Topic, name: str) -> tuple[bytes, float] | None:
         """The value, and its age in seconds."""
         if (topic, name) in self.unsaved:
             return self.unsaved[topic, name], 0.0
-        expected = self._expected.pop((topic, name), None)
-        rows = expected() if expected else self._db.query(_GET, self._run, topic, _key(name))
+        rows = self._saved.get(self._run, topic, _key(name))
+        self._saved.forget(self._run, topic, _key(name))
         return (rows[0][0], self._db.now() - rows[0][1]) if rows else None
 
     def save(self) -> None:

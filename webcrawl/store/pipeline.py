@@ -18,7 +18,7 @@ class Statement:
 
 
 class Pipeline:
-    """It joins them into one simple query. In libpq's own pipeline mode, a frozen worker never counts as idle."""
+    """Joins queued statements into one query. With libpq's pipeline mode, a frozen worker would never time out."""
 
     def __init__(self, connection: psycopg.Connection[Row]) -> None:
         self._cursor = psycopg.ClientCursor(connection)

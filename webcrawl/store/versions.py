@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from webcrawl.items import Link, Page, filled_fields
-from webcrawl.store.database import Database, Later, Row
+from webcrawl.store.ahead import ReadAhead
+from webcrawl.store.database import Database
 from webcrawl.store.entries import Entry
 
 if sys.version_info >= (3, 14):
@@ -18,9 +19,7 @@ else:
 
 _ZSTD_FRAME = b"\x28\xb5\x2f\xfd"  # no packed list or map starts so
 _WORTH_COMPRESSING = 500  # bytes
-_MAX_EXPECTED = 600
 _READ_AHEAD = 200
-_GET = "SELECT facts, links, content FROM versions WHERE id = ?"
 _compressor = zstd.ZstdCompressor(level=1)
 _encode = msgspec.msgpack.Encoder().encode
 _decode_links = msgspec.msgpack.Decoder(list[Link]).decode
@@ -40,7 +39,8 @@ class Target(msgspec.Struct, array_like=True, gc=False):
 
 _decode_targets = msgspec.msgpack.Decoder(list[Target]).decode
 # How an ordinary link's fields from `kind` to `acts` are packed. No text has these bytes: they are not UTF-8.
-_ORDINARY = b"".join(map(_encode, msgspec.structs.astuple(Link(""))[2:10]))
+_MARKS = slice(Link.__struct_fields__.index("kind"), Link.__struct_fields__.index("acts") + 1)
+_ORDINARY = b"".join(map(_encode, msgspec.structs.astuple(Link(""))[_MARKS]))
 
 
 class Version(msgspec.Struct, gc=False):
@@ -88,17 +88,13 @@ def unpack(url: str, facts: bytes, links: bytes | None = None, content: bytes | 
 class Versions:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._expected: dict[int, Later] = {}
-
-    def expect(self, version: int) -> None:
-        """It will be wanted soon, so a remote store is asked for it along with other things."""
-        if self._db.shared and version not in self._expected:
-            if len(self._expected) >= _MAX_EXPECTED:
-                del self._expected[next(iter(self._expected))]
-            self._expected[version] = self._db.later(_GET, version)
+        self._parts = ReadAhead(
+            db, "SELECT facts, links, content FROM versions WHERE id = ?", 3 * _READ_AHEAD
+        )
+        self.expect = self._parts.expect
 
     def page(self, url: str, version: int) -> Page:
-        return unpack(url, *self._parts(version))
+        return unpack(url, *self._parts.get(version)[0])
 
     def pages(self, wanted: list[tuple[Entry, int]]) -> Iterator[tuple[Entry, Page]]:
         """Of these entries and their versions, read ahead."""
@@ -109,11 +105,7 @@ class Versions:
 
     def facts(self, url: str, version: int) -> Page:
         """Without its links and text."""
-        return unpack(url, self._parts(version)[0])
-
-    def _parts(self, version: int) -> Row:
-        expected = self._expected.get(version)
-        return (expected() if expected else self._db.query(_GET, version))[0]
+        return unpack(url, self._parts.get(version)[0][0])
 
     def digests(self, ids: Iterable[int]) -> dict[int, bytes]:
         sql, wanted = "SELECT id, digest FROM versions WHERE id IN LIST", list(ids)
