@@ -19,7 +19,8 @@ _HOLDS_BACK = 0.2  # the share of this process's time that reading must take
 _WORTH_A_PROCESS = 2.0  # seconds of reading still to come
 _SATURATED = 0.85
 _MOST_PROCESSES = 8
-_SMALL = 2000  # bytes; such a page is read sooner than it is sent
+# Bytes. A smaller page is read sooner than it is sent, and a larger one would take much memory in each process.
+_WORTH_SENDING = range(2000, 2 << 20)
 
 
 class _Process(asyncio.Protocol):
@@ -65,10 +66,11 @@ class ReaderPool:
         self._window = monotonic(), 0.0  # when it began, and the seconds by then
 
     async def read(self, response: Response, url: str, role: Role) -> Page:
+        if role is Role.STATUS or len(response.body) not in _WORTH_SENDING:
+            return read(response, url, self._reading, role)
         if len(self.processes) < self._most and self._needs_another():
             await self._add_process()
-        is_worth_sending = self.processes and role is not Role.STATUS and len(response.body) > _SMALL
-        if is_worth_sending and (page := await self._send(response, url, role)):
+        if self.processes and (page := await self._send(response, url, role)):
             return page
         began = monotonic()
         page = read(response, url, self._reading, role)
