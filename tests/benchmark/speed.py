@@ -60,7 +60,8 @@ def installed(*packages):
 
 def spider_rs(url):
     folder = installed("@spider-rs/spider-rs@0.0.157", "@spider-rs/spider-rs-linux-x64-gnu@0.0.157")
-    return ["node", Path(__file__).with_name("peers") / "spider_rs.js", folder.name, url, "edges.jsonl"]
+    program = Path(__file__).with_name("peers") / "spider_rs.js"
+    return ["timeout", "60", "node", program, folder.name, url, "edges.jsonl"]  # it can hang
 
 
 @cache

@@ -5,4 +5,5 @@ const { Website } = require(require.resolve("@spider-rs/spider-rs", { paths: [fo
 
 const file = createWriteStream(name);
 const write = (error, page) => file.write((page.links ?? []).map((to) => `${JSON.stringify({ from: page.url, to })}\n`).join(""));
-new Website(url).withReturnPageLinks(true).withDepth(0).build().crawl(write);
+new Website(url).withReturnPageLinks(true).withDepth(0).build().crawl(write)
+  .then(() => setTimeout(() => file.end(() => process.exit()), 50)); // the last events may come after the end
