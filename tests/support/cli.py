@@ -32,13 +32,13 @@ class Cli:
     def start(self, *args, env=None, cold=False, **popen):
         """For a process that the test stops or watches. Its output goes to files, so it never blocks.
 
-        A `cold` one is a new interpreter. So is one with streams, limits or PYTHON variables of its own.
+        A `cold` one is a new interpreter. So is one with its own streams, limits, PYTHON variables or webcrawl.
         """
         number = len(self._processes)
         paths = [self.folder.parent / f"{self.folder.name}-{number}.{name}" for name in ("out", "err")]
         with paths[0].open("wb") as out, paths[1].open("wb") as err:
             args, env = list(map(str, args)), self.env | (env or {})
-            if cold or popen or _read_at_start(env) != self._usual:
+            if cold or popen or (self.folder / "webcrawl").exists() or _read_at_start(env) != self._usual:
                 streams = {"stdout": out, "stderr": err, "stdin": subprocess.DEVNULL}
                 process = subprocess.Popen(
                     [sys.executable, "-m", "scrapy", *args], cwd=self.folder, env=env, **streams | popen
