@@ -14,7 +14,6 @@ from webcrawl.store.entries import LISTED
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.versions import Target, plain_targets
-from webcrawl.urls.scope import Scope
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
 _FOLLOWING = ("ROBOTSTXT_OBEY", "follow_nofollow", "actions")  # the options that decide what is a click
@@ -30,7 +29,7 @@ class Graph:
         """
         self.run = run
         start_urls = run.options["start_urls"]
-        self.covers = covers = Scope(run.options["scope"], start_urls, Runs(db).start_pages(run.id)()).covers
+        self.covers = covers = Runs(db).scope(run).covers
         options = run.options
         self._obeys_nofollow = options.get("ROBOTSTXT_OBEY", True) and not options.get("follow_nofollow")
         self.nodes = read_nodes(

@@ -178,7 +178,7 @@ def read_nodes(
             verdict=shared(visit.verdict, visit.verdict),
             _packed=packed,
             _row=row,
-            number=twin.number if twin else next(new_numbers) if like else row,
+            number=twin.number if twin else next(new_numbers),
         )
 
     nodes = list(map(node, reader.visits(fetched_only=fetched_only)))

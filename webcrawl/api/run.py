@@ -20,7 +20,6 @@ from webcrawl.store import runs
 from webcrawl.store.database import Database
 from webcrawl.store.reading import RunReader
 from webcrawl.store.totals import read_totals
-from webcrawl.urls.scope import Scope
 
 _Rows = Iterator[dict[str, Any]]
 
@@ -65,8 +64,6 @@ def load(
     stored = open_crawl(str(crawl) if crawl else None, store)
     with closing(stored.db) as db:
         found = stored.run(run)
-        scope = Scope(
-            found.options["scope"], found.options["start_urls"], runs.Runs(db).start_pages(found.id)()
-        )
+        scope = runs.Runs(db).scope(found)
         summary = summarize(found, read_totals(db, found.id, scope.covers))
     return Run(stored.name if store else str(Path(stored.name).absolute()), store, summary)

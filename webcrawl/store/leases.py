@@ -34,7 +34,7 @@ class Survey:
 def live_workers(db: Database, run: int, timeout: float) -> list[str]:
     """The silent ones are struck off, which frees their hosts. One that is in the middle of a commit is not silent."""
     silent = f"SELECT name FROM workers WHERE run = ? AND seen < {NOW} - ? FOR UPDATE SKIP LOCKED"
-    db.later(f"DELETE FROM workers WHERE run = ? AND name IN ({silent})", run, run, timeout)
+    db.change(f"DELETE FROM workers WHERE run = ? AND name IN ({silent})", run, run, timeout)
     return [name for (name,) in db.query("SELECT name FROM workers WHERE run = ? ORDER BY name", run)]
 
 

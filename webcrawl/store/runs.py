@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from webcrawl.store.database import Database, Row
+from webcrawl.urls.scope import Scope
 
 State = Literal["unfinished", "finished", "failed"]
 
@@ -83,6 +84,9 @@ class Runs:
         """The start pages: where the start URLs ended up, after any redirects."""
         rows = self._db.later("SELECT name, value FROM notes WHERE run = ? AND topic = 'start_page'", run)
         return lambda: sorted(url.decode() or name for name, url in rows())
+
+    def scope(self, run: Run) -> Scope:
+        return Scope(run.options["scope"], run.options["start_urls"], self.start_pages(run.id)())
 
     def drop(self, runs: list[int]) -> None:
         """Each page's change history stays, with the version that it last had."""
