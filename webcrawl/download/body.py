@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from time import monotonic
-from typing import IO, Any, BinaryIO
+from typing import IO, BinaryIO
 
 import aiohttp
 from scrapy import Request, signals
@@ -18,7 +18,7 @@ from scrapy.responsetypes import responsetypes
 from twisted.python.failure import Failure
 
 from webcrawl.download.bulk import is_large, spool
-from webcrawl.download.client import TimedResponse
+from webcrawl.download.client import Answer
 from webcrawl.download.codings import decode
 from webcrawl.download.failures import LastingError, LocalError
 from webcrawl.download.requests import fetch_of, is_robots
@@ -81,22 +81,22 @@ class BodyReader:
         self._fails_on_loss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
 
     async def read(
-        self, body: Body, request: Request, answer: TimedResponse, headers: Headers, kind: str
+        self, body: Body, request: Request, answer: Answer, headers: Headers, kind: str
     ) -> Callable[[], None]:
         """Fills `body`, which keeps what has come if this raises. `kind` is the declared media type, if any.
 
         Returns the step that decodes and checks it, once it is loaded.
         """
-        size, coding = answer.content_length, _coding(headers)
+        size, coding = _stated_size(headers), _coding(headers)
         if stop := self._tell(signals.headers_received, request, headers=headers, body_length=size):
             body.flags, body.stop = ["download_stopped"], stop
             return lambda: None
         while not kind and len(body.sent) < _SNIFFED and (chunk := await answer.content.readany()):
             body.sent += chunk
         kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
-        limit, is_wanted = self._limit(request, answer.status, kind)
+        limit, is_wanted = self._limit(request, answer.head.code, kind)
         # The first part of an oversized robots.txt still counts.
-        is_needed = is_wanted or (is_robots(request) and answer.status < 300)
+        is_needed = is_wanted or (is_robots(request) and answer.head.code < 300)
         most = max(limit, self._max_size) if self._is_archived and not is_wanted else limit
         is_over = size and size > most and request.method != "HEAD" and (is_wanted or not is_needed)
         if is_over:
@@ -117,21 +117,21 @@ class BodyReader:
         self, request: Request, status: int, headers: Headers, kind: str, stream: BinaryIO, *, is_part: bool
     ) -> Body:
         """The same for a body in an archive, which may hold only a part of it."""
-        coding, stated = _coding(headers), headers.get("Content-Length") or b""
+        coding = _coding(headers)
         body = Body(stream.read(_SNIFFED))
         kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
         limit, is_wanted = self._limit(request, status, kind)
         body.sent += stream.read(max(limit + 1 - len(body.sent), 0))
         body.flags = ["cut"] if is_part else []
         _decode(body, coding, limit, is_whole=is_wanted and not is_part)
-        is_over = is_part and stated.isdigit() and int(stated[:20]) > limit
+        is_over = is_part and (_stated_size(headers) or 0) > limit
         _check(body, request, kind, limit, is_wanted=is_wanted, is_over=is_over)
         if is_part and is_wanted:
             raise IgnoreRequest("the archive has only a part of it")
         return body
 
     async def _receive(
-        self, body: Body, request: Request, answer: TimedResponse, limit: int, is_needed: bool
+        self, body: Body, request: Request, answer: Answer, limit: int, is_needed: bool
     ) -> None:
         size = len(body.sent)
         read = answer.content.readany if is_needed else _impatient(answer, self._patience(request, answer))
@@ -151,7 +151,7 @@ class BodyReader:
             body.flags = ["dataloss", "cut"]
         body.flags += ["download_stopped"] if body.stop else []
 
-    def _patience(self, request: Request, answer: TimedResponse) -> float:
+    def _patience(self, request: Request, answer: Answer) -> float:
         """Seconds to wait for a body that the crawl does not read."""
         if not self._is_archived:
             return _PATIENCE
@@ -185,13 +185,11 @@ class BodyReader:
         return None
 
 
-def response_of(
-    request: Request, status: int, headers: Headers, kind: str, body: Body, **facts: Any
-) -> Response:
+def response_of(request: Request, status: int, headers: Headers, kind: str, body: Body) -> Response:
     if dict.pop(headers, b"Content-Encoding", None):  # which has been undone
         dict.pop(headers, b"Content-Length", None)
     response = _response_class(kind or sniffed_type(body.content))(
-        request.url, status=status, body=body.content, flags=body.flags, **facts
+        request.url, status=status, body=body.content, flags=body.flags
     )
     response.headers = headers
     return response
@@ -200,6 +198,11 @@ def response_of(
 @lru_cache(maxsize=64)
 def _response_class(content_type: str) -> type[Response]:
     return responsetypes.from_mimetype(content_type)
+
+
+def _stated_size(headers: Headers) -> int | None:
+    stated: bytes = dict.get(headers, b"Content-Length", (b"",))[-1]
+    return int(stated[:20]) if stated.isdigit() else None
 
 
 def _coding(headers: Headers) -> str:
@@ -231,7 +234,7 @@ def _leniently(body: bytes, coding: str, limit: int) -> bytes:
     return b""
 
 
-def _impatient(answer: aiohttp.ClientResponse, patience: float) -> Callable[[], Awaitable[bytes]]:
+def _impatient(answer: Answer, patience: float) -> Callable[[], Awaitable[bytes]]:
     """For a body that nobody reads: it may be a stream that never ends."""
     deadline = asyncio.get_running_loop().time() + patience
 

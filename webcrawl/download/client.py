@@ -1,27 +1,35 @@
-"""aiohttp, made as tolerant as a browser. This uses its private API, and requirements.txt pins it."""
+"""HTTP on aiohttp's connections and parser, as tolerant as a browser.
+
+This uses its private API, and requirements.txt pins it. Its ClientSession is left out: that would take a tenth of
+a crawl's time for redirects, cookies and retries, which the frontier sees to.
+"""
 
 import asyncio
+import re
+import ssl
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from time import monotonic
 from typing import Any, cast
 
 import aiohttp
-from aiohttp import http_writer
+import msgspec
 from aiohttp.abc import ResolveResult
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
+from aiohttp.http import HttpProcessingError, RawResponseMessage
+from yarl import URL
 
-from webcrawl.download.failures import StaleConnectionError
+from webcrawl.download.failures import LastingError, StaleConnectionError
 from webcrawl.download.heads import MAX_HEAD, mend_head, stated_size
-from webcrawl.extract.headers import as_bytes
 from webcrawl.options.limits import open_files_allowed
 
 Resolve = Callable[[str, int], Awaitable[list[ResolveResult]]]
 
-# aiohttp writes headers as UTF-8, and a cookie must go back as the very bytes that came.
-_serialize = http_writer._serialize_headers
-http_writer._serialize_headers = lambda status_line, headers: as_bytes(_serialize(status_line, headers))
+_ORIGIN_AND_TARGET = re.compile(r"([^/]*//[^/?#]*)/?([^#]*)")
+_CONTROLS = bytes([*range(9), *range(10, 32), 127])  # a line break in a value would start another header
+_NO_TIMEOUT = aiohttp.ClientTimeout()
+_BUFFER = 1 << 16  # it holds twice this much for each connection
 
 
 class _Protocol(ResponseHandler):
@@ -38,8 +46,8 @@ class _Protocol(ResponseHandler):
 
     def set_response_params(self, **params: Any) -> None:
         self._head, self._left, self.requests = b"", None, self.requests + 1
-        limits: dict[str, Any] = {"max_line_size": MAX_HEAD, "max_field_size": MAX_HEAD, "max_headers": 1000}
-        super().set_response_params(**params | limits)
+        params.update(max_line_size=MAX_HEAD, max_field_size=MAX_HEAD, max_headers=1000)
+        super().set_response_params(**params)
 
     def data_received(self, data: bytes) -> None:
         if self._head is not None and data:
@@ -77,30 +85,92 @@ class _Connector(aiohttp.TCPConnector):
         return await self._resolve(host, port)
 
 
-class TimedResponse(aiohttp.ClientResponse):
-    written = 0.0  # when the request had left, after any connecting
-    peer: tuple[str, int] | None = None
+class Answer(msgspec.Struct, gc=False):
+    """The head of a response. Release its connection when done with the body."""
 
-    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        self.written = monotonic()
-        self.peer = connection.transport.get_extra_info("peername") if connection.transport else None
+    head: RawResponseMessage
+    content: aiohttp.StreamReader
+    connection: Connection
+    request_headers: dict[bytes, bytes]
+    written: float  # when the request had left, after any connecting
+    address: str  # of the server, or of the proxy
+
+
+class Client:
+    """One pool of connections. With no `keep_alive` seconds, each serves one request."""
+
+    def __init__(
+        self,
+        resolve: Resolve,
+        tls: Callable[[], ssl.SSLContext],
+        keep_alive: float,
+        bind: tuple[str, int] | None,
+    ) -> None:
+        self._connector = _Connector(
+            resolve,
+            limit=0,
+            keepalive_timeout=keep_alive or None,
+            force_close=not keep_alive,
+            local_addr=bind,
+        )
+        self._tls = tls
+        self._route = lru_cache(maxsize=256)(self._route_to)
+        self.close = self._connector.close
+
+    async def send(
+        self, method: str, url: str, headers: dict[bytes, bytes], body: bytes, proxy: str
+    ) -> Answer:
+        """The names of `headers` are in Title-Case."""
+        if not (parts := _ORIGIN_AND_TARGET.match(url)):
+            raise ValueError
+        route, usual, before_path = self._route(parts[1], proxy, headers.pop(b"Proxy-Authorization", b""))
+        headers = usual | headers
+        if body or method not in route.GET_METHODS:
+            headers[b"Content-Length"] = b"%d" % len(body)
+        lines = [f"{method} {before_path}/{parts[2]} HTTP/1.1".encode(), *map(b": ".join, headers.items())]
+        if len((text := b"".join(lines)).translate(None, _CONTROLS)) < len(text):
+            raise ValueError
+        connection = await self._connector.connect(route, [], _NO_TIMEOUT)
         protocol = cast(_Protocol, connection.protocol)
         try:
-            return await super().start(connection)
-        except aiohttp.ClientConnectionError:
-            if protocol.was_stale:
+            if not (transport := protocol.transport) or transport.is_closing():
+                raise aiohttp.ServerDisconnectedError
+            protocol.set_response_params(
+                skip_payload=method == "HEAD",
+                read_until_eof=True,
+                auto_decompress=False,
+                read_bufsize=_BUFFER,
+            )
+            transport.write(b"\r\n".join([*lines, b"", body]))
+            written, peer = monotonic(), transport.get_extra_info("peername")
+            head, content = await protocol.read()
+        except BaseException as error:
+            connection.close()
+            if isinstance(error, HttpProcessingError):
+                raise LastingError("the answer is not HTTP") from None
+            if isinstance(error, aiohttp.ClientConnectionError) and protocol.was_stale:
                 raise StaleConnectionError("connection lost") from None
             raise
+        return Answer(head, content, connection, headers, written, peer[0] if peer else "")
 
-
-def client_session(resolve: Resolve, **connector_options: Any) -> aiohttp.ClientSession:
-    session = aiohttp.ClientSession(
-        connector=_Connector(resolve, limit=0, **connector_options),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        response_class=TimedResponse,
-        timeout=aiohttp.ClientTimeout(),
-        auto_decompress=False,
-        read_bufsize=1 << 16,  # it holds twice this much for each connection
-    )
-    session._retry_connection = False  # a silent second try would break the host's delay
-    return session
+    def _route_to(
+        self, origin: str, proxy: str, proxy_login: bytes
+    ) -> tuple[aiohttp.ClientRequest, dict[bytes, bytes], str]:
+        """What the connector takes to reach an origin, the headers of every request, and what precedes a path."""
+        url = URL(origin, encoded=True)
+        is_https = url.scheme == "https"
+        login = {"Proxy-Authorization": proxy_login.decode()} if proxy and proxy_login else {}
+        route = aiohttp.ClientRequest(
+            "GET",
+            url,
+            headers=None if is_https else login,
+            proxy=URL(proxy) if proxy else None,
+            proxy_headers=login if is_https else None,
+            ssl=self._tls() if is_https else True,
+        )
+        if proxy:  # a password in the proxy's URL
+            self._connector._update_proxy_auth_header_and_build_proxy_req(route)
+        usual = {name.title().encode(): value.encode() for name, value in route.headers.items()}
+        if self._connector.force_close:
+            usual[b"Connection"] = b"close"
+        return route, usual, str(url.origin()) if proxy and not is_https else ""

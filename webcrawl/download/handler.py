@@ -4,10 +4,9 @@ import asyncio
 import errno
 import os
 import ssl
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from ipaddress import ip_address
 from time import monotonic
-from typing import Any, cast
 
 import aiohttp
 from scrapy import Request, exceptions
@@ -16,16 +15,15 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from yarl import URL
 
-from webcrawl.download import client
 from webcrawl.download.body import Body, BodyReader, response_of
 from webcrawl.download.bulk import BulkGate
+from webcrawl.download.client import Answer, Client
 from webcrawl.download.failures import LastingError, LocalError, SlowBodyError, StaleConnectionError
 from webcrawl.download.guard import Guard
 from webcrawl.download.requests import fetch_of
 from webcrawl.download.tls import tls_context
 from webcrawl.errors import UsageError
 from webcrawl.extract.document import declared_type
-from webcrawl.extract.headers import as_bytes, as_text
 from webcrawl.items import INCOMPLETE_CHAIN
 from webcrawl.run.crawl import Crawl
 from webcrawl.run.transfer import Transfer
@@ -53,8 +51,8 @@ class HttpHandler(BaseDownloadHandler):
         self._body = BodyReader(crawler, plan)
         self._gate = BulkGate()
         self._on_transfer = Crawl.of(crawler).on_transfer
-        self._sessions: dict[tuple[bool, float], aiohttp.ClientSession] = {}
-        self._tls: ssl.SSLContext | None = None
+        self._clients: dict[tuple[bool, float], Client] = {}
+        self._tls = cache(partial(tls_context, crawler.settings))
 
     async def download_request(self, request: Request) -> Response:
         timeout = request.meta.get("download_timeout", self._timeout)
@@ -71,7 +69,7 @@ class HttpHandler(BaseDownloadHandler):
                     headers, kind = _read_head(request, answer)
                     finish = await self._body.read(body, request, answer, headers, kind)
                 finally:
-                    answer.release()
+                    answer.connection.release()
             if body.is_large:
                 await self._gate.wait()
         except TimeoutError:
@@ -87,49 +85,33 @@ class HttpHandler(BaseDownloadHandler):
         finish()
         return self._respond(request, answer, headers, kind, body)
 
-    async def _send(self, request: Request, *, is_retry: bool = False) -> client.TimedResponse:
-        url = URL(request.url, encoded=True)
+    async def _send(self, request: Request, *, is_retry: bool = False) -> Answer:
+        url, meta = request.url, request.meta
+        origin = origin_of(url)
         try:
-            proxy = request.meta["proxy"] if "proxy" in request.meta else self._proxies.for_url(request.url)
+            proxy = meta["proxy"] if "proxy" in meta else self._proxies.for_url(url)
         except UsageError as error:
             raise exceptions.IgnoreRequest(str(error)) from None
-        # Secrets are added here, last, so that no redirect or retry can carry them elsewhere.
-        headers = {k.decode(): as_text(b", ".join(v)) for k, v in dict.items(request.headers)}
-        headers |= self._secrets.headers.get(origin_of(request.url), {})
-        options: dict[str, Any] = {}
-        proxy_login = headers.pop("Proxy-Authorization", None)
         if proxy:
-            self._guard.check_proxied(url.raw_host or "")
-            options["proxy"] = proxy if "://" in proxy else f"http://{proxy}"
-            if proxy_login and url.scheme == "https":
-                options["proxy_headers"] = {"Proxy-Authorization": proxy_login}
-            elif proxy_login:
-                headers["Proxy-Authorization"] = proxy_login
-        if url.scheme == "https":
-            options["ssl"] = self._tls = self._tls or tls_context(self.crawler.settings)
+            self._guard.check_proxied(URL(url, encoded=True).raw_host or "")
+            proxy = proxy if "://" in proxy else f"http://{proxy}"
+        headers = {
+            name: value for name, values in dict.items(request.headers) if (value := b", ".join(values))
+        }
+        # Secrets are added here, last, so that no redirect or retry can carry them elsewhere.
+        if secrets := self._secrets.headers.get(origin):
+            headers |= {name.encode(): value.encode() for name, value in secrets.items() if value}
         # A kept connection that the server has closed must not fail a second try, or what cannot be sent twice.
         is_retry |= request.method not in ("GET", "HEAD") or bool(
             (fetch := fetch_of(request)) and fetch.failures
         )
-        keep_alive = 0 if is_retry else _KEEP_ALIVE[_is_local(origin_of(request.url))]
-        answer = await self._session(bool(proxy), keep_alive).request(
-            request.method,
-            url,
-            data=request.body or None,
-            headers={name: value for name, value in headers.items() if value},
-            allow_redirects=False,
-            **options,
-        )
-        return cast(client.TimedResponse, answer)
+        client = self._client(bool(proxy), 0 if is_retry else _KEEP_ALIVE[_is_local(origin)])
+        return await client.send(request.method, url, headers, request.body, proxy or "")
 
-    def _respond(
-        self, request: Request, answer: client.TimedResponse, headers: Headers, kind: str, body: Body
-    ) -> Response:
-        facts = {
-            "ip_address": _address(answer.peer[0]) if answer.peer else None,
-            "protocol": _protocol(answer),
-        }
-        response = response_of(request, answer.status, headers, kind, body, **facts)
+    def _respond(self, request: Request, answer: Answer, headers: Headers, kind: str, body: Body) -> Response:
+        response = response_of(request, answer.head.code, headers, kind, body)
+        response.ip_address = _address(answer.address) if answer.address else None
+        response.protocol = _protocol(answer)
         if body.is_large:
             self._gate.admit(response)
         if "cut" in body.flags:  # a part of a body must not stand for the whole
@@ -139,48 +121,45 @@ class HttpHandler(BaseDownloadHandler):
             raise stop
         return response
 
-    def _session(self, proxied: bool, keep_alive: float) -> aiohttp.ClientSession:
-        if (proxied, keep_alive) not in self._sessions:
+    def _client(self, proxied: bool, keep_alive: float) -> Client:
+        if (proxied, keep_alive) not in self._clients:
             bind = self.crawler.settings["DOWNLOAD_BIND_ADDRESS"]
-            self._sessions[proxied, keep_alive] = client.client_session(
-                self._guard.resolve_proxy if proxied else self._guard.resolve,
-                keepalive_timeout=keep_alive or None,
-                force_close=not keep_alive,
-                local_addr=(bind, 0) if isinstance(bind, str) else bind,
+            resolve = self._guard.resolve_proxy if proxied else self._guard.resolve
+            self._clients[proxied, keep_alive] = Client(
+                resolve, self._tls, keep_alive, (bind, 0) if isinstance(bind, str) else bind
             )
-        return self._sessions[proxied, keep_alive]
+        return self._clients[proxied, keep_alive]
 
     async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
+        for client in self._clients.values():
+            await client.close()
 
 
-def _read_head(request: Request, answer: client.TimedResponse) -> tuple[Headers, str]:
+def _read_head(request: Request, answer: Answer) -> tuple[Headers, str]:
     """Its headers and its declared media type."""
-    request.meta["download_latency"] = monotonic() - answer.written
-    request.meta["download_sent"] = answer.written
+    meta = request.meta
+    meta["download_latency"], meta["download_sent"] = monotonic() - answer.written, answer.written
     headers = Headers()
-    for name, value in answer.raw_headers:
+    for name, value in answer.head.raw_headers:
         dict.setdefault(headers, name.title(), []).append(value)
-    return headers, declared_type(answer.headers.get("Content-Type", ""))
+    return headers, declared_type(answer.head.headers.get("Content-Type", ""))
 
 
-def _protocol(answer: client.TimedResponse) -> str:
-    return f"HTTP/1.{answer.version.minor if answer.version else 1}"
+def _protocol(answer: Answer) -> str:
+    return "HTTP/1.1" if answer.head.version.minor else "HTTP/1.0"
 
 
-def _transfer(request: Request, answer: client.TimedResponse, body: Body) -> Transfer:
-    sent = answer.request_info.headers.items()
+def _transfer(request: Request, answer: Answer, body: Body) -> Transfer:
     return Transfer(
         request=request,
-        request_headers=[(name.encode(), as_bytes(value.encode())) for name, value in sent],
+        request_headers=list(answer.request_headers.items()),
         protocol=_protocol(answer),
-        status=answer.status,
-        reason=answer.reason or "",
-        headers=answer.raw_headers,
+        status=answer.head.code,
+        reason=answer.head.reason,
+        headers=answer.head.raw_headers,
         body=body.sent,
         truncated=body.truncated,
-        address=answer.peer[0] if answer.peer else "",
+        address=answer.address,
     )
 
 
