@@ -166,4 +166,5 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
     if not plan.overrides.has_callbacks:  # Scrapy starts this many tasks for each response
         settings.set("CONCURRENT_ITEMS", 1, "default")
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "default")  # which parses source for each page
+    settings.set("ITEM_PROCESSOR", "webcrawl.engine.calls.LeanPipelines", "default")
     settings.set("LOG_FORMATTER", "webcrawl.engine.logs.BriefLogFormatter", "default")

@@ -7,7 +7,6 @@ from functools import partial
 
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
-from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
@@ -15,6 +14,8 @@ from twisted.internet.defer import Deferred, fail
 from twisted.python.failure import Failure
 
 from webcrawl.download.requests import AbandonedError, FrontierRequest, ResourceRequest
+from webcrawl.engine import private
+from webcrawl.engine.calls import LeanDownloaderMiddlewares
 from webcrawl.extract.headers import header, retry_after
 from webcrawl.frontier import Exchange
 from webcrawl.run.crawl import Crawl
@@ -31,8 +32,9 @@ class PacedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._frontier, self._turns = Crawl.of(crawler).frontier, Crawl.of(crawler).turns
+        self.middleware.__class__ = LeanDownloaderMiddlewares
         ours = (mw for mw in self.middleware.middlewares if type(mw).__module__ not in _PASSED_BY)
-        self._our_middleware = DownloaderMiddlewareManager(*ours, crawler=crawler)
+        self._our_middleware = LeanDownloaderMiddlewares(*ours, crawler=crawler)
         self._fetches = Crawl.of(crawler).outputs.fetches
         self._statuses: Counter[int] = Counter()
         self._tasks: set[asyncio.Task[Response | Request]] = set()
@@ -79,7 +81,7 @@ class PacedDownloader(Downloader):
         self.signals.send_catch_log(signals.request_reached_downloader, request=request, spider=spider)
         response = None
         try:
-            response = await (download or self.handlers.download_request_async)(request)
+            response = await (download or private.handler_for(self.handlers, request))(request)
             self.signals.send_catch_log(
                 signals.response_downloaded, request=request, response=response, spider=spider
             )

@@ -3,14 +3,18 @@
 import os
 import ssl
 import sys
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from traceback import walk_stack
 
 from scrapy import Request
 from scrapy.commands import ScrapyCommand
+from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
+from webcrawl.engine.calls import LeanScraper, LeanSpiderMiddlewares
+from webcrawl.engine.signals import LeanSignals
 from webcrawl.errors import CrawlError
 
 
@@ -25,10 +29,25 @@ def in_progress(crawler: Crawler) -> set[Request]:
     return crawler.engine._slot.inprogress if crawler.engine._slot else set()
 
 
+def make_lean(crawler: Crawler) -> None:
+    """No setting names these classes."""
+    scraper = crawler.engine.scraper
+    crawler.signals.__class__ = LeanSignals
+    scraper.__class__, scraper.spidermw.__class__ = LeanScraper, LeanSpiderMiddlewares
+
+
 async def close(crawler: Crawler, reason: str) -> None:
     slot = crawler.engine._slot
     if slot and slot.closing is None:
         await crawler.engine.close_spider_async(reason=reason)
+
+
+def handler_for(handlers: DownloadHandlers, request: Request) -> Callable[[Request], Awaitable[Response]]:
+    """Scrapy would parse the whole URL for its scheme, which takes 1% of a crawl's time."""
+    scheme = request.url.partition(":")[0]
+    if scheme in handlers._handlers and scheme not in handlers._old_style_handlers:
+        return handlers._handlers[scheme].download_request
+    return handlers.download_request_async
 
 
 def running_command() -> ScrapyCommand | None:

@@ -12,7 +12,6 @@ from webcrawl.download.requests import FrontierRequest, fetch_of, own_meta
 from webcrawl.engine import private
 from webcrawl.engine.downloader import PacedDownloader
 from webcrawl.engine.own_requests import OwnRequests
-from webcrawl.engine.signals import LeanSignals
 from webcrawl.errors import Status
 from webcrawl.frontier import Fetch, Purpose
 from webcrawl.options import Options
@@ -51,7 +50,7 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._loop.call_later(_TICK, self._tick)
-        self.crawler.signals.__class__ = LeanSignals  # no setting names this class
+        private.make_lean(self.crawler)
 
     def close(self, reason: str) -> None:
         self._is_closed = True
