@@ -2,16 +2,16 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from functools import partial
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
-from twisted.internet.defer import Deferred, fail
-from twisted.python.failure import Failure
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
 
 from webcrawl.download.requests import AbandonedError, FrontierRequest, ResourceRequest
 from webcrawl.engine import private
@@ -37,39 +37,42 @@ class PacedDownloader(Downloader):
         self._our_middleware = LeanDownloaderMiddlewares(*ours, crawler=crawler)
         self._fetches = Crawl.of(crawler).outputs.fetches
         self._statuses: Counter[int] = Counter()
-        self._tasks: set[asyncio.Task[Response | Request]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._is_abandoned = False
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
-        if self._is_abandoned:
-            return fail(AbandonedError())
+        return deferred_from_coro(self.download(request))
+
+    def download(self, request: Request) -> Coroutine[Any, Any, Response | Request]:
+        """The request counts as active at once, so that the engine does not start too many."""
         self.active.add(request)
-        done: Deferred[Response | Request] = Deferred()
-        middleware = self._our_middleware if isinstance(request, FrontierRequest) else self.middleware
-        task = asyncio.ensure_future(middleware.download_async(self.transfer, request))
-        self._tasks.add(task)
-        task.add_done_callback(partial(self._fetched, request, done))
-        return done
+        return self._through_middlewares(request)
 
     def abandon(self) -> None:
         self._is_abandoned = True
         for task in self._tasks:
             task.cancel()
 
-    def _fetched(
-        self, request: Request, done: Deferred[Response | Request], task: asyncio.Task[Response | Request]
-    ) -> None:
-        self._tasks.discard(task)
-        self.active.discard(request)
-        if turn := self._turns.pop(request, None):  # a middleware answered it
-            self._frontier.release(turn, None)
-        error = AbandonedError() if task.cancelled() else task.exception()
-        if result := None if error else _keeping_fetch(request, task.result()):
-            if isinstance(result, Request) and (fetch := self._fetches.get(request)):
+    async def _through_middlewares(self, request: Request) -> Response | Request:
+        middleware = self._our_middleware if isinstance(request, FrontierRequest) else self.middleware
+        self._tasks.add(task := cast("asyncio.Task[Any]", asyncio.current_task()))
+        try:
+            if self._is_abandoned:
+                raise AbandonedError
+            result = await middleware.download_async(self.transfer, request)
+        except asyncio.CancelledError:
+            task.uncancel()
+            raise AbandonedError from None
+        finally:
+            self._tasks.discard(task)
+            self.active.discard(request)
+            if turn := self._turns.pop(request, None):  # a middleware answered it
+                self._frontier.release(turn, None)
+        if isinstance(result, Request):
+            result = _keeping_fetch(request, result)
+            if fetch := self._fetches.get(request):
                 self._fetches[result] = fetch  # Scrapy redirects or retries a spider's own request
-            done.callback(result)
-        else:
-            done.errback(Failure(error or IgnoreRequest("a middleware replaces it again and again")))  # type: ignore[no-untyped-call]
+        return result
 
     async def transfer(
         self, request: Request, download: Callable[[Request], Awaitable[Response]] | None = None
@@ -113,15 +116,14 @@ def _exchange(request: Request, response: Response, sent: float) -> Exchange:
     )
 
 
-def _keeping_fetch(request: Request, result: Response | Request) -> Response | Request | None:
-    """A user's middleware may answer one of our requests with a new one, which must come back to us.
-
-    None if it has done so too often: no duplicate filter stops our requests.
-    """
-    is_replaced = isinstance(request, FrontierRequest) and not isinstance(result, Response | FrontierRequest)
-    if isinstance(result, Response) or not is_replaced or result.callback not in (None, request.callback):
+def _keeping_fetch(request: Request, result: Request) -> Request:
+    """A user's middleware may answer one of our requests with a new one, which must come back to us."""
+    is_replaced = isinstance(request, FrontierRequest) and not isinstance(result, FrontierRequest)
+    if not is_replaced or result.callback not in (None, request.callback):
         return result
-    count = request.meta.get("replacements", 0) + 1
+    if (
+        count := request.meta.get("replacements", 0) + 1
+    ) > _MAX_REPLACEMENTS:  # no duplicate filter stops ours
+        raise IgnoreRequest("a middleware replaces it again and again")
     meta = request.meta | result.meta | {"replacements": count}
-    replacement = request.replace(url=result.url, headers={**request.headers, **result.headers}, meta=meta)
-    return replacement if count <= _MAX_REPLACEMENTS else None
+    return request.replace(url=result.url, headers={**request.headers, **result.headers}, meta=meta)

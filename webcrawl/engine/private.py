@@ -14,6 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawl.engine.calls import LeanScraper, LeanSpiderMiddlewares
+from webcrawl.engine.cycle import LeanEngine
 from webcrawl.engine.signals import LeanSignals
 from webcrawl.errors import CrawlError
 
@@ -32,7 +33,7 @@ def in_progress(crawler: Crawler) -> set[Request]:
 def make_lean(crawler: Crawler) -> None:
     """No setting names these classes."""
     scraper = crawler.engine.scraper
-    crawler.signals.__class__ = LeanSignals
+    crawler.engine.__class__, crawler.signals.__class__ = LeanEngine, LeanSignals
     scraper.__class__, scraper.spidermw.__class__ = LeanScraper, LeanSpiderMiddlewares
 
 

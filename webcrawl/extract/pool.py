@@ -19,8 +19,9 @@ _HOLDS_BACK = 0.2  # the share of this process's time that reading must take
 _WORTH_A_PROCESS = 2.0  # seconds of reading still to come
 _SATURATED = 0.85
 _MOST_PROCESSES = 8
-# Bytes. A smaller page is read sooner than it is sent, and a larger one would take much memory in each process.
-_WORTH_SENDING = range(2000, 2 << 20)
+_WORTH_SENDING = 2000  # bytes; a smaller page is read sooner than it is sent
+_LARGE = 2 << 20  # such pages all go to one process, as each that reads them takes much memory
+_SEND_BUFFER = 4 << 20  # a reader must not run dry while the crawl commits
 
 
 class _Process(asyncio.Protocol):
@@ -28,6 +29,7 @@ class _Process(asyncio.Protocol):
 
     def __init__(self, reading: Reading, count: Callable[[float], None]) -> None:
         self.socket, theirs = socket.socketpair()
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
         with theirs:
             self.pid = reader.fork(theirs, reading)
         self.waiting: deque[asyncio.Future[Page | None]] = deque()
@@ -66,7 +68,7 @@ class ReaderPool:
         self._window = monotonic(), 0.0  # when it began, and the seconds by then
 
     async def read(self, response: Response, url: str, role: Role) -> Page:
-        if role is Role.STATUS or len(response.body) not in _WORTH_SENDING:
+        if role is Role.STATUS or len(response.body) < _WORTH_SENDING:
             return read(response, url, self._reading, role)
         if len(self.processes) < self._most and self._needs_another():
             await self._add_process()
@@ -78,13 +80,21 @@ class ReaderPool:
         return page
 
     async def _send(self, response: Response, url: str, role: Role) -> Page | None:
-        process = min(self.processes, key=lambda one: (not one.transport, len(one.waiting)))
+        process = self._choose(len(response.body))
         if not (process.transport and (job := reader.job(response, url, role, self._reading))):
             return None
         future: asyncio.Future[Page | None] = asyncio.get_running_loop().create_future()
         process.waiting.append(future)
         process.transport.writelines(job)
         return await future
+
+    def _choose(self, size: int) -> _Process:
+        """The first that has less than a batch of work: pages in a row are read faster, and share more links."""
+        alive = [process for process in self.processes if process.transport] or self.processes
+        if len(alive) == 1 or size > _LARGE:
+            return alive[0]
+        batch = reader.BATCH_SECONDS * self._pages / self._seconds
+        return min(alive, key=lambda process: len(process.waiting) // batch)
 
     def _count(self, seconds: float) -> None:
         self._pages, self._seconds = self._pages + 1, self._seconds + seconds

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import select
 import signal
 import socket
 import struct
@@ -17,6 +18,7 @@ from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.items import Link, Page, filled_fields
 
+BATCH_SECONDS = 0.02  # of reading
 _CLASSES = (HtmlResponse, XmlResponse, TextResponse, Response)
 _JOB = struct.Struct("<QQ")  # the sizes of a _Job and of the body, which follow
 _ANSWER = struct.Struct("<Qd")  # the size of the page that follows, and the CPU seconds that it took
@@ -93,16 +95,26 @@ def end(pid: int) -> None:
 
 
 def _serve(connection: socket.socket, reading: Reading) -> None:
-    stream = connection.makefile("rb", 1 << 18)
-    while sizes := stream.read(_JOB.size):
-        head, body = map(stream.read, _JOB.unpack(sizes))
+    """It answers several pages at a time if more wait, as the crawl then deals with them faster."""
+    connection.setblocking(True)
+    # The buffer is too small for a job, so poll() tells whether another waits.
+    receive = open(connection.fileno(), "rb", _JOB.size).read  # noqa: SIM115, PTH123
+    incoming = select.poll()
+    incoming.register(connection, select.POLLIN)
+    answers, unsent = bytearray(), 0.0
+    while sizes := receive(_JOB.size):
+        head, body = map(receive, _JOB.unpack(sizes))
         began = time.process_time()
         try:
             page = _read(_decode_job(head), body, reading)
             packed = _encode((page.links, page.phrases, _other_fields(page)))
         except Exception:  # the crawl reads it again, and reports the error
             packed = b""
-        connection.sendall(_ANSWER.pack(len(packed), time.process_time() - began) + packed)
+        unsent += (seconds := time.process_time() - began)
+        answers += _ANSWER.pack(len(packed), seconds) + packed
+        if unsent > BATCH_SECONDS or not incoming.poll(0):
+            connection.sendall(answers)
+            answers, unsent = bytearray(), 0.0
 
 
 def _read(job: _Job, body: bytes, reading: Reading) -> Page:
