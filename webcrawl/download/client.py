@@ -38,6 +38,12 @@ class _Protocol(ResponseHandler):
     _head: bytes | None = None  # what has come of it so far
     _left: int | None = None  # bytes still to come, if the head says
     requests = 0
+    written = 0.0  # when the last request left
+
+    def write(self, request: bytes) -> None:
+        if self.transport and not self.transport.is_closing():
+            self.transport.write(request)
+        self.written = monotonic()
 
     @property
     def was_stale(self) -> bool:
@@ -141,8 +147,9 @@ class Client:
                 auto_decompress=False,
                 read_bufsize=_BUFFER,
             )
-            transport.write(b"\r\n".join([*lines, b"", body]))
-            written, peer = monotonic(), transport.get_extra_info("peername")
+            peer = transport.get_extra_info("peername")
+            # In a row with the other requests that are ready, the writes take less time.
+            asyncio.get_running_loop().call_soon(protocol.write, b"\r\n".join([*lines, b"", body]))
             head, content = await protocol.read()
         except BaseException as error:
             connection.close()
@@ -151,7 +158,7 @@ class Client:
             if isinstance(error, aiohttp.ClientConnectionError) and protocol.was_stale:
                 raise StaleConnectionError("connection lost") from None
             raise
-        return Answer(head, content, connection, headers, written, peer[0] if peer else "")
+        return Answer(head, content, connection, headers, protocol.written, peer[0] if peer else "")
 
     def _route_to(
         self, origin: str, proxy: str, proxy_login: bytes

@@ -40,13 +40,18 @@ class LeanEngine(ExecutionEngine):
             if isinstance(result, Request):
                 self.crawl(result)
             else:
-                slot.nextcall.schedule()
+                self.wake()
                 await self._scrape(result, request)
         except Exception:
             logger.exception("Error while handling %s", request, extra={"spider": self.spider})
         finally:
             slot.remove_request(request)
-            slot.nextcall.schedule()
+            self.wake()
+
+    def wake(self) -> None:
+        """Ask the scheduler soon. Left alone, an idle engine asks every 5 s."""
+        if self._slot and self._slot.nextcall._call is None:  # schedule() runs an import each time
+            self._slot.nextcall.schedule()
 
     def _announce(self, response: Response, request: Request) -> None:
         assert self.spider

@@ -92,8 +92,10 @@ class Discovery:
 
     def leads_on(self, page: Page) -> bool:
         """Whether it links to a path of the site that is new."""
-        seen, own = self._seen, page.url.partition("?")[0] + "?"
-        new = (link.url for link in page.links if link.url not in seen and link.kind != "asset")
+        seen = self._seen
+        if not (new := [link.url for link in page.links if link.url not in seen and link.kind != "asset"]):
+            return False
+        own = page.url.partition("?")[0] + "?"
         return any(self.scope.covers(url) and not url.startswith(own) for url in new)
 
     def take(self, url: str) -> None:
@@ -156,7 +158,7 @@ class Discovery:
             entry = self._judge(source, link, route, held)
             if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:
                 if copies_itself is None:
-                    copies_itself = traps.copies_itself(page.url, (other.url for other in page.links))
+                    copies_itself = traps.copies_itself(page.url, [other.url for other in page.links])
                 _suspect(entry, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
                 if page.is_stale_variant and "?" in url and not entry.suspicion:
                     entry.suspicion = traps.QUERY_VARIANTS

@@ -16,6 +16,7 @@ _MOST_OPEN = 2000  # hosts; beyond that, those that are not in use are closed
 _SERVER_RATE = 8  # requests to one server in the time of one delay
 _FILLED_TOGETHER = 200
 _MANY_AT_A_TIME = 16
+_READ_AHEAD = int(__import__("os").environ.get("F", 3))  # times the requests at a time
 _SLOW_TO_OPEN = 2.0  # seconds
 
 
@@ -121,18 +122,23 @@ class HostQueues:
             self._servers[domain, None] = host.server
 
     def of(self, url: str) -> Host:
-        return self[host_of(url)]
+        return self.by_name.get(name := host_of(url)) or self._open(name)
 
     def update(self, host: Host) -> None:
         """Call after anything about a host has changed."""
         host.place, has_new_work = 0, host.has_new_work
         (self.working.add if has_new_work else self.working.discard)(host)
         (self.retrying.add if host.retries else self.retrying.discard)(host)
-        places = host.pace.concurrency
-        places = 3 * places if self._reads_ahead and places >= _MANY_AT_A_TIME else places
-        is_full = host.pace.is_full or len(host.in_flight) >= places + self._slack
-        is_busy = is_full or host.visitors or (host.blocks and not host.urgent)
-        if is_busy or not (has_new_work or host.retries):
+        places = concurrency = host.pace.concurrency
+        if self._reads_ahead and places >= _MANY_AT_A_TIME:
+            places *= _READ_AHEAD
+        is_full = host.pace.active >= concurrency or len(host.in_flight) >= places + self._slack
+        if (
+            is_full
+            or host.visitors
+            or (host.blocks and not host.urgent)
+            or not (has_new_work or host.retries)
+        ):
             return
         self.changes += 1
         host.place, ready_at = self.changes, host.ready_at

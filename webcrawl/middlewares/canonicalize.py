@@ -1,10 +1,10 @@
 """Puts a page's links in canonical form, and keeps the original that a browser would request."""
 
 from functools import lru_cache
-from operator import attrgetter
 
 from webcrawl.items import Page
 from webcrawl.middlewares.pages import PageMiddleware
+from webcrawl.urls.canonical import is_plain
 from webcrawl.urls.resolve import without_credentials
 
 
@@ -14,8 +14,8 @@ class CanonicalizeMiddleware(PageMiddleware):
 
     def process_page(self, page: Page) -> None:
         canonical = self._canonical
-        for link, url in zip(page.links, map(canonical, map(attrgetter("url"), page.links)), strict=True):
-            if url != link.url:
+        for link in () if is_plain("".join([link.url for link in page.links])) else page.links:
+            if (url := canonical(link.url)) != link.url:
                 original = without_credentials(link.url)
                 link.url, link.original = url, "" if original == url else original
         page.forwards_to = page.forwards_to and canonical(page.forwards_to)

@@ -21,6 +21,11 @@ _ESCAPE = re.compile(r"(%[0-9a-fA-F]?)?%([0-9a-fA-F]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 
+def is_plain(urls: str) -> bool:
+    """Whether one URL, or several in a row, are canonical whatever the options."""
+    return not ("?" in urls or "%" in urls or ";" in urls or "@" in urls or "#" in urls)
+
+
 class Canonicalizer:
     def __init__(
         self, *, drop: Collection[str] = (), keep: Collection[str] = (), routes: bool = False
@@ -32,7 +37,7 @@ class Canonicalizer:
 
     def __call__(self, url: str, *, sort: bool = True) -> str:
         """`url` is a WHATWG serialisation, as `resolve` gives."""
-        if not ("?" in url or "%" in url or ";" in url or "@" in url or "#" in url):
+        if is_plain(url):
             return url
         route = self._tidy(route_of(url), sort) if self._routes and "#" in url else ""
         # A router draws the same page for an empty route as for none.

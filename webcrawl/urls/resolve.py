@@ -54,25 +54,26 @@ class Base:
             Base._size = 0
         path = url.partition("#")[0].partition("?")[0]
         self._folder = path[: path.rfind("/") + 1]
+        self._most_up = 3 * (self._folder.count("/") - 3)  # characters of "../"
         self.resolved = Base._shared.setdefault((self._folder, encoding), {})
         Base._size += 0 if self.resolved else len(path) + 300
 
     def resolve(self, href: str) -> str | None:
-        url = self.resolved.get(href) or self._join(href) or resolve(href, self._url, self._encoding)
-        # "?q" and "http:?q" are relative to the whole URL, not to its folder.
-        is_trimmed = href[:1] > " " and href[-1] > " "
-        if url and is_trimmed and href[0] not in "?#" and ("//" in href[:8] or ":" not in href):
-            self.resolved[href] = url
-            Base._size += len(href) + len(url) + 200
-        return url
-
-    def _join(self, href: str) -> str | None:
-        """The usual link, such as ../a/b.html, which the URL parser would not change and takes five times as long."""
+        if url := self.resolved.get(href):
+            return url
+        # The usual link, such as ../a/b.html, which the URL parser would not change and takes five times as long.
         match = _PLAIN_PATH.fullmatch(href)
-        levels = match.end(1) // 3 + 1 if match else 0
-        if match and self._folder.count("/") >= levels + 2 and "cdn-cgi" not in href:
-            return f"{self._folder.rsplit('/', levels)[0]}/{href[match.end(1) :]}"
-        return None
+        if match and (start := match.end(1)) <= self._most_up and "cdn-cgi" not in href:
+            url = f"{self._folder.rsplit('/', start // 3 + 1)[0]}/{href[start:]}"
+        else:
+            url = resolve(href, self._url, self._encoding)
+            # "?q" and "http:?q" are relative to the whole URL, not to its folder.
+            is_trimmed = href[:1] > " " and href[-1] > " "
+            if not (url and is_trimmed and href[0] not in "?#" and ("//" in href[:8] or ":" not in href)):
+                return url
+        self.resolved[href] = url
+        Base._size += len(href) + len(url) + 200
+        return url
 
 
 def _encode_query(href: str, codec: str) -> str:

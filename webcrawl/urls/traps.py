@@ -63,9 +63,9 @@ def folder_of(url: str) -> str:
 def copies_itself(source: str, targets: Iterable[str]) -> bool:
     """Whether relative links lead into two folders that the page already lies in: /a/b/ to a/ and b/."""
     folder = folder_of(source)
-    own = {name for name in folder.split("/")[3:-1] if not name.isdigit()}
-    below = (url[len(folder) :].partition("/") for url in targets if url.startswith(folder))
-    return len(own) > 1 and len({name for name, slash, _ in below if slash and name in own}) > 1
+    own = tuple({f"{folder}{name}/" for name in folder.split("/")[3:-1] if not name.isdigit()})
+    below = [url for url in targets if url.startswith(own)] if len(own) > 1 else ()
+    return len({url[: url.index("/", len(folder))] for url in below}) > 1
 
 
 def query_streak(source: str, target: str, streak: int) -> int:
