@@ -12,7 +12,7 @@ from webcrawl.commands.signals import stop_on_signals
 
 
 def main() -> None:
-    collect_rarely()
+    collect_rarely(is_loading=True)
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
     args = sys.argv[1:] or ["--help"]
     if args[0] in ("-h", "--help", "help"):

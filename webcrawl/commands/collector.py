@@ -3,7 +3,7 @@
 import gc
 
 
-def collect_rarely() -> None:
+def collect_rarely(*, is_loading: bool = False) -> None:
     """By default the collector walks the modules again and again, as they load and for the whole crawl."""
     gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(300_000 if is_loading else 50_000, 20, 20)

@@ -34,7 +34,7 @@ def check_options(
 ) -> None:
     """Leaves all the options in `opts.spargs`. `start` is a URL that was typed with no flag."""
     stop_on_signals()
-    collect_rarely()
+    collect_rarely(is_loading=True)
     from webcrawl.options.settings import check_settings
 
     assert command.settings is not None
@@ -65,11 +65,11 @@ def check_options(
 def run_spider(
     command: ScrapyCommand, spider_class: type[Spider], arguments: dict[str, str]
 ) -> "Crawl | None":
-    collect_rarely()
-
     from webcrawl.run.crawl import Crawl
     from webcrawl.run.endings import Ending
     from webcrawl.spiders.site import SiteSpider
+
+    collect_rarely()
 
     process = command.crawler_process
     assert process

@@ -137,7 +137,7 @@ class BodyReader:
         read = answer.content.readany if is_needed else _impatient(answer, self._patience(request, answer))
         body.truncated = "time"  # stands if the download's own timeout cancels this
         try:
-            while size <= limit and not body.stop and (chunk := await read()):
+            while size <= limit and not (body.stop or answer.content.at_eof()) and (chunk := await read()):
                 body.add(chunk)
                 size += len(chunk)
                 body.stop = self._tell(signals.bytes_received, request, data=chunk)

@@ -21,7 +21,7 @@ from aiohttp.http import HttpProcessingError, RawResponseMessage
 from yarl import URL
 
 from webcrawl.download.failures import LastingError, StaleConnectionError
-from webcrawl.download.heads import MAX_HEAD, mend_head, stated_size
+from webcrawl.download.heads import MAX_HEAD, mend_head
 from webcrawl.options.limits import open_files_allowed
 
 Resolve = Callable[[str, int], Awaitable[list[ResolveResult]]]
@@ -62,7 +62,7 @@ class _Protocol(ResponseHandler):
             self._head = whole if mended is None else None
             if mended is None:
                 return
-            data, self._left = mended, stated_size(mended)
+            data, self._left = mended
         if self._left is not None:
             if len(data) > self._left:  # stray output, which would be read as the next response
                 data = data[: self._left]

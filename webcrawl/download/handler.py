@@ -79,7 +79,8 @@ class HttpHandler(BaseDownloadHandler):
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _plainly(error) from None
         finally:
-            body.load()
+            if body.arriving:
+                body.load()
             if answer and self._on_transfer:
                 self._on_transfer(_transfer(request, answer, body))
         finish()

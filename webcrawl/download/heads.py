@@ -12,41 +12,36 @@ _FINE = re.compile(rb"HTTP/1\.[01] [245]\d\d [ -~]*\r\n(?:%s:[ -~]*\r\n)*\r\n" %
 _FRAMING = re.compile(rb"\n(?:content-length: *(\d+\r)?|transfer-encoding:)")
 
 
-def mend_head(data: bytes) -> bytes | None:
-    """`data` with a well-formed head, or None if more must come first. What is not HTTP is left as it is."""
-    if (fine := _FINE.match(data)) and _is_framed_plainly(fine[0].lower()):
-        return data
+def mend_head(data: bytes) -> tuple[bytes, int | None] | None:
+    """`data` with a well-formed head, and the size of the whole response if that states it.
+
+    None if more must come first. What is not HTTP is left as it is.
+    """
+    if fine := _FINE.match(data):
+        lengths = _FRAMING.findall(head := fine[0].lower())
+        if not lengths or (len(lengths) == 1 and (lengths[0] or b"\ntransfer-encoding: chunked\r" in head)):
+            return data, _whole_size(head, lengths)
     data = data.lstrip(b"\r\n")
     end = _END.search(data, 0, MAX_HEAD)
     if end is None:
-        return None if len(data) < MAX_HEAD and b"HTTP/".startswith(data[:5].upper()) else data
+        return None if len(data) < MAX_HEAD and b"HTTP/".startswith(data[:5].upper()) else (data, None)
     status = _STATUS.match(data)
     if status is None:
-        return data
+        return data, None
     if status[2].startswith(b"1"):  # such as 103 Early Hints: the real head follows
-        return mend_head(data[end.end() :]) if data.count(b"HTTP/1", 0, MAX_HEAD) < 100 else b"refused"
+        return (
+            mend_head(data[end.end() :]) if data.count(b"HTTP/1", 0, MAX_HEAD) < 100 else (b"refused", None)
+        )
     fields = _fields(data[: end.start()].translate(None, b"\0\r").split(b"\n")[1:])
-    lines = [
-        b"HTTP/1.%d %s -" % (status[1] != b"1.0", status[2]),
-        *(name + b": " + value for name, value in fields),
-        b"",
-        b"",
-    ]
-    return b"\r\n".join(lines) + data[end.end() :]
+    status_line = b"HTTP/1.%d %s -" % (status[1] != b"1.0", status[2])
+    head = b"\r\n".join([status_line, *map(b": ".join, fields), b"", b""])
+    return head + data[end.end() :], _whole_size(head, _FRAMING.findall(head.lower()))
 
 
-def stated_size(mended: bytes) -> int | None:
-    """Of the whole response, head and body."""
-    size = mended.find(b"\r\n\r\n") + 4
-    if mended[9:12] in (b"204", b"304"):
-        return size
-    length = _FRAMING.search(mended[:size].lower())
-    return size + int(length[1][:19]) if length and length[1] else None
-
-
-def _is_framed_plainly(head: bytes) -> bool:
-    found = _FRAMING.findall(head)
-    return not found or (len(found) == 1 and (all(found) or b"\ntransfer-encoding: chunked\r" in head))
+def _whole_size(head: bytes, lengths: list[bytes]) -> int | None:
+    if head[9:12] in (b"204", b"304"):
+        return len(head)
+    return len(head) + int(lengths[0][:19]) if lengths and lengths[0] else None
 
 
 def _fields(lines: list[bytes]) -> list[tuple[bytes, bytes]]:

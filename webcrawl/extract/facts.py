@@ -52,7 +52,7 @@ def anchors_of(document: Document) -> set[str]:
     """The names that a #fragment can point at."""
     tree = document.tree
     names = {element.attr("id") or "" for element in tree.select("[id]")}
-    names.update(element.attr("name") or "" for element in tree.select("[name]") if element.tag == "a")
+    names.update([element.attr("name") or "" for element in tree.select("a[name]")])
     names.discard("")
     together = "".join(names)
     is_tidy = together.isprintable() and " " not in together and max(map(len, names), default=0) < MAX_LINE

@@ -62,7 +62,7 @@ def robots_tag(response: Response) -> str:
 
 def validators(response: Response) -> tuple[str, str]:
     """ETag and Last-Modified, if they can be sent back."""
-    etag, modified = (header(response, name) for name in (b"Etag", b"Last-Modified"))
+    etag, modified = header(response, b"Etag"), header(response, b"Last-Modified")
     # RFC 9110, 8.8.2.2: the page may change again within that second, or the date is just the clock's.
     if (http_date(modified) or 0) >= (http_date(header(response, b"Date")) or float("inf")):
         modified = ""

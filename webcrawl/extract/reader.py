@@ -9,6 +9,8 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -16,7 +18,7 @@ from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
-from webcrawl.items import Link, Page, filled_fields
+from webcrawl.items import Link, Page
 
 BATCH_SECONDS = 0.02  # of reading
 _CLASSES = (HtmlResponse, XmlResponse, TextResponse, Response)
@@ -37,9 +39,9 @@ class _Job(msgspec.Struct, array_like=True, gc=False):
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_job = msgspec.msgpack.Decoder(_Job).decode
-# Its links, its phrases and its other fields. As one dataclass it would take three times as long to decode.
-_decode_page = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], dict[str, Any]]).decode
-_other_fields = filled_fields(omit=("links", "phrases"))
+# A page goes as its links, its phrases and a row of the rest, which takes a third of the time of a dataclass.
+_decode_page = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], list[Any]]).decode
+_row_of = attrgetter(*(field.name for field in fields(Page)))
 
 
 def job(response: Response, url: str, role: Role, reading: Reading) -> list[bytes] | None:
@@ -65,9 +67,16 @@ def take_answers(received: bytearray) -> Iterator[tuple[Page | None, float]]:
         yield page, seconds
 
 
+def _pack(page: Page) -> bytes:
+    links, phrases, page.links, page.phrases = page.links, page.phrases, [], frozenset()
+    return _encode((links, phrases, _row_of(page)))
+
+
 def _unpack(packed: bytearray) -> Page:
-    links, phrases, others = _decode_page(packed)
-    return Page(links=links, phrases=phrases, **others)
+    links, phrases, row = _decode_page(packed)
+    page = Page(*row)
+    page.links, page.phrases = links, phrases
+    return page
 
 
 def fork(connection: socket.socket, reading: Reading) -> int:
@@ -106,8 +115,7 @@ def _serve(connection: socket.socket, reading: Reading) -> None:
         head, body = map(receive, _JOB.unpack(sizes))
         began = time.process_time()
         try:
-            page = _read(_decode_job(head), body, reading)
-            packed = _encode((page.links, page.phrases, _other_fields(page)))
+            packed = _pack(_read(_decode_job(head), body, reading))
         except Exception:  # the crawl reads it again, and reports the error
             packed = b""
         unsent += (seconds := time.process_time() - began)

@@ -1,7 +1,7 @@
 """Reads the targets of a document's links as a browser does."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 
 from scrapy.http import Response
 from turbohtml import Element
@@ -57,6 +57,7 @@ def read_links(
     if refresh and (url := resolve(refresh)):
         links.append(Link(cut(url), kind="refresh"))
     are_all_a = not document.has_other_links
+    parts: dict[str, dict[str, Element]] = {}  # by target as written: each fragment's first link
     for element in document.linking:
         href = element.attr("href") if are_all_a or element.tag in ("a", "area") else None
         if href is None:
@@ -99,21 +100,19 @@ def read_links(
                 if written and _is_malformed(href):
                     malformed.setdefault(_as_shown(href), one_line(element.text) or label_of(element))
         if fragment and own_fragments is not None:
-            is_tidy = " " not in fragment and fragment.isprintable() and len(fragment) < MAX_LINE
-            if not (is_tidy or (fragment := one_line(fragment.rstrip(C0_OR_SPACE)))):
-                continue
-            if link is None:
-                if (
-                    fragment not in anchors
-                    and fragment not in own_fragments
-                    and not written.strip(C0_OR_SPACE)
-                ):
-                    own_fragments[fragment] = _tidied(element.text)
-            elif fragment not in link.fragments:
-                room -= len(text := element.text)
-                if room < 0:
-                    raise MemoryError
-                link.add_fragment(fragment, _tidied(text) or label_of(element))
+            if written in parts:
+                parts[written].setdefault(fragment, element)
+            else:
+                parts[written] = {fragment: element}
+    for written, elements in parts.items():
+        if not _are_tidy(elements):
+            elements = _tidied_fragments(elements)
+        if link := found[written]:
+            room -= _add_fragments(link, elements, room)
+        elif own_fragments is not None and not written.strip(C0_OR_SPACE):
+            for fragment in elements:
+                if fragment not in anchors and fragment not in own_fragments:
+                    own_fragments[fragment] = _tidied(elements[fragment].text)
     named = [(element, *assets_of(element)) for element in document.loading]
     named += [(element, css_urls(element.attr("style") or ""), "") for element in document.styled]
     for element, assets, purpose in named:
@@ -121,6 +120,33 @@ def read_links(
         if room < 0:
             raise MemoryError
     return links
+
+
+def _are_tidy(fragments: Collection[str]) -> bool:
+    together = "".join(fragments)
+    is_short = len(together) < MAX_LINE or max(map(len, fragments)) < MAX_LINE
+    return is_short and " " not in together and together.isprintable()
+
+
+def _tidied_fragments(elements: dict[str, Element]) -> dict[str, Element]:
+    tidied: dict[str, Element] = {}
+    for fragment, element in elements.items():
+        if fragment := one_line(fragment.rstrip(C0_OR_SPACE)):
+            tidied.setdefault(fragment, element)
+    return tidied
+
+
+def _add_fragments(link: Link, elements: dict[str, Element], room: int) -> int:
+    """Returns the room that their texts take."""
+    link.fragments, texts, size = tuple(elements), {}, 0
+    for fragment, element in elements.items():
+        if (text := element.text) != link.text:
+            if (size := size + len(text)) > room:
+                raise MemoryError
+            if (text := _tidied(text) or label_of(element)) != link.text:
+                texts[fragment] = text
+    link.fragment_texts = texts or None
+    return size
 
 
 def _tidied(text: str) -> str:
