@@ -5,7 +5,7 @@ import os
 import socket
 from collections import deque
 from collections.abc import Callable
-from time import monotonic
+from time import monotonic, process_time
 
 from scrapy.http import Response
 
@@ -18,6 +18,7 @@ _WINDOW = 0.5  # seconds over which the load is judged
 _HOLDS_BACK = 0.2  # the share of this process's time that reading must take
 _WORTH_A_PROCESS = 2.0  # seconds of reading still to come
 _SATURATED = 0.85
+_DOMINATES = 1.5  # reading against all other work, before it gets the core of the crawl itself too
 _MOST_PROCESSES = 8
 _WORTH_SENDING = 2000  # bytes; a smaller page is read sooner than it is sent
 _LARGE = 2 << 20  # such pages all go to one process, as each that reads them takes much memory
@@ -63,6 +64,8 @@ class ReaderPool:
         # Only on Linux: macOS's libraries do not survive a fork.
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
         self._most = min(cores, _MOST_PROCESSES) if cores > 1 else 0
+        self._spare_cores = cores - 1
+        self._other_work_from = process_time()  # it moves on by the time that is spent reading here
         self.processes: list[_Process] = []
         self._pages, self._seconds = 0, 0.0  # of all reading so far
         self._window = monotonic(), 0.0  # when it began, and the seconds by then
@@ -74,9 +77,10 @@ class ReaderPool:
             await self._add_process()
         if self.processes and (page := await self._send(response, url, role)):
             return page
-        began = monotonic()
+        began = process_time()
         page = read(response, url, self._reading, role)
-        self._count(monotonic() - began)
+        self._count(seconds := process_time() - began)
+        self._other_work_from += seconds
         return page
 
     async def _send(self, response: Response, url: str, role: Role) -> Page | None:
@@ -103,6 +107,9 @@ class ReaderPool:
         if (elapsed := monotonic() - self._window[0]) < _WINDOW or not self._pages:
             return False
         load, self._window = (self._seconds - self._window[1]) / elapsed, (monotonic(), self._seconds)
+        other_work = process_time() - self._other_work_from
+        if len(self.processes) >= self._spare_cores and self._seconds < _DOMINATES * other_work:
+            return False
         # A crawl that has gone on for long is taken to go on for a while, however few URLs wait.
         to_come = max(self._count_waiting() * self._seconds / self._pages, self._seconds / 2)
         return load > (_SATURATED * len(self.processes) or _HOLDS_BACK) and to_come > _WORTH_A_PROCESS

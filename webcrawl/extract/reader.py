@@ -20,7 +20,7 @@ from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.items import Link, Page
 
-BATCH_SECONDS = 0.02  # of reading
+BATCH_SECONDS = 0.05  # of reading
 _CLASSES = (HtmlResponse, XmlResponse, TextResponse, Response)
 _JOB = struct.Struct("<QQ")  # the sizes of a _Job and of the body, which follow
 _ANSWER = struct.Struct("<Qd")  # the size of the page that follows, and the CPU seconds that it took

@@ -16,7 +16,7 @@ _MOST_OPEN = 2000  # hosts; beyond that, those that are not in use are closed
 _SERVER_RATE = 8  # requests to one server in the time of one delay
 _FILLED_TOGETHER = 200
 _MANY_AT_A_TIME = 16
-_READ_AHEAD = int(__import__("os").environ.get("F", 3))  # times the requests at a time
+_READ_AHEAD = 12  # times the requests at a time
 _SLOW_TO_OPEN = 2.0  # seconds
 
 
