@@ -37,6 +37,7 @@ class _Protocol(ResponseHandler):
 
     _head: bytes | None = None  # what has come of it so far
     _left: int | None = None  # bytes still to come, if the head says
+    _params: dict[str, Any] | None = None
     requests = 0
     written = 0.0  # when the last request left
 
@@ -51,9 +52,15 @@ class _Protocol(ResponseHandler):
         return self.requests > 1 and self._head == b""
 
     def set_response_params(self, **params: Any) -> None:
-        self._head, self._left, self.requests = b"", None, self.requests + 1
-        params.update(max_line_size=MAX_HEAD, max_field_size=MAX_HEAD, max_headers=1000)
-        super().set_response_params(**params)
+        # A parser that has read whole responses of a stated size and nothing else is as good as a new one.
+        if not (self._left == 0 and self._parser and params == self._params):
+            limits: dict[str, Any] = {
+                "max_line_size": MAX_HEAD,
+                "max_field_size": MAX_HEAD,
+                "max_headers": 1000,
+            }
+            super().set_response_params(**params | limits)
+        self._head, self._left, self._params, self.requests = b"", None, params, self.requests + 1
 
     def data_received(self, data: bytes) -> None:
         if self._head is not None and data:

@@ -10,6 +10,7 @@ from time import monotonic, process_time
 from scrapy.http import Response
 
 from webcrawl.extract import reader
+from webcrawl.extract.bursts import Bursts
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.items import Page
@@ -17,6 +18,7 @@ from webcrawl.items import Page
 _WINDOW = 0.5  # seconds over which the load is judged
 _HOLDS_BACK = 0.2  # the share of this process's time that reading must take
 _WORTH_A_PROCESS = 2.0  # seconds of reading still to come
+_OUTLIER = 0.03  # seconds; a page that takes longer says little about those to come
 _SATURATED = 0.85
 _DOMINATES = 1.5  # reading against all other work, before it gets the core of the crawl itself too
 _MOST_PROCESSES = 8
@@ -66,6 +68,7 @@ class ReaderPool:
         self._most = min(cores, _MOST_PROCESSES) if cores > 1 else 0
         self._spare_cores = cores - 1
         self._other_work_from = process_time()  # it moves on by the time that is spent reading here
+        self._bursts = Bursts()
         self.processes: list[_Process] = []
         self._pages, self._seconds = 0, 0.0  # of all reading so far
         self._window = monotonic(), 0.0  # when it began, and the seconds by then
@@ -75,7 +78,9 @@ class ReaderPool:
             return read(response, url, self._reading, role)
         if len(self.processes) < self._most and self._needs_another():
             await self._add_process()
-        if self.processes and (page := await self._send(response, url, role)):
+        if not self.processes:
+            await self._bursts.wait()
+        elif page := await self._send(response, url, role):
             return page
         began = process_time()
         page = read(response, url, self._reading, role)
@@ -101,7 +106,8 @@ class ReaderPool:
         return min(alive, key=lambda process: len(process.waiting) // batch)
 
     def _count(self, seconds: float) -> None:
-        self._pages, self._seconds = self._pages + 1, self._seconds + seconds
+        self._pages += 1
+        self._seconds += min(seconds, _OUTLIER)
 
     def _needs_another(self) -> bool:
         if (elapsed := monotonic() - self._window[0]) < _WINDOW or not self._pages:

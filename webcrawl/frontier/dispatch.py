@@ -135,7 +135,8 @@ class Dispatcher:
         """A remote store is asked for the hosts that come next as well, in the same round trip."""
         notes, asked = self._store.notes, []
         for host in dict.fromkeys([first, *(self._hosts.next_to_fill() if self._store.db.shared else ())]):
-            wanted = (8 if host.pace.delay or self._plan.rank.reads_links else 200) + len(host.uncommitted)
+            taken = len(host.uncommitted)  # which the store still lists
+            wanted = 8 + taken if host.pace.delay or self._plan.rank.reads_links else 200 + 4 * taken
             asked.append((host, wanted, self._writer.queue.best(host.name, self._plan.window, wanted)))
             for topic in () if host.has_notes else HOST_TOPICS:
                 notes.expect(topic, host.name)

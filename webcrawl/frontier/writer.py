@@ -100,13 +100,13 @@ class BatchWriter:
         taken = self._store.fingerprints.save(
             {r.page.url for r in batch.results if r.page.verdict == ACCEPTED}
         )
-        current = self.queue.entries([result.entry.id for result in batch.results])
+        nearer = {entry.id: entry for entry in self.queue.nearer([result.entry for result in batch.results])}
         for position, result in enumerate(batch.results, self.tally.settled + 1):
-            result.position, entry = position, current[result.entry.id]
+            result.position = position
             if result.page.url in taken:
                 result.page.verdict = DuplicateFilter.__name__
                 batch.tally.documents -= 1
-            if entry.route < result.entry.route:  # a shorter route turned up while it was on its way
+            if entry := nearer.get(result.entry.id):
                 batch.discovered += self._discovery.discover(entry, result.page)
         self._store.results.settle(batch.results)
 

@@ -127,9 +127,14 @@ class Queue:
             update.waiting += 1
             update.note(host, entry.score)
 
-    def entries(self, ids: list[int]) -> dict[int, Entry]:
-        rows = self._db.query(f"SELECT {_ENTRY} {_FROM} WHERE v.run = ? AND v.url IN LIST", self._run, ids)
-        return {row[-1]: _entry(row) for row in rows}
+    def nearer(self, entries: Sequence[Entry]) -> list[Entry]:
+        """As they are now, those for which a shorter route has turned up since they were handed out."""
+        routes = {entry.id: entry.route for entry in entries}
+        sql = "SELECT url, via, depth FROM visits WHERE run = ? AND url IN LIST"
+        rows = self._db.query(sql, self._run, list(routes))
+        ids = [id_ for id_, via, depth in rows if Route(via, depth) < routes[id_]]
+        sql = f"SELECT {_ENTRY} {_FROM} WHERE v.run = ? AND v.url IN LIST"
+        return list(map(_entry, self._db.query(sql, self._run, ids))) if ids else []
 
     def best(self, host: str, window: Window, limit: int) -> Callable[[], list[Waiting]]:
         """Ask for several hosts before calling the first result: that takes one round trip."""
