@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,6 +46,14 @@ def test_only_the_query_uses_the_pages_charset():
 def test_sharing_results_within_a_folder_changes_none(href):
     for base in (BASE, "http://example.com/a/other", BASE):
         assert Base(base, "UTF-8").resolve(href) == resolve(href, base)
+
+
+@pytest.mark.parametrize("base", [BASE, "https://u:p@example.com:8443/", "http://example.com"])
+def test_the_shortcut_for_plain_links_gives_what_the_url_parser_gives(base):
+    starts = ["", "/", "//", "../", "../../", "./", "http://", "https://a.", "https://xn--a.b", "http://a.0x"]
+    parts = ["", "a", "B", "1", ".", "..", "/", "-", "_", "?", "%2e", "@", ":80", "'"]
+    for href in map("".join, product(starts, parts, parts, parts)):
+        assert Base(base, "UTF-8").resolve(href) == resolve(href, base), href
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def read_links(
             written, fragment = cut(href), fragment.partition("#")[2]
         if written in found:
             link = found[written]
-            if marks and link is not None:
+            if marks and link is not None and (link.nofollow or link.acts or element in marks):
                 link.merge_marks(*marks.get(element, UNMARKED))
         else:
             url = resolved.get(written)
@@ -90,8 +90,8 @@ def read_links(
                 link = found[written] = Link(cut(url) if "#" in url else url, text)
                 if element in positions:
                     link.position = positions[element]
-                if marks:
-                    link.nofollow, link.acts = marks.get(element, UNMARKED)
+                if marks and element in marks:
+                    link.nofollow, link.acts = marks[element]
                 links.append(link)
                 if surroundings:
                     link.context = surroundings.of(element, text)

@@ -6,7 +6,7 @@ from urllib.parse import quote_from_bytes
 
 from ada_url import URL, join_url
 
-from webcrawl.urls.hosts import is_this_machine
+from webcrawl.urls.hosts import is_this_machine, origin_of
 
 C0_OR_SPACE = "".join(map(chr, range(0x21)))
 
@@ -22,7 +22,12 @@ _CODECS = {
 }
 _MAX_SHARED = 8 << 20  # bytes, roughly
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
-_PLAIN_PATH = re.compile(r"((?:\.\./)*)\w[\w.-]*(?:/\w[\w.-]*)*/?", re.ASCII)
+# Such as ../a/b.html, /a?b=c or https://example.com/a. It has no dot segment, port or punycode, and nothing to escape.
+_PLAIN_LINK = re.compile(
+    r"(?:(?P<up>(?:\.\./)*)(?=\w)|(?:https?://(?:[a-z\d]+(?:-[a-z\d]+)*\.)+[a-z]+)?/)"
+    r"(?:\w[\w.-]*/)*(?:\w[\w.-]*)?(?:\?[\w.=&@+%-]*)?",
+    re.ASCII,
+)
 _HIDDEN_MAIL = "/cdn-cgi/l/email-protection"  # a mailto: link, which a CDN's script restores
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
@@ -61,11 +66,7 @@ class Base:
     def resolve(self, href: str) -> str | None:
         if url := self.resolved.get(href):
             return url
-        # The usual link, such as ../a/b.html, which the URL parser would not change and takes five times as long.
-        match = _PLAIN_PATH.fullmatch(href)
-        if match and (start := match.end(1)) <= self._most_up and "cdn-cgi" not in href:
-            url = f"{self._folder.rsplit('/', start // 3 + 1)[0]}/{href[start:]}"
-        else:
+        if not (url := self._join(href)):
             url = resolve(href, self._url, self._encoding)
             # "?q" and "http:?q" are relative to the whole URL, not to its folder.
             is_trimmed = href[:1] > " " and href[-1] > " "
@@ -74,6 +75,15 @@ class Base:
         self.resolved[href] = url
         Base._size += len(href) + len(url) + 200
         return url
+
+    def _join(self, href: str) -> str | None:
+        """The usual link, which the URL parser would not change and takes five times as long."""
+        match = _PLAIN_LINK.fullmatch(href)
+        if not match or "cdn-cgi" in href or max(up := match.end("up"), 0) > self._most_up:
+            return None
+        if up < 0:
+            return origin_of(self._folder) + href if href[0] == "/" else href
+        return f"{self._folder.rsplit('/', up // 3 + 1)[0]}/{href[up:]}"
 
 
 def _encode_query(href: str, codec: str) -> str:
