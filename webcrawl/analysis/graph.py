@@ -1,19 +1,19 @@
 """One run in memory: its URLs, the edges between them, and the shortest click path to each."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
+from webcrawl.analysis.depths import spread
 from webcrawl.analysis.nodes import Node, read_nodes
 from webcrawl.items import Link
 from webcrawl.store.database import Database
 from webcrawl.store.entries import LISTED
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
-from webcrawl.store.versions import Target, plain_targets
+from webcrawl.store.versions import expanded, plain_targets, unpack_links
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
 _FOLLOWING = ("ROBOTSTXT_OBEY", "follow_nofollow", "actions")  # the options that decide what is a click
@@ -39,39 +39,9 @@ class Graph:
         self.by_url: dict[str, Node] = {node.url: node for node in self.nodes}
         self.starts = [self.by_url[url] for url in dict.fromkeys(start_urls) if url in self.by_url]
         self.unshareable: set[Node] = set()  # their edges depend on more than their version
-        is_alike = like and all(like.run.options.get(name) == options.get(name) for name in _FOLLOWING)
-        twins, unshareable = (like.by_url, like.unshareable) if like and is_alike else ({}, set())
-        number_of = {node.url: node.number for node in self.nodes}.get
-        for node in self.nodes:  # in the spool's order
-            twin = twins.get(node.url)
-            if (
-                twin
-                and twin.version == node.version
-                and twin not in unshareable
-                and twin.is_sitemap == node.is_sitemap
-            ):
-                node.target_numbers, node.clicks = twin.target_numbers, twin.clicks
-            elif node.version is not None:
-                self._connect(node, number_of)
+        self._connect_all(like)
         self.nodes.sort(key=attrgetter("url"))
-        for node in self.starts:
-            node.depth = 0
-        # A spider's own start requests, and the page that a login led to, are roots too.
-        listed = {link.url for node in self.nodes if node.is_sitemap for link in node.links}
-        forwarded = {node.forward for node in self.nodes}
-        roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
-        for node in roots:
-            node.depth = 0
-        unmet = {node.number: node for node in self.nodes}
-
-        def followed(node: Node) -> list[Node]:
-            return [unmet.pop(number) for number in node.target_numbers[: node.clicks] if number in unmet]
-
-        _spread(self.starts + roots, followed)
-        # What no followed link leads to gets its depth from the other edges.
-        others = self._all_but_alternates if run.options.get("alternates") else attrgetter("targets")
-        if any(node.depth is None for node in self.nodes):
-            _spread((node for node in self.nodes if node.depth is not None), others)
+        self._set_depths()
 
     @cached_property
     def pages(self) -> list[Node]:
@@ -87,29 +57,72 @@ class Graph:
             counts[number] += 1
         return counts
 
-    def _connect(self, node: Node, number_of: Callable[[str], int | None]) -> None:
-        find = self.by_url.get
+    def _connect_all(self, like: "Graph | None") -> None:
+        is_alike = like and all(
+            like.run.options.get(name) == self.run.options.get(name) for name in _FOLLOWING
+        )
+        twins, unshareable = (like.by_url, like.unshareable) if like and is_alike else ({}, set())
+        numbers = {node.url: node.number for node in self.nodes}
+        for node in self.nodes:  # in the spool's order
+            twin = twins.get(node.url)
+            if (
+                twin
+                and twin.version == node.version
+                and twin not in unshareable
+                and twin.is_sitemap == node.is_sitemap
+            ):
+                node.target_numbers, node.clicks = twin.target_numbers, twin.clicks
+            elif node.version is not None:
+                self._connect(node, numbers)
+
+    def _connect(self, node: Node, numbers: Mapping[str, int]) -> None:
+        packed = expanded(node.packed_links)
         others: list[Link] = []
-        followed: Sequence[Target | Link] | None = plain_targets(node.packed_links)
-        if followed is None:
-            clicks: list[Link] = []
-            followed = clicks
-            for link in node.links:
+        if (followed := plain_targets(packed)) is None:
+            followed = []
+            for link in unpack_links(packed):
                 is_plain = link.kind == "link" and not (link.nofollow or link.acts or link.rule is None)
-                (clicks if is_plain or self._is_followed(link) else others).append(link)
+                if is_plain or self._is_followed(link):
+                    followed.append(link.url)
+                else:
+                    others.append(link)
         redirects = [link.url for link in others if link.kind == "redirect"]
         if node.location == node.url:
             node.forward = node
         elif redirects:
-            node.forward = find(node.location if node.location in redirects else redirects[0])
-        numbers = [number for link in followed if (number := number_of(link.url)) is not None]
-        clicks_found = len(numbers)
-        numbers += [number for link in others if (number := number_of(link.url)) is not None]
-        if node.location or redirects or len(numbers) < len(followed) + len(others):
+            node.forward = self.by_url.get(node.location if node.location in redirects else redirects[0])
+        targets = _numbers_of(followed, numbers)
+        clicks = len(targets)
+        if others:
+            targets += _numbers_of([link.url for link in others], numbers)
+        if node.location or redirects or len(targets) < len(followed) + len(others):
             self.unshareable.add(node)
         if not node.is_sitemap:
-            node.target_numbers = array("I", numbers)
-            node.clicks = 0 if node.nofollow and self._obeys_nofollow else clicks_found
+            node.target_numbers = targets
+            node.clicks = 0 if node.nofollow and self._obeys_nofollow else clicks
+
+    def _set_depths(self) -> None:
+        # A spider's own start requests, and the page that a login led to, are roots too.
+        listed = {link.url for node in self.nodes if node.is_sitemap for link in node.links}
+        forwarded = {node.forward for node in self.nodes}
+        roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
+        for node in self.starts + roots:
+            node.depth = 0
+        unmet: list[Node | None] = [None] * self.numbers
+        for node in self.nodes:
+            unmet[node.number] = node
+
+        def followed(node: Node) -> list[Node]:
+            found = [target for n in node.target_numbers[: node.clicks] if (target := unmet[n]) is not None]
+            for target in found:
+                unmet[target.number] = None
+            return found
+
+        spread(self.starts + roots, followed)
+        # What no followed link leads to gets its depth from the other edges.
+        others = self._all_but_alternates if self.run.options.get("alternates") else attrgetter("targets")
+        if any(node.depth is None for node in self.nodes):
+            spread((node for node in self.nodes if node.depth is not None), others)
 
     def _all_but_alternates(self, node: Node) -> Sequence[Node]:
         """A canonical or hreflang link is no way for a visitor."""
@@ -133,38 +146,11 @@ class Graph:
         return link.rule is not None and link.kind in _CLICKS
 
 
-def _spread(reached: Iterable[Node], clicks: Callable[[Node], Sequence[Node]]) -> None:
-    """Breadth first, and in order of URL, so that the first parent to claim a node is the smallest."""
-    levels: defaultdict[int, list[Node]] = defaultdict(list)
-    for node in reached:
-        levels[node.depth or 0].append(node)
-    depth = 0
-    while levels:
-        level = levels.pop(depth, [])
-        _add_redirect_targets(level, depth)
-        depth += 1
-        for node in sorted(level, key=attrgetter("url")):
-            for target in clicks(node):
-                if target.depth is None:
-                    target.depth, target.parent = depth, node
-                    levels[depth].append(target)
-
-
-def _add_redirect_targets(level: list[Node], depth: int) -> None:
-    """A redirect costs no click, so its target joins the level that is being walked."""
-    for node in level:
-        target = node.forward
-        if target is None:
-            continue
-        if target.depth is None:
-            target.depth, target.parent = depth, node
-            level.append(target)
-        elif target.parent and target.parent.depth == depth and node.url < target.parent.url:
-            ancestor: Node | None = node
-            while ancestor and ancestor is not target and ancestor.depth == depth:
-                ancestor = ancestor.parent
-            if ancestor is not target:  # skip a redirect loop: it would make the page its own ancestor
-                target.parent = node
+def _numbers_of(urls: list[str], numbers: Mapping[str, int]) -> "array[int]":
+    try:
+        return array("I", [*map(numbers.__getitem__, urls)])
+    except KeyError:  # the graph leaves some out
+        return array("I", [numbers[url] for url in urls if url in numbers])
 
 
 def page_parent(node: Node) -> Node | None:

@@ -2,7 +2,7 @@
 
 import sys
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -13,7 +13,7 @@ from webcrawl.analysis.spool import Spool
 from webcrawl.items import HTML_TYPES, Link, Outcome, Page
 from webcrawl.store.entries import CHECK, SITEMAP, Route
 from webcrawl.store.reading import RunReader, Visit
-from webcrawl.store.versions import expanded, unpack, unpack_links
+from webcrawl.store.versions import expanded, unpack, unpack_links, unpack_links_to
 
 _ALL_UNPACKED = 25_000  # nodes; the pages of a larger run are unpacked anew on each use
 NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
@@ -65,7 +65,7 @@ class Node(msgspec.Struct, eq=False):
     checked: int | None
     verdict: str | None
     _packed: "_Packed"
-    _row: int  # in the order of the store
+    row: int  # in the order of the store
     number: int  # equal in two graphs that are compared
     target_numbers: "array[int]" = _NO_TARGETS  # the other end of each of its edges
     clicks: int = 0  # how many of those, from the first, are clicks that the crawl would make
@@ -84,16 +84,19 @@ class Node(msgspec.Struct, eq=False):
     @property
     def page(self) -> Page:
         """Without its links and text."""
-        return self._packed.page(self, self._row)
+        return self._packed.page(self)
 
     @property
     def packed_links(self) -> bytes:
-        return self._packed.spool[2 * self._row + 1]
+        return self._packed.spool[2 * self.row + 1]
 
     @property
     def links(self) -> list[Link]:
         """Unpacked anew on each use, so that a large graph's link texts are never all in memory."""
         return unpack_links(self.packed_links)
+
+    def links_to(self, urls: Container[str]) -> list[Link]:
+        return unpack_links_to(packed, urls) if (packed := self.packed_links) else []
 
     @property
     def edges(self) -> list[Link]:
@@ -125,9 +128,10 @@ class _Packed:
         self.milliseconds: list[int | None] = []
         self.unfetched: dict[int, str] = {}  # the detail of those that have no facts
         self.nodes: list[Node | None] = []  # by number
-        self.page: Callable[[Node, int], Page] = self.unpack
+        self.page: Callable[[Node], Page] = self.unpack
 
-    def unpack(self, node: Node, row: int) -> Page:
+    def unpack(self, node: Node) -> Page:
+        row = node.row
         detail, milliseconds = self.unfetched.get(row), self.milliseconds[row]
         page = unpack(node.url, self.spool[2 * row]) if detail is None else Page(node.url, detail=detail)
         page.outcome, page.seconds = node.outcome, None if milliseconds is None else milliseconds / 1000
@@ -177,7 +181,7 @@ def read_nodes(
             checked=shared(visit.checked, visit.checked),
             verdict=shared(visit.verdict, visit.verdict),
             _packed=packed,
-            _row=row,
+            row=row,
             number=twin.number if twin else next(new_numbers),
         )
 

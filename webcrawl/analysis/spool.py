@@ -1,28 +1,51 @@
 """Keeps a run's packed pages at hand without holding them all in memory."""
 
+import os
 import weakref
 from array import array
-from tempfile import SpooledTemporaryFile, gettempdir
+from tempfile import TemporaryFile, gettempdir
+from typing import IO
 
 from webcrawl.errors import OutputError
 
 _IN_MEMORY = 8 << 20  # bytes
+_NEAR, _READ_AHEAD = 4 << 10, 64 << 10
 
 
 class Spool:
     """A list of byte strings. The store itself may be a round trip away for each."""
 
     def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115 (it is closed with this object)
+        self._file: IO[bytes] | None = None
+        self._written = 0  # bytes
+        self._unwritten: list[bytes] = []  # the last of the list
         self._ends = array("Q", [0])
-        weakref.finalize(self, self._file.close)
+        self._block, self._block_start = b"", 0  # what was last read
 
     def append(self, data: bytes) -> None:
-        """Append all before reading any."""
+        self._unwritten.append(data)
+        self._ends.append(end := self._ends[-1] + len(data))
+        if end - self._written > _IN_MEMORY:
+            self._write()
+
+    def _write(self) -> None:
         try:
-            self._ends.append(self._ends[-1] + self._file.write(data))
+            if not self._file:
+                self._file = TemporaryFile(buffering=1 << 18)  # noqa: SIM115 (it is closed with this object)
+                weakref.finalize(self, self._file.close)
+            self._file.writelines(self._unwritten)
+            self._file.flush()
         except OSError as error:
             raise OutputError(f"a temporary file in {gettempdir()}", error) from None
+        self._written, self._unwritten = self._ends[-1], []
 
     def __getitem__(self, index: int) -> bytes:
-        return self._file.read(self._ends[index + 1] - self._file.seek(self._ends[index]))
+        start, from_end = self._ends[index], len(self._ends) - 1 - index
+        if from_end <= len(self._unwritten) or not self._file:
+            return self._unwritten[-from_end]
+        offset, size = start - self._block_start, self._ends[index + 1] - start
+        if not 0 <= offset <= len(self._block) - size:
+            is_in_order = 0 <= offset <= len(self._block) + _NEAR
+            self._block = os.pread(self._file.fileno(), size + _READ_AHEAD * is_in_order, start)
+            self._block_start, offset = start, 0
+        return self._block[offset : offset + size]

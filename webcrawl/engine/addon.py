@@ -109,8 +109,7 @@ class SiteAddon:
         is_ours = type(private.running_command()).__module__.endswith(
             ("webcrawl.commands.crawl", "webcrawl.commands.audit")
         )
-        is_offline = plan.source and plan.source.folder and not plan.options.external
-        if is_ours and not has_code and not is_offline:
+        if is_ours and not has_code:
             private.import_aiohttp_quickly()
         for name, ours in _COMPONENTS.items():
             base = settings[f"{name}_BASE"]  # which a user's own dict adds to, and never replaces

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -31,13 +31,15 @@ _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases
 _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
 
-class Target(msgspec.Struct, array_like=True, gc=False):
+class _Target(msgspec.Struct, array_like=True, gc=False):
     """The start of a packed Link."""
 
     url: str
 
 
-_decode_targets = msgspec.msgpack.Decoder(list[Target]).decode
+_decode_targets = msgspec.msgpack.Decoder(list[_Target]).decode
+_split_links = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+_decode_link = msgspec.msgpack.Decoder(Link).decode
 # How an ordinary link's fields from `kind` to `acts` are packed. No text has these bytes: they are not UTF-8.
 _MARKS = slice(Link.__struct_fields__.index("kind"), Link.__struct_fields__.index("acts") + 1)
 _ORDINARY = b"".join(map(_encode, msgspec.structs.astuple(Link(""))[_MARKS]))
@@ -70,10 +72,16 @@ def expanded(stored: bytes) -> bytes:
     return zstd.ZstdDecompressor().decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
 
 
-def plain_targets(links: bytes) -> list[Target] | None:
+def plain_targets(packed: bytes) -> list[str] | None:
     """Where they lead, if all are ordinary links that are followed. It takes a third of the time of `unpack_links`."""
-    targets = _decode_targets(packed := expanded(links))
-    return targets if packed.count(_ORDINARY) == len(targets) else None
+    targets = _decode_targets(packed)
+    return [target.url for target in targets] if packed.count(_ORDINARY) == len(targets) else None
+
+
+def unpack_links_to(links: bytes, urls: Container[str]) -> list[Link]:
+    packed = expanded(links)
+    pairs = zip(_decode_targets(packed), _split_links(packed), strict=True)
+    return [_decode_link(link) for target, link in pairs if target.url in urls]
 
 
 def unpack_links(links: bytes | None) -> list[Link]:

@@ -80,6 +80,6 @@ def _is_found(fragment: str, anchors: frozenset[str]) -> bool:
     Code hosts put user-content- before a heading's id, and scroll to it by script.
     """
     name = fragment.partition(":~:")[0]
-    decoded = unquote(name)
-    spellings = (name, quote(name, _UNESCAPED), decoded, f"user-content-{decoded}")
-    return not name or decoded.lower() == "top" or not anchors.isdisjoint(spellings)
+    if not name or (decoded := unquote(name)) in anchors or decoded.lower() == "top":
+        return True
+    return not anchors.isdisjoint((name, quote(name, _UNESCAPED), f"user-content-{decoded}"))
