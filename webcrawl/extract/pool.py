@@ -15,46 +15,62 @@ from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.items import Page
 
-_WINDOW = 0.5  # seconds over which the load is judged
+_WINDOW = 0.25  # seconds over which the load is judged
 _HOLDS_BACK = 0.2  # the share of this process's time that reading must take
 _WORTH_A_PROCESS = 2.0  # seconds of reading still to come
-_OUTLIER = 0.03  # seconds; a page that takes longer says little about those to come
+_OUTLIER = 0.02  # seconds; a page that takes longer says little about those to come
 _SATURATED = 0.85
-_DOMINATES = 1.5  # reading against all other work, before it gets the core of the crawl itself too
+_BEHIND = 0.12  # seconds of reading that wait for each process, before this one reads too
 _MOST_PROCESSES = 8
 _WORTH_SENDING = 2000  # bytes; a smaller page is read sooner than it is sent
 _LARGE = 2 << 20  # such pages all go to one process, as each that reads them takes much memory
 _SEND_BUFFER = 4 << 20  # a reader must not run dry while the crawl commits
 
+_Answer = tuple[Page | None, float]  # and the CPU seconds that it took
+
 
 class _Process(asyncio.Protocol):
     """Our end of one reader. It answers in the order in which it was asked."""
 
-    def __init__(self, reading: Reading, count: Callable[[float], None]) -> None:
+    def __init__(self, reading: Reading) -> None:
         self.socket, theirs = socket.socketpair()
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
         with theirs:
             self.pid = reader.fork(theirs, reading)
-        self.waiting: deque[asyncio.Future[Page | None]] = deque()
         self.transport: asyncio.WriteTransport | None = None
-        self._count = count
+        self.backlog = 0  # bytes of the pages that it has not answered
+        self._waiting: deque[tuple[asyncio.Future[_Answer], int]] = deque()
         self._received = bytearray()
+
+    def ask(self, job: list[bytes], size: int) -> asyncio.Future[_Answer]:
+        assert self.transport
+        self.transport.writelines(job)
+        self.backlog += size
+        self._waiting.append((future := asyncio.get_running_loop().create_future(), size))
+        return future
 
     def connection_made(self, transport: asyncio.WriteTransport) -> None:  # type: ignore[override]
         self.transport = transport
 
     def data_received(self, data: bytes) -> None:
         self._received += data
-        for page, seconds in reader.take_answers(self._received):
-            self._count(seconds)
-            if not (future := self.waiting.popleft()).done():
-                future.set_result(page)
+        for answer in reader.take_answers(self._received):
+            self._settle(answer)
 
     def connection_lost(self, error: Exception | None) -> None:
         self.transport = None
-        for future in self.waiting:
-            if not future.done():
-                future.set_result(None)
+        while self._waiting:
+            self._settle((None, 0.0))
+
+    def _settle(self, answer: _Answer) -> None:
+        future, size = self._waiting.popleft()
+        self.backlog -= size
+        if not future.done():
+            future.set_result(answer)
+
+    def close(self) -> None:
+        reader.end(self.pid)
+        (self.transport or self.socket).close()
 
 
 class ReaderPool:
@@ -65,64 +81,54 @@ class ReaderPool:
         self._count_waiting = count_waiting
         # Only on Linux: macOS's libraries do not survive a fork.
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-        self._most = min(cores, _MOST_PROCESSES) if cores > 1 else 0
-        self._spare_cores = cores - 1
-        self._other_work_from = process_time()  # it moves on by the time that is spent reading here
+        self._most = min(cores - 1, _MOST_PROCESSES)
         self._bursts = Bursts()
         self.processes: list[_Process] = []
-        self._pages, self._seconds = 0, 0.0  # of all reading so far
+        self._bytes, self._seconds = 0, 0.0  # of all reading so far
+        self._pages, self._usual_seconds = 0, 0.0  # of the same, with the outliers cut short
         self._window = monotonic(), 0.0  # when it began, and the seconds by then
 
     async def read(self, response: Response, url: str, role: Role) -> Page:
-        if role is Role.STATUS or len(response.body) < _WORTH_SENDING:
+        if role is Role.STATUS or (size := len(response.body)) < _WORTH_SENDING:
             return read(response, url, self._reading, role)
         if len(self.processes) < self._most and self._needs_another():
             await self._add_process()
+        page = None
         if not self.processes:
             await self._bursts.wait()
-        elif page := await self._send(response, url, role):
-            return page
-        began = process_time()
-        page = read(response, url, self._reading, role)
-        self._count(seconds := process_time() - began)
-        self._other_work_from += seconds
+        elif (process := self._choose(size)) and (job := reader.job(response, url, role, self._reading)):
+            page, seconds = await process.ask(job, size)
+        if page is None:
+            began = process_time()
+            page = read(response, url, self._reading, role)
+            seconds = process_time() - began
+        self._bytes += size
+        self._seconds += seconds
+        self._pages += 1
+        self._usual_seconds += min(seconds, _OUTLIER)
         return page
 
-    async def _send(self, response: Response, url: str, role: Role) -> Page | None:
-        process = self._choose(len(response.body))
-        if not (process.transport and (job := reader.job(response, url, role, self._reading))):
-            return None
-        future: asyncio.Future[Page | None] = asyncio.get_running_loop().create_future()
-        process.waiting.append(future)
-        process.transport.writelines(job)
-        return await future
-
-    def _choose(self, size: int) -> _Process:
-        """The first that has less than a batch of work: pages in a row are read faster, and share more links."""
-        alive = [process for process in self.processes if process.transport] or self.processes
-        if len(alive) == 1 or size > _LARGE:
-            return alive[0]
-        batch = reader.BATCH_SECONDS * self._pages / self._seconds
-        return min(alive, key=lambda process: len(process.waiting) // batch)
-
-    def _count(self, seconds: float) -> None:
-        self._pages += 1
-        self._seconds += min(seconds, _OUTLIER)
+    def _choose(self, size: int) -> _Process | None:
+        """None if this process had better read it."""
+        alive = [process for process in self.processes if process.transport]
+        if not alive or size > _LARGE:
+            return next(iter(alive), None)
+        # Each gets a batch in turn: pages in a row are read faster, and share more links.
+        seconds_a_byte = self._seconds / self._bytes
+        process = min(alive, key=lambda one: one.backlog * seconds_a_byte // reader.BATCH_SECONDS)
+        return process if process.backlog * seconds_a_byte < _BEHIND else None
 
     def _needs_another(self) -> bool:
         if (elapsed := monotonic() - self._window[0]) < _WINDOW or not self._pages:
             return False
         load, self._window = (self._seconds - self._window[1]) / elapsed, (monotonic(), self._seconds)
-        other_work = process_time() - self._other_work_from
-        if len(self.processes) >= self._spare_cores and self._seconds < _DOMINATES * other_work:
-            return False
         # A crawl that has gone on for long is taken to go on for a while, however few URLs wait.
-        to_come = max(self._count_waiting() * self._seconds / self._pages, self._seconds / 2)
+        to_come = max(self._count_waiting() * self._usual_seconds / self._pages, self._seconds / 2)
         return load > (_SATURATED * len(self.processes) or _HOLDS_BACK) and to_come > _WORTH_A_PROCESS
 
     async def _add_process(self) -> None:
         try:
-            self.processes.append(process := _Process(self._reading, self._count))
+            self.processes.append(process := _Process(self._reading))
         except OSError:  # no memory, file or process to spare
             self._most = 0
             return
@@ -130,4 +136,4 @@ class ReaderPool:
 
     def close(self) -> None:
         while self.processes:
-            reader.end(self.processes.pop().pid)
+            self.processes.pop().close()
