@@ -83,6 +83,7 @@ class ReaderPool:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
         self._most = min(cores - 1, _MOST_PROCESSES)
         self._bursts = Bursts()
+        self._turn = asyncio.Lock()
         self.processes: list[_Process] = []
         self._bytes, self._seconds = 0, 0.0  # of all reading so far
         self._pages, self._usual_seconds = 0, 0.0  # of the same, with the outliers cut short
@@ -96,7 +97,9 @@ class ReaderPool:
         page = None
         if not self.processes:
             await self._bursts.wait()
-        elif (process := self._choose(size)) and (job := reader.job(response, url, role, self._reading)):
+        elif (process := self._choose(size) or await self._choose_later(size)) and (
+            job := reader.job(response, url, role, self._reading)
+        ):
             page, seconds = await process.ask(job, size)
         if page is None:
             began = process_time()
@@ -117,6 +120,12 @@ class ReaderPool:
         seconds_a_byte = self._seconds / self._bytes
         process = min(alive, key=lambda one: one.backlog * seconds_a_byte // reader.BATCH_SECONDS)
         return process if process.backlog * seconds_a_byte < _BEHIND else None
+
+    async def _choose_later(self, size: int) -> _Process | None:
+        """One page at a time, with the readers' answers in between. They would run dry during a long row."""
+        async with self._turn:
+            await asyncio.sleep(0)
+            return self._choose(size)
 
     def _needs_another(self) -> bool:
         if (elapsed := monotonic() - self._window[0]) < _WINDOW or not self._pages:
