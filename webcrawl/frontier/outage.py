@@ -146,9 +146,10 @@ class OutageDetector:
         is_suspect = bool(signature) and fetch.discards < _MAX_DISCARDS
         if page.outcome == "ok" and signature != _LOST:
             is_suspect &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
-        if not (fetch.fault or health.probe):
-            older = (held for held in health.held if held.answered <= fetch.sent)
-            self._believe(health, [held for held in older if held.signature != signature])
+        if health.held and not (fetch.fault or health.probe):
+            older = [held for held in health.held if held.answered <= fetch.sent and held.signature != signature]
+            if older:
+                self._believe(health, older)
         if is_suspect:
             health.held.append(_Held(fetch, signature, monotonic(), accept))
             self._unsettled.add(health)

@@ -1,7 +1,6 @@
 """From what a page or a user wrote to the URL that a browser would request."""
 
 import re
-from typing import ClassVar
 from urllib.parse import quote_from_bytes
 
 from ada_url import URL, join_url
@@ -20,12 +19,12 @@ _CODECS = {
     "x-mac-cyrillic": "mac-cyrillic",
     "x-user-defined": "ascii",
 }
-_MAX_SHARED = 8 << 20  # bytes, roughly
+_MAX_SHARED = 8 << 20
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
-# Such as ../a/b.html, /a?b=c or https://example.com/a. It has no dot segment, port or punycode, and nothing to escape.
+# Such as ../a/b.html, /a?b=c or https://example.com/a: it has no port, no punycode and nothing to escape.
 _PLAIN_LINK = re.compile(
-    r"(?:(?P<up>(?:\.\./)*)(?=\w)|(?:https?://(?:[a-z\d]+(?:-[a-z\d]+)*\.)+[a-z]+)?/)"
-    r"(?:\w[\w.-]*/)*(?:\w[\w.-]*)?(?:\?[\w.=&@+%-]*)?",
+    r"(?:(?P<up>(?:\.\./)*)(?=\w)|/(?!/)|https?://(?:[a-z\d]+(?:-[a-z\d]+)*\.)+[a-z]+/)"
+    r"[A-Za-z0-9_./-]*(?:\?[\w.=&@+%-]*)?",
     re.ASCII,
 )
 _HIDDEN_MAIL = "/cdn-cgi/l/email-protection"  # a mailto: link, which a CDN's script restores
@@ -45,23 +44,34 @@ def resolve(href: str, base: str, encoding: str = "UTF-8") -> str | None:
     return url if url.startswith(("http://", "https://")) and _HIDDEN_MAIL not in url else None
 
 
+class _Resolved:
+    """By folder and encoding, the links that have been resolved."""
+
+    def __init__(self) -> None:
+        self._folders: dict[tuple[str, str], dict[str, str]] = {}
+        self.size = 0  # bytes, roughly
+
+    def of(self, folder: str, encoding: str) -> dict[str, str]:
+        if self.size > _MAX_SHARED:
+            self._folders, self.size = {}, 0
+        if (folder, encoding) not in self._folders:
+            self.size += len(folder) + 300
+        return self._folders.setdefault((folder, encoding), {})
+
+
+_shared = _Resolved()
+
+
 class Base:
     """Resolves the links of one document. Pages in one folder share their results."""
-
-    _shared: ClassVar[dict[tuple[str, str], dict[str, str]]] = {}
-    _size = 0
 
     def __init__(self, url: str, encoding: str) -> None:
         self._url = url
         self._encoding = encoding
-        if Base._size > _MAX_SHARED:
-            Base._shared.clear()
-            Base._size = 0
         path = url.partition("#")[0].partition("?")[0]
         self._folder = path[: path.rfind("/") + 1]
         self._most_up = 3 * (self._folder.count("/") - 3)  # characters of "../"
-        self.resolved = Base._shared.setdefault((self._folder, encoding), {})
-        Base._size += 0 if self.resolved else len(path) + 300
+        self.resolved = _shared.of(self._folder, encoding)
 
     def resolve(self, href: str) -> str | None:
         if url := self.resolved.get(href):
@@ -73,17 +83,20 @@ class Base:
             if not (url and is_trimmed and href[0] not in "?#" and ("//" in href[:8] or ":" not in href)):
                 return url
         self.resolved[href] = url
-        Base._size += len(href) + len(url) + 200
+        _shared.size += len(href) + len(url) + 200
         return url
 
     def _join(self, href: str) -> str | None:
         """The usual link, which the URL parser would not change and takes five times as long."""
-        match = _PLAIN_LINK.fullmatch(href)
-        if not match or "cdn-cgi" in href or max(up := match.end("up"), 0) > self._most_up:
+        if not (match := _PLAIN_LINK.fullmatch(href)) or "cdn-cgi" in href:
             return None
-        if up < 0:
-            return origin_of(self._folder) + href if href[0] == "/" else href
-        return f"{self._folder.rsplit('/', up // 3 + 1)[0]}/{href[up:]}"
+        if (up := match.end("up")) >= 0:
+            if up > self._most_up or "/." in (path := href[up:]):
+                return None
+            return f"{self._folder.rsplit('/', up // 3 + 1)[0]}/{path}"
+        if self._most_up < 0 or "/." in href:
+            return None
+        return origin_of(self._folder) + href if href[0] == "/" else href
 
 
 def _encode_query(href: str, codec: str) -> str:
