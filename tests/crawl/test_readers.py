@@ -2,11 +2,13 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support.cli import crawl_args, wait_until
+from tests.support.cli import ROOT, crawl_args, wait_until
 from tests.support.gate import Gate
 from tests.support.site import page
 
@@ -62,6 +64,38 @@ def test_the_results_are_those_of_one_process_whoever_is_killed(cli, other_cli, 
     assert "Traceback" not in cli.finish(process).stderr
     wait_until(lambda: not any(map(is_running, pids)))
     assert results(cli) == results(other_cli)
+
+
+BEHIND = """
+import asyncio, os, signal
+from scrapy.http import HtmlResponse
+from webcrawl.extract import pool
+from webcrawl.extract.reading import Reading, Role
+
+async def main():
+    readers = pool.ReaderPool(Reading(), lambda: 100)
+
+    def read(name):
+        response = HtmlResponse(f"http://a.test/{name}", body=f"<title>{name}</title>{'<p>' * 99_999}".encode())
+        return asyncio.ensure_future(readers.read(response, response.url, Role.PAGE))
+
+    while not readers.processes:
+        await read("early")
+    os.kill(readers.processes[0].pid, signal.SIGSTOP)
+    pool._BEHIND, readers._most = 1e-9, 1
+    sent, kept = read("sent"), read("kept")
+    print((await kept).title, sent.done())
+    os.kill(readers.processes[0].pid, signal.SIGCONT)
+    print((await sent).title)
+    readers.close()
+
+asyncio.run(main())
+"""
+
+
+def test_the_crawl_reads_pages_itself_while_its_reader_is_behind():
+    command = [sys.executable, "-c", EAGER + BEHIND]
+    assert subprocess.check_output(command, cwd=ROOT, text=True, timeout=60) == "kept False\nsent\n"
 
 
 def test_a_small_crawl_starts_no_process(cli, serve):

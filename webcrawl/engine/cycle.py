@@ -49,7 +49,7 @@ class LeanEngine(ExecutionEngine):
             self.wake()
 
     def wake(self) -> None:
-        """Ask the scheduler soon. Left alone, an idle engine asks every 5 s."""
+        """Have it ask the scheduler now. Left alone, an idle engine asks every 5 s."""
         if self._slot and self._slot.nextcall._call is None:  # schedule() runs an import each time
             self._slot.nextcall.schedule()
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from traceback import walk_stack
+from typing import cast
 
 from scrapy import Request
 from scrapy.commands import ScrapyCommand
@@ -20,9 +21,7 @@ from webcrawl.errors import CrawlError
 
 
 def wake(crawler: Crawler) -> None:
-    """Have the engine ask the scheduler now. Left alone, an idle engine asks every 5 s."""
-    if slot := crawler.engine._slot:
-        slot.nextcall.schedule()
+    cast(LeanEngine, crawler.engine).wake()
 
 
 def in_progress(crawler: Crawler) -> set[Request]:

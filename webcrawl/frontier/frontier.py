@@ -17,6 +17,7 @@ from webcrawl.frontier.ends import check_ends
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import HostQueues
+from webcrawl.frontier.losses import LostHosts
 from webcrawl.frontier.outage import OutageDetector, linked_paths
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.sitemaps import sitemaps_of
@@ -62,6 +63,7 @@ class Frontier:
         self._outage = OutageDetector(hosts, store.notes, plan.limits.outage, self._discard, self._good_page)
         self._chains = Chains(self._met_by_another, plan.keeps_cookies)
         self._commits = Commits(plan, store, writer, hosts, discovery, clear=self._clear, watch=self._watch)
+        self._lost = LostHosts(self._commits, hosts, self._outage, writer.queue, plan.window)
         self._open = self._dispatcher.open
         self._unfinished: dict[Fetch, Page] = {}  # complete, but a user's code is still at work on it
         self._held: dict[str, Page] = {}  # complete, but not accepted yet
@@ -311,8 +313,9 @@ class Frontier:
             discovery.scope_grew, self._writer.batch.judges_all_again = False, True
             discovery.forget()
             self.flush()
-        if not self._has_work:
-            self._leave_out_lost_hosts()
+        if not self._has_work and (lost := self._lost.to_leave_out(discovery.scope)):
+            self._writer.batch.lost_hosts = lost
+            self.flush()
         if not self._has_work and (shallowest := self._writer.queue.shallowest()) is not None:
             self._check_ends(None if self.unfinished_hosts else shallowest)
         return self._has_work
@@ -346,20 +349,7 @@ class Frontier:
     @property
     def unfinished_hosts(self) -> dict[str, str]:
         """Those that were given up, and why. Their URLs stay pending."""
-        leases = self._commits.leases
-        lost = dict.fromkeys(leases.down if leases else (), "stopped answering") | self._commits.given_up
-        waiting = self._writer.queue.hosts(self._plan.window) if lost else ()
-        return {name: lost[name] for name in waiting if name in lost}
-
-    def _leave_out_lost_hosts(self) -> None:
-        """While most hosts are healthy, a few that are lost must not keep the run from finishing."""
-        lost, starts = self.unfinished_hosts, self._discovery.scope.start_hosts
-        for name in lost:  # another worker may have crawled it as a part of the site
-            self._outage.watch_again(self._hosts[name])
-        own = {name for name in lost if name in starts or self._outage.watches(name)}
-        if lost and 2 * len(own) < len(starts) and 2 * len(lost) <= max(self._hosts.met, len(starts)):
-            self._writer.batch.lost_hosts = {n: f"{n if n in starts else 'its host'} {lost[n]}" for n in lost}
-            self.flush()
+        return self._lost.unfinished
 
     @property
     def _has_work(self) -> bool:

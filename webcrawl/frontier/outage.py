@@ -147,7 +147,9 @@ class OutageDetector:
         if page.outcome == "ok" and signature != _LOST:
             is_suspect &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
         if health.held and not (fetch.fault or health.probe):
-            older = [held for held in health.held if held.answered <= fetch.sent and held.signature != signature]
+            older = [
+                held for held in health.held if held.answered <= fetch.sent and held.signature != signature
+            ]
             if older:
                 self._believe(health, older)
         if is_suspect:

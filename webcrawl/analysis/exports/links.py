@@ -9,6 +9,8 @@ from webcrawl.analysis.rows import Edge, link_line
 from webcrawl.analysis.tables import write_lines, write_table
 from webcrawl.items import Link, distinct
 
+_Answer = tuple[bool, int | None]  # whether a URL is internal, and its status
+
 
 class LinkRow(Edge, gc=False):
     to_status: int | None
@@ -25,8 +27,8 @@ def export_links(graph: Graph, output: Output, *, resolve_redirects: bool = Fals
 
 
 def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[LinkRow]:
-    status = {node.url: node.status for node in graph.nodes}.get
-    covers = graph.covers
+    shared = dict[_Answer, _Answer]().setdefault  # one object for equal answers
+    answers = {node.url: shared(answer := (node.internal, node.status), answer) for node in graph.nodes}
     last_targets = _last_targets(graph) if resolve_redirects else {}
     for node in graph.nodes:
         links = _resolved(node.edges, last_targets) if last_targets else node.edges
@@ -36,17 +38,18 @@ def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[Link
         yield from [
             LinkRow(
                 url,
-                (to := e.url),
+                e.url,
                 e.kind,
                 e.text,
-                covers(to),
+                internal,
                 e.nofollow,
-                start + to,
-                status(to),
+                start + e.url,
+                status,
                 depth,
                 e.position if is_read else None,
             )
             for e in links
+            for internal, status in [answers.get(e.url) or (graph.covers(e.url), None)]
         ]
 
 
