@@ -47,6 +47,16 @@ def test_fragments_are_matched_as_a_browser_does(problems):
     ]
 
 
+def test_a_broken_fragment_of_a_picture_link_has_that_pictures_label(cli, serve):
+    links = '<a href="/b#one"><img src="/b"></a><a href="/b#two"><img src="/b" alt="Pricing"></a>'
+    site = serve({"/": page(text=links), "/b": page()})
+    cli("audit", site.url, "-O", "problems.jsonl", status=4)
+    assert [(row["url"][-4:], row["text"]) for row in cli.rows("problems.jsonl")] == [
+        ("#one", ""),
+        ("#two", "Pricing"),
+    ]
+
+
 def test_loops_chains_orphans_and_duplicates(problems):
     assert pairs(problems, "redirect_loop") == [("/loop1", "/")]
     assert pairs(problems, "redirect_chain") == [("/old", "/")]

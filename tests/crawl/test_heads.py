@@ -1,8 +1,12 @@
 """Responses that are not quite HTTP, and that a browser shows all the same."""
 
+import asyncio
 import gzip
+import time
 
 from tests.support.site import Reply, page
+from webcrawl.download.client import Client
+from webcrawl.download.guard import Guard
 
 BODY = b"<a href=/found>x</a>"
 LENGTH = b"Content-Length: %d\r\n" % len(BODY)
@@ -34,3 +38,28 @@ def test_an_ill_formed_head_does_not_lose_the_page(cli, serve):
     cli.crawl(site.url)
     assert {source for source, target in cli.edges(site) if target == "/found"} == set(ODD)
     assert cli.summary["outcomes"]["network_error"] == 1
+
+
+def test_a_head_that_comes_before_the_request_has_left_is_mended_and_timed():
+    async def speak_first(reader, writer):
+        writer.write(b"HTTP/1.1 200 OK\r\njust words\r\nContent-Length: 4\r\n\r\n")
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"\nabc")
+        writer.close()
+
+    async def fetch():
+        client = Client(Guard(["127.0.0.1"], []).resolve, None, 0, None)
+        connect = client._connector.connect
+
+        async def connect_while_busy(*args):
+            return await asyncio.sleep(0.1, await connect(*args))
+
+        client._connector.connect = connect_while_busy
+        async with await asyncio.start_server(speak_first, "127.0.0.1") as server, asyncio.timeout(30):
+            began, port = time.monotonic(), server.sockets[0].getsockname()[1]
+            answer = await client.send("GET", f"http://127.0.0.1:{port}/", {}, b"", "")
+            assert (await answer.content.read(), answer.written > began) == (b"\nabc", True)
+            answer.connection.release()
+            await client.close()
+
+    asyncio.run(fetch())

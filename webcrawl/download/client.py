@@ -52,15 +52,18 @@ class _Protocol(ResponseHandler):
         return self.requests > 1 and self._head == b""
 
     def set_response_params(self, **params: Any) -> None:
-        # A parser that has read whole responses of a stated size and nothing else is as good as a new one.
-        if not (self._left == 0 and self._parser and params == self._params):
+        # A parser that has read whole responses of a stated size, and nothing else, is as good as a new one.
+        keeps_parser = self._left == 0 and self._parser and params == self._params
+        # These come first: a new parser is at once given whatever the server has sent unasked.
+        self._head, self._left, self._params, self.written = b"", None, params, monotonic()
+        self.requests += 1
+        if not keeps_parser:
             limits: dict[str, Any] = {
                 "max_line_size": MAX_HEAD,
                 "max_field_size": MAX_HEAD,
                 "max_headers": 1000,
             }
             super().set_response_params(**params | limits)
-        self._head, self._left, self._params, self.requests = b"", None, params, self.requests + 1
 
     def data_received(self, data: bytes) -> None:
         if self._head is not None and data:
@@ -135,14 +138,14 @@ class Client:
     ) -> Answer:
         """The names of `headers` are in Title-Case."""
         if not (parts := _ORIGIN_AND_TARGET.match(url)):
-            raise ValueError
+            raise ValueError("the URL has no host")
         route, usual, before_path = self._route(parts[1], proxy, headers.pop(b"Proxy-Authorization", b""))
         headers = usual | headers
         if body or method not in route.GET_METHODS:
             headers[b"Content-Length"] = b"%d" % len(body)
         lines = [f"{method} {before_path}/{parts[2]} HTTP/1.1".encode(), *map(b": ".join, headers.items())]
         if len((text := b"".join(lines)).translate(None, _CONTROLS)) < len(text):
-            raise ValueError
+            raise ValueError("a control character is in the URL or a header")
         connection = await self._connector.connect(route, [], _NO_TIMEOUT)
         protocol = cast(_Protocol, connection.protocol)
         try:

@@ -164,6 +164,9 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
         settings.setdict(browser_settings(), "default")
     if not plan.overrides.has_callbacks:  # Scrapy starts this many tasks for each response
         settings.set("CONCURRENT_ITEMS", 1, "default")
+    if not plan.overrides.has_output:  # a user's slow code must not get a longer queue to work off
+        # With Scrapy's 5 MB, one long page would stop all downloads while it is read.
+        settings.set("SCRAPER_SLOT_MAX_ACTIVE_SIZE", 12 << 20, "default")
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "default")  # which parses source for each page
     settings.set("ITEM_PROCESSOR", "webcrawl.engine.calls.LeanPipelines", "default")
     settings.set("LOG_FORMATTER", "webcrawl.engine.logs.BriefLogFormatter", "default")

@@ -3,9 +3,8 @@
 Those wrappers would take a tenth of a crawl's time. This uses Scrapy's private API.
 """
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from scrapy import Request
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
@@ -17,6 +16,11 @@ from scrapy.pipelines import ItemPipelineManager
 from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.defer import ensure_awaitable
 from twisted.python.failure import Failure
+
+from webcrawl.download.requests import fetch_of
+
+if TYPE_CHECKING:
+    from webcrawl.engine.scheduler import PageSpider
 
 
 class LeanDownloaderMiddlewares(DownloaderMiddlewareManager):
@@ -70,6 +74,14 @@ class LeanPipelines(ItemPipelineManager):
 
 
 class LeanScraper(Scraper):
+    async def call_spider_async(self, result: Response | Failure, request: Request) -> Any:
+        """Scrapy first lets other work go ahead. The callback of our own requests does that itself."""
+        if isinstance(result, Response) and result.request is request and fetch_of(request):
+            spider = cast("PageSpider", self.crawler.spider)
+            if request.callback == spider.on_response:
+                return spider.on_response(result, **request.cb_kwargs)
+        return await super().call_spider_async(result, request)
+
     async def handle_spider_output_async(
         self, result: Iterable[Any] | AsyncIterator[Any], request: Request, response: Response | Failure
     ) -> None:
@@ -78,8 +90,6 @@ class LeanScraper(Scraper):
             return await super().handle_spider_output_async(result, request, response)
         try:
             async for output in result if hasattr(result, "__aiter__") else as_async_generator(result):
-                # The other responses that have come are read first: like work in a row runs faster.
-                await asyncio.sleep(0)
                 await self._process_spidermw_output_async(output, response)
         except Exception:
             self.handle_spider_error(Failure(), request, response)  # type: ignore[no-untyped-call]

@@ -121,9 +121,8 @@ def _keeping_fetch(request: Request, result: Request) -> Request:
     is_replaced = isinstance(request, FrontierRequest) and not isinstance(result, FrontierRequest)
     if not is_replaced or result.callback not in (None, request.callback):
         return result
-    if (
-        count := request.meta.get("replacements", 0) + 1
-    ) > _MAX_REPLACEMENTS:  # no duplicate filter stops ours
+    count = request.meta.get("replacements", 0) + 1
+    if count > _MAX_REPLACEMENTS:  # our requests pass no duplicate filter that would end the loop
         raise IgnoreRequest("a middleware replaces it again and again")
     meta = request.meta | result.meta | {"replacements": count}
     return request.replace(url=result.url, headers={**request.headers, **result.headers}, meta=meta)

@@ -5,6 +5,7 @@ import os
 import socket
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from time import monotonic, process_time
 
 from scrapy.http import Response
@@ -27,6 +28,22 @@ _LARGE = 2 << 20  # such pages all go to one process, as each that reads them ta
 _SEND_BUFFER = 4 << 20  # a reader must not run dry while the crawl commits
 
 _Answer = tuple[Page | None, float]  # and the CPU seconds that it took
+
+
+@dataclass(slots=True)
+class _Work:
+    """All the reading so far."""
+
+    pages: int = 0
+    size: int = 0
+    seconds: float = 0.0
+    usual_seconds: float = 0.0  # with the outliers cut short
+
+    def add(self, size: int, seconds: float) -> None:
+        self.pages += 1
+        self.size += size
+        self.seconds += seconds
+        self.usual_seconds += min(seconds, _OUTLIER)
 
 
 class _Process(asyncio.Protocol):
@@ -85,8 +102,7 @@ class ReaderPool:
         self._bursts = Bursts()
         self._turn = asyncio.Lock()
         self.processes: list[_Process] = []
-        self._bytes, self._seconds = 0, 0.0  # of all reading so far
-        self._pages, self._usual_seconds = 0, 0.0  # of the same, with the outliers cut short
+        self._done = _Work()
         self._window = monotonic(), 0.0  # when it began, and the seconds by then
 
     async def read(self, response: Response, url: str, role: Role) -> Page:
@@ -105,10 +121,8 @@ class ReaderPool:
             began = process_time()
             page = read(response, url, self._reading, role)
             seconds = process_time() - began
-        self._bytes += size
-        self._seconds += seconds
-        self._pages += 1
-        self._usual_seconds += min(seconds, _OUTLIER)
+            await asyncio.sleep(0)  # the rest of a burst is read before any of it goes on
+        self._done.add(size, seconds)
         return page
 
     def _choose(self, size: int) -> _Process | None:
@@ -116,8 +130,8 @@ class ReaderPool:
         alive = [process for process in self.processes if process.transport]
         if not alive or size > _LARGE:
             return next(iter(alive), None)
-        # Each gets a batch in turn: pages in a row are read faster, and share more links.
-        seconds_a_byte = self._seconds / self._bytes
+        # Backlogs count in whole batches, so one process gets a row of pages, which share many links.
+        seconds_a_byte = self._done.seconds / self._done.size
         process = min(alive, key=lambda one: one.backlog * seconds_a_byte // reader.BATCH_SECONDS)
         return process if process.backlog * seconds_a_byte < _BEHIND else None
 
@@ -128,11 +142,12 @@ class ReaderPool:
             return self._choose(size)
 
     def _needs_another(self) -> bool:
-        if (elapsed := monotonic() - self._window[0]) < _WINDOW or not self._pages:
+        done = self._done
+        if (elapsed := monotonic() - self._window[0]) < _WINDOW or not done.pages:
             return False
-        load, self._window = (self._seconds - self._window[1]) / elapsed, (monotonic(), self._seconds)
+        load, self._window = (done.seconds - self._window[1]) / elapsed, (monotonic(), done.seconds)
         # A crawl that has gone on for long is taken to go on for a while, however few URLs wait.
-        to_come = max(self._count_waiting() * self._usual_seconds / self._pages, self._seconds / 2)
+        to_come = max(self._count_waiting() * done.usual_seconds / done.pages, done.seconds / 2)
         return load > (_SATURATED * len(self.processes) or _HOLDS_BACK) and to_come > _WORTH_A_PROCESS
 
     async def _add_process(self) -> None:

@@ -140,7 +140,7 @@ def _add_fragments(link: Link, elements: dict[str, Element], room: int) -> int:
     """Returns the room that their texts take."""
     link.fragments, texts, size = tuple(elements), {}, 0
     for fragment, element in elements.items():
-        if (text := element.text) != link.text:
+        if not (text := element.text) or text != link.text:
             if (size := size + len(text)) > room:
                 raise MemoryError
             if (text := _tidied(text) or label_of(element)) != link.text:

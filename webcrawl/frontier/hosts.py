@@ -129,16 +129,12 @@ class HostQueues:
         host.place, has_new_work = 0, host.has_new_work
         (self.working.add if has_new_work else self.working.discard)(host)
         (self.retrying.add if host.retries else self.retrying.discard)(host)
-        places = concurrency = host.pace.concurrency
+        places = host.pace.concurrency
         if self._reads_ahead and places >= _MANY_AT_A_TIME:
             places *= _READ_AHEAD
-        is_full = host.pace.active >= concurrency or len(host.in_flight) >= places + self._slack
-        if (
-            is_full
-            or host.visitors
-            or (host.blocks and not host.urgent)
-            or not (has_new_work or host.retries)
-        ):
+        is_full = host.pace.is_full or len(host.in_flight) >= places + self._slack
+        is_busy = is_full or host.visitors or (host.blocks and not host.urgent)
+        if is_busy or not (has_new_work or host.retries):
             return
         self.changes += 1
         host.place, ready_at = self.changes, host.ready_at

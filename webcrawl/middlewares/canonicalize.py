@@ -14,10 +14,11 @@ class CanonicalizeMiddleware(PageMiddleware):
 
     def process_page(self, page: Page) -> None:
         canonical = self._canonical
-        for link in () if is_plain("".join([link.url for link in page.links])) else page.links:
-            if (url := canonical(link.url)) != link.url:
-                original = without_credentials(link.url)
-                link.url, link.original = url, "" if original == url else original
+        if not is_plain("".join([link.url for link in page.links])):
+            for link in page.links:
+                if (url := canonical(link.url)) != link.url:
+                    original = without_credentials(link.url)
+                    link.url, link.original = url, "" if original == url else original
         page.forwards_to = page.forwards_to and canonical(page.forwards_to)
         page.canonical = page.canonical and canonical(page.canonical)
         for version in page.hreflangs:

@@ -34,23 +34,10 @@ def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[Link
         links = _resolved(node.edges, last_targets) if last_targets else node.edges
         links.sort(key=attrgetter("url"))
         url, depth, start = node.url, node.depth, link_line(node.url, "")
-        is_read = node.has_facts
-        yield from [
-            LinkRow(
-                url,
-                e.url,
-                e.kind,
-                e.text,
-                internal,
-                e.nofollow,
-                start + e.url,
-                status,
-                depth,
-                e.position if is_read else None,
-            )
-            for e in links
-            for internal, status in [answers.get(e.url) or (graph.covers(e.url), None)]
-        ]
+        for e in links:
+            internal, status = answers.get(to := e.url) or (graph.covers(to), None)
+            position = e.position if node.has_facts else None
+            yield LinkRow(url, to, e.kind, e.text, internal, e.nofollow, start + to, status, depth, position)
 
 
 def _last_targets(graph: Graph) -> dict[str, str]:
