@@ -14,7 +14,7 @@ def spread(reached: Iterable[Node], clicks: Callable[[Node], Sequence[Node]]) ->
         levels[node.depth or 0].append(node)
     depth = 0
     while levels:
-        level = levels.pop(depth, [])
+        level = sorted(levels.pop(depth, []), key=attrgetter("url"))
         _add_redirect_targets(level, depth)
         depth += 1
         for node in sorted(level, key=attrgetter("url")):

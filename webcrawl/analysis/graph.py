@@ -78,6 +78,7 @@ class Graph:
     def _connect(self, node: Node, numbers: Mapping[str, int]) -> None:
         packed = expanded(node.packed_links)
         others: list[Link] = []
+        redirects: list[str] = []
         if (followed := plain_targets(packed)) is None:
             followed = []
             for link in unpack_links(packed):
@@ -86,7 +87,7 @@ class Graph:
                     followed.append(link.url)
                 else:
                     others.append(link)
-        redirects = [link.url for link in others if link.kind == "redirect"]
+            redirects = [link.url for link in others if link.kind == "redirect"]
         if node.location == node.url:
             node.forward = node
         elif redirects:
@@ -108,15 +109,13 @@ class Graph:
         roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
         for node in self.starts + roots:
             node.depth = 0
-        unmet: list[Node | None] = [None] * self.numbers
-        for node in self.nodes:
-            unmet[node.number] = node
+        by_number, unmet = {node.number: node for node in self.nodes}, {node.number for node in self.nodes}
 
         def followed(node: Node) -> list[Node]:
-            found = [target for n in node.target_numbers[: node.clicks] if (target := unmet[n]) is not None]
-            for target in found:
-                unmet[target.number] = None
-            return found
+            if not (unmet and (found := unmet.intersection(node.target_numbers[: node.clicks]))):
+                return []
+            unmet.difference_update(found)
+            return [by_number[number] for number in found]
 
         spread(self.starts + roots, followed)
         # What no followed link leads to gets its depth from the other edges.

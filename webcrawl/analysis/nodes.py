@@ -55,7 +55,7 @@ class Node(msgspec.Struct, eq=False):
     forwards_to: str
     has_malformed: bool
     is_short: bool  # as an error page is
-    text_key: int  # from the start of `text_hash`; 0 if it has none
+    text_key: int  # equal for an equal `text_hash`; 0 if it has none
     has_facts: bool  # not if an older reader read it, or none
     is_sitemap: bool
     is_page: bool  # part of the site, and requested as such: not an asset, a sitemap or an off-site check
@@ -171,7 +171,7 @@ def read_nodes(
             forwards_to=brief.forwards_to,
             has_malformed=bool(brief.malformed),
             is_short=brief.content_size <= NOTICE_SIZE,
-            text_key=int(brief.text_hash[:15] or "0", 16),
+            text_key=hash(brief.text_hash),
             has_facts=brief.size is not None,
             is_sitemap=is_sitemap,
             is_page=internal and visit.version is not None and route < CHECK and not is_sitemap,

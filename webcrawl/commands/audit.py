@@ -122,7 +122,7 @@ class Command(ReadsCrawl, ScrapyCommand):
                 raise UsageError(
                     "those options are for a crawl. Say what to crawl: audit URL, or audit FOLDER."
                 )
-            from webcrawl.commands.builds import site_address
+            from webcrawl.download.builds import site_address
 
             options["start_url"] = site_address(Path(options["source"]))
         options = _EVERYTHING | options | ({"store": opts.store} if opts.store else {})

@@ -27,7 +27,7 @@ class LinksFile:
 
     def write(self, rows: Rows) -> None:
         self._buffer += rows.json_lines
-        if len(self._buffer) > 1 << 20:
+        if len(self._buffer) > 1 << 17:
             self._drain()
 
     def flush(self) -> None:

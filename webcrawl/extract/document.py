@@ -98,7 +98,9 @@ class Document:
         self._flagged = self.tree.select("[hidden],[role],[style]" if assets else "[hidden],[role]")
         self.styled = [element for element in self._flagged if element.attr("style")] if assets else []
         self.regions = Regions(self._landmarks, self._flagged)
-        self.positions = self.regions.positions(_CLICKED + _ASSETS if assets else _CLICKED)
+        self.positions = self.regions.positions(
+            (_CLICKED if self.has_other_links else ("a",)) + (_ASSETS if assets else ())
+        )
         self.encoding = self.tree.encoding or "UTF-8"
         base = self._base_href and resolve(self._base_href, response.url, self.encoding)
         self.base = Base(base or response.url, self.encoding)

@@ -37,7 +37,8 @@ class Regions:
         found: dict[Element, Position] = {}
         for tag, position in _BY_TAG.items():
             for region in self._found[tag]:
-                found.update(dict.fromkeys(region.iter_elements(tags), position))
+                inside = region.select(tags[0]) if len(tags) == 1 else region.iter_elements(tags)
+                found.update(dict.fromkeys(inside, position))
         return found
 
     def texts(self, body: Element) -> tuple[bytes, bytes]:

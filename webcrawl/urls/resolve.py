@@ -19,7 +19,7 @@ _CODECS = {
     "x-mac-cyrillic": "mac-cyrillic",
     "x-user-defined": "ascii",
 }
-_MAX_SHARED = 8 << 20
+_MAX_SHARED, _MAX_FOLDERS = 20 << 20, 2000
 _QUERY_SAFE = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in "\"#<>'")
 # Such as ../a/b.html, /a?b=c or https://example.com/a: it has no port, no punycode and nothing to escape.
 _PLAIN_LINK = re.compile(
@@ -52,7 +52,7 @@ class _Resolved:
         self.size = 0  # bytes, roughly
 
     def of(self, folder: str, encoding: str) -> dict[str, str]:
-        if self.size > _MAX_SHARED:
+        if self.size > _MAX_SHARED or len(self._folders) > _MAX_FOLDERS:
             self._folders, self.size = {}, 0
         if (folder, encoding) not in self._folders:
             self.size += len(folder) + 300

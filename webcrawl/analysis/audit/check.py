@@ -51,6 +51,11 @@ class Site:
         ]
 
     @cached_property
+    def not_ok(self) -> list[Node]:
+        """The URLs that redirected, failed or were not requested."""
+        return [node for node in self.graph.nodes if node.outcome != "ok"]
+
+    @cached_property
     def listed_in(self) -> dict[str, str]:
         """The first sitemap that lists each URL."""
         sitemaps = (node for node in reversed(self.graph.nodes) if node.is_sitemap)
@@ -114,8 +119,12 @@ class TargetCheck(Check):
         """A form that is sent empty may rightly be refused or redirected."""
         return link.purpose != "form"
 
+    def suspects(self, site: Site) -> Iterable[Node]:
+        """Those that may have the fault."""
+        return site.graph.nodes
+
     def find(self, site: Site) -> Iterator[Problem]:
-        faults = {node: fault for node in site.graph.nodes if (fault := self.fault(node))}
+        faults = {node: fault for node in self.suspects(site) if (fault := self.fault(node))}
 
         def problem(node: Node, source: str | None = None, text: str = "") -> Problem:
             final = node.final

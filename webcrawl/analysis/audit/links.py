@@ -72,7 +72,12 @@ def _hops(node: Node) -> str:
     return " -> ".join(step.url for step in node.chain)
 
 
-class BrokenLink(TargetCheck):
+class _OutcomeCheck(TargetCheck):
+    def suspects(self, site: Site) -> list[Node]:
+        return site.not_ok
+
+
+class BrokenLink(_OutcomeCheck):
     name, heading, weight = "broken_link", "Broken links", "failure"
     remedy = "Correct or remove the link, or bring its target back."
 
@@ -89,7 +94,7 @@ class BrokenLink(TargetCheck):
                 yield Problem(self.name, written, node.url, text, None, "no browser can open this address")
 
 
-class RedirectLoop(TargetCheck):
+class RedirectLoop(_OutcomeCheck):
     name, heading, weight = "redirect_loop", "Redirect loops", "failure"
     remedy = "Change one of the redirects so that it leads to a page."
 
@@ -97,7 +102,7 @@ class RedirectLoop(TargetCheck):
         return None if node.final else _hops(node)
 
 
-class RedirectChain(TargetCheck):
+class RedirectChain(_OutcomeCheck):
     name, heading = "redirect_chain", "Redirect chains"
     remedy = "Link straight to the last address of the chain."
 
@@ -113,7 +118,7 @@ class Soft404(TargetCheck):
         return why_soft_404(node)
 
 
-class Redirect(TargetCheck):
+class Redirect(_OutcomeCheck):
     """A link that another check reports is left to that one."""
 
     name, heading, of_start_urls = "redirect", "Redirects", False

@@ -28,6 +28,9 @@ class Duplicate(Check):
     remedy = "Keep one address for the text, and redirect the others to it."
 
     def find(self, site: Site) -> Iterator[Problem]:
+        keys = [node.text_key for node in site.graph.pages if node.text_key]
+        if len(set(keys)) == len(keys):  # it takes far longer to tell the originals
+            return
         for node, first in _repeats(site.originals, attrgetter("text_key")):
             yield self.at(node, f"the same visible text as {first.url}", first.url)
 
