@@ -43,7 +43,7 @@ PROMPT = "a confirmation prompt"
 PRIVATE_ADDRESS = "private address"  # the detail of what the address guard keeps out
 
 
-class Link(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+class Link(msgspec.Struct, omit_defaults=True, gc=False):
     """One target of a page. `url` is canonical once CanonicalizeMiddleware has seen it."""
 
     url: str

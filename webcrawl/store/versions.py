@@ -22,7 +22,6 @@ _WORTH_COMPRESSING = 500  # bytes
 _READ_AHEAD = 200
 _compressor = zstd.ZstdCompressor(level=1)
 _encode = msgspec.msgpack.Encoder().encode
-_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
 _decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
@@ -31,18 +30,27 @@ _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases
 _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
 
-class _Target(msgspec.Struct, array_like=True, gc=False):
-    """The start of a packed Link."""
-
+class _Target(msgspec.Struct, gc=False):
     url: str
 
 
-_decode_targets = msgspec.msgpack.Decoder(list[_Target]).decode
-_split_links = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+class _OrdinaryLink(_Target, forbid_unknown_fields=True, gc=False):
+    """A click that is followed. Any other link has a field that this lacks."""
+
+    text: msgspec.Raw = msgspec.Raw()
+    position: msgspec.Raw = msgspec.Raw()
+
+
+class _LinkOfFormat1(Link, array_like=True, gc=False):
+    """A row of all its fields."""
+
+
 _decode_link = msgspec.msgpack.Decoder(Link).decode
-# How an ordinary link's fields from `kind` to `acts` are packed. No text has these bytes: they are not UTF-8.
-_MARKS = slice(Link.__struct_fields__.index("kind"), Link.__struct_fields__.index("acts") + 1)
-_ORDINARY = b"".join(map(_encode, msgspec.structs.astuple(Link(""))[_MARKS]))
+_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
+_decode_rows = msgspec.msgpack.Decoder(list[_LinkOfFormat1]).decode
+_decode_targets = msgspec.msgpack.Decoder(list[_Target]).decode
+_decode_ordinary = msgspec.msgpack.Decoder(list[_OrdinaryLink]).decode
+_split_links = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 
 
 class Version(msgspec.Struct, gc=False):
@@ -73,19 +81,29 @@ def expanded(stored: bytes) -> bytes:
 
 
 def plain_targets(packed: bytes) -> list[str] | None:
-    """Where they lead, if all are ordinary links that are followed. It takes a third of the time of `unpack_links`."""
-    targets = _decode_targets(packed)
-    return [target.url for target in targets] if packed.count(_ORDINARY) == len(targets) else None
+    """Where they lead, if all are ordinary links that are followed. It is quicker than `unpack_links`."""
+    try:
+        return [link.url for link in _decode_ordinary(packed)]
+    except msgspec.ValidationError:
+        return None
 
 
 def unpack_links_to(links: bytes, urls: Container[str]) -> list[Link]:
     packed = expanded(links)
-    pairs = zip(_decode_targets(packed), _split_links(packed), strict=True)
+    try:
+        pairs = zip(_decode_targets(packed), _split_links(packed), strict=True)
+    except msgspec.ValidationError:
+        return [link for link in unpack_links(packed) if link.url in urls]
     return [_decode_link(link) for target, link in pairs if target.url in urls]
 
 
 def unpack_links(links: bytes | None) -> list[Link]:
-    return _decode_links(expanded(links)) if links else []
+    if not links:
+        return []
+    try:
+        return _decode_links(packed := expanded(links))
+    except msgspec.ValidationError:
+        return [Link(*msgspec.structs.astuple(row)) for row in _decode_rows(packed)]
 
 
 def unpack(url: str, facts: bytes, links: bytes | None = None, content: bytes | None = None) -> Page:
