@@ -1,6 +1,7 @@
 """A crawl changes nothing on a live application, and does not get lost in it."""
 
 import secrets
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -141,6 +142,8 @@ def test_filters_do_not_cut_the_pagination_of_products_that_only_their_query_tel
 @pytest.mark.parametrize("refusal", [redirect("/"), Reply("No session", 403)])
 def test_a_session_that_the_start_opens_is_kept_if_the_pages_need_it(cli, serve, refusal):
     routes = {f"/{n}": behind_cookie("ok=1", page(text=f"Page {n}"), refusal) for n in range(30)}
+    # This refusal comes only when the cookie is in use.
+    routes["/0"] = behind_cookie("ok=1", page(text="Late"), replace(refusal, delay=1))
     routes |= {
         "/home": behind_cookie("ok=1", page(*routes), refusal),
         "/": redirect("/home", Set_Cookie="ok=1"),

@@ -55,6 +55,8 @@ class _Health:
     since: float = 0.0  # when the first of them came
     probe: Fetch | None = None
     is_down: bool = False
+    recovered: float = 0.0  # when its last outage was seen to be over
+    outage_signature: str = ""  # of that outage's answers
 
 
 def linked_paths(page: Page) -> frozenset[str]:
@@ -146,6 +148,10 @@ class OutageDetector:
         is_suspect = bool(signature) and fetch.discards < _MAX_DISCARDS
         if page.outcome == "ok" and signature != _LOST:
             is_suspect &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
+        if is_suspect and signature == health.outage_signature and fetch.sent < health.recovered:
+            fetch.discards += 1  # a late answer from the outage that has just ended
+            fetch.failures = fetch.entry.failures
+            return self._discard(fetch)
         if health.held and not (fetch.fault or health.probe):
             older = [
                 held for held in health.held if held.answered <= fetch.sent and held.signature != signature
@@ -231,6 +237,7 @@ class OutageDetector:
     def _settle(self, health: _Health, *, was_down: bool) -> None:
         host = self._hosts[health.name]
         if was_down:
+            health.recovered, health.outage_signature = monotonic(), health.signature
             for fetch in (*host.requests, *host.retries, *(held.fetch for held in health.held)):
                 fetch.failures = fetch.entry.failures
             self._retry(health, list(health.held))
