@@ -3,8 +3,7 @@ import random
 from webcrawl.analysis import spool
 
 
-def test_it_gives_back_each_part_in_any_order(monkeypatch):
-    monkeypatch.setattr(spool, "_IN_MEMORY", 100_000)
+def test_it_gives_back_each_part_in_any_order():
     rng = random.Random(1)
     parts = [rng.randbytes(rng.choice([0, 1, 900, 90_000])) for _ in range(200)]
     kept = spool.Spool()

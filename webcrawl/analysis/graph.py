@@ -109,13 +109,13 @@ class Graph:
         roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
         for node in self.starts + roots:
             node.depth = 0
-        by_number, unmet = {node.number: node for node in self.nodes}, {node.number for node in self.nodes}
+        unmet = {node.number for node in self.nodes}
 
         def followed(node: Node) -> list[Node]:
             if not (unmet and (found := unmet.intersection(node.target_numbers[: node.clicks]))):
                 return []
             unmet.difference_update(found)
-            return [by_number[number] for number in found]
+            return node.numbered(found)
 
         spread(self.starts + roots, followed)
         # What no followed link leads to gets its depth from the other edges.

@@ -2,7 +2,7 @@
 
 import sys
 from array import array
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -78,8 +78,12 @@ class Node(msgspec.Struct, eq=False):
 
     @property
     def targets(self) -> list["Node"]:
+        return self.numbered(self.target_numbers)
+
+    def numbered(self, numbers: Iterable[int]) -> list["Node"]:
+        """The nodes of its graph that have these numbers."""
         nodes = self._packed.nodes
-        return [node for number in self.target_numbers if (node := nodes[number]) is not None]
+        return [node for number in numbers if (node := nodes[number]) is not None]
 
     @property
     def page(self) -> Page:

@@ -8,7 +8,7 @@ from typing import IO
 
 from webcrawl.errors import OutputError
 
-_IN_MEMORY = 8 << 20  # bytes
+_IN_MEMORY, _WRITTEN_AT_A_TIME = 2 << 20, 256 << 10  # bytes
 _NEAR, _READ_AHEAD = 4 << 10, 64 << 10
 
 
@@ -25,13 +25,13 @@ class Spool:
     def append(self, data: bytes) -> None:
         self._unwritten.append(data)
         self._ends.append(end := self._ends[-1] + len(data))
-        if end - self._written > _IN_MEMORY:
+        if end - self._written > (_WRITTEN_AT_A_TIME if self._file else _IN_MEMORY):
             self._write()
 
     def _write(self) -> None:
         try:
             if not self._file:
-                self._file = TemporaryFile(buffering=1 << 18)  # noqa: SIM115 (it is closed with this object)
+                self._file = TemporaryFile(buffering=_WRITTEN_AT_A_TIME)  # noqa: SIM115 (it is closed with this object)
                 weakref.finalize(self, self._file.close)
             self._file.writelines(self._unwritten)
             self._file.flush()
