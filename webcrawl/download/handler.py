@@ -79,8 +79,7 @@ class HttpHandler(BaseDownloadHandler):
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _plainly(error) from None
         finally:
-            if body.arriving:
-                body.load()
+            body.load()
             if answer and self._on_transfer:
                 self._on_transfer(_transfer(request, answer, body))
         finish()

@@ -5,20 +5,17 @@ from typing import Any
 from pydispatch import dispatcher
 from scrapy.signalmanager import SignalManager
 
-_CONNECTIONS, _ANY, _ANY_SENDER = dispatcher.connections, dispatcher.Any, id(dispatcher.Any)
-
 
 class LeanSignals(SignalManager):
     """Does not send a signal that has no receiver."""
 
     def _is_heard(self, signal: object) -> bool:
-        ours = _CONNECTIONS.get(id(self.sender), ())
-        return signal in ours or _ANY in ours or _ANY_SENDER in _CONNECTIONS
+        ours = dispatcher.connections.get(id(self.sender), ())
+        return signal in ours or dispatcher.Any in ours or id(dispatcher.Any) in dispatcher.connections
 
     def send_catch_log(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
-        return (
-            super().send_catch_log(signal, **kwargs) if self._is_heard(signal) or "sender" in kwargs else []
-        )
+        is_heard = self._is_heard(signal) or "sender" in kwargs
+        return super().send_catch_log(signal, **kwargs) if is_heard else []
 
     async def send_catch_log_async(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
         is_heard = self._is_heard(signal) or "sender" in kwargs

@@ -6,7 +6,7 @@ from turbohtml import Text
 
 from webcrawl.extract.document import Document
 from webcrawl.extract.targets import label_of
-from webcrawl.extract.text import MAX_LINE, one_line
+from webcrawl.extract.text import are_tidy_names, one_line
 from webcrawl.items import Link, Page
 from webcrawl.urls.resolve import as_requested
 
@@ -54,6 +54,4 @@ def anchors_of(document: Document) -> set[str]:
     names = {element.attr("id") or "" for element in tree.select("[id]")}
     names.update([element.attr("name") or "" for element in tree.select("a[name]")])
     names.discard("")
-    together = "".join(names)
-    is_tidy = together.isprintable() and " " not in together and max(map(len, names), default=0) < MAX_LINE
-    return names if is_tidy else set(map(one_line, names))
+    return names if are_tidy_names(names) else set(map(one_line, names))

@@ -1,7 +1,7 @@
 """Reads the targets of a document's links as a browser does."""
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Container
 
 from scrapy.http import Response
 from turbohtml import Element
@@ -10,7 +10,7 @@ from webcrawl.extract.assets import assets_of, css_urls
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
 from webcrawl.extract.marks import UNMARKED, marks_of
-from webcrawl.extract.text import MAX_LINE, one_line
+from webcrawl.extract.text import MAX_LINE, are_tidy_names, one_line
 from webcrawl.items import Kind, Link, Purpose
 from webcrawl.urls.resolve import C0_OR_SPACE
 from webcrawl.urls.routes import ROUTE_MARKS, without_anchor, without_fragment
@@ -105,7 +105,7 @@ def read_links(
             else:
                 parts[written] = {fragment: element}
     for written, elements in parts.items():
-        if not _are_tidy(elements):
+        if not are_tidy_names(elements):
             elements = _tidied_fragments(elements)
         if link := found[written]:
             room -= _add_fragments(link, elements, room)
@@ -120,12 +120,6 @@ def read_links(
         if room < 0:
             raise MemoryError
     return links
-
-
-def _are_tidy(fragments: Collection[str]) -> bool:
-    together = "".join(fragments)
-    is_short = len(together) < MAX_LINE or max(map(len, fragments)) < MAX_LINE
-    return is_short and " " not in together and together.isprintable()
 
 
 def _tidied_fragments(elements: dict[str, Element]) -> dict[str, Element]:

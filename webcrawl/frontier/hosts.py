@@ -122,7 +122,7 @@ class HostQueues:
             self._servers[domain, None] = host.server
 
     def of(self, url: str) -> Host:
-        return self.by_name.get(name := host_of(url)) or self._open(name)
+        return self[host_of(url)]
 
     def update(self, host: Host) -> None:
         """Call after anything about a host has changed."""
