@@ -1,8 +1,8 @@
 """The records that pass from the spider through the pipelines to the store."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
-from itertools import compress
+from itertools import compress, repeat
 from operator import attrgetter, ne
 from typing import Any, Literal
 
@@ -58,17 +58,17 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
     acts: str = ""  # the sign in its markup that a click changes something
     position: Position = "content"
     purpose: Purpose = ""
-    fragment_texts: dict[str, str] | None = None  # of the links with a fragment, where that is not `text`
+    # The text of the link to each fragment, a line each. None if that is `text`.
+    fragment_texts: str | None = None
 
-    def text_of(self, fragment: str) -> str:
-        return self.fragment_texts.get(fragment, self.text) if self.fragment_texts else self.text
+    @property
+    def texts_by_fragment(self) -> dict[str, str]:
+        texts = repeat(self.text) if self.fragment_texts is None else self.fragment_texts.split("\n")
+        return dict(zip(self.fragments, texts, strict=False))
 
-    def add_fragment(self, fragment: str, text: str) -> None:
-        if fragment not in self.fragments:
-            self.fragments += (fragment,)
-            if text != self.text:
-                self.fragment_texts = self.fragment_texts or {}
-                self.fragment_texts[fragment] = text
+    def set_fragments(self, fragments: Iterable[str], texts: list[str]) -> None:
+        self.fragments = tuple(fragments)
+        self.fragment_texts = None if texts == [self.text] else "\n".join(texts)
 
     def merge_marks(self, nofollow: bool, acts: str) -> None:
         """With another link to the same target. A plain one shows that a GET is safe, but a prompt is a warning."""
@@ -81,6 +81,7 @@ def distinct(links: list[Link]) -> list[Link]:
     if len({link.url for link in links}) == len(links):
         return links
     first: dict[str, Link] = {}
+    merged: dict[str, dict[str, str]] = {}  # by URL, the fragments' texts of the links that are merged
     for link in links:
         kept = first.setdefault(link.url, link)
         if kept is not link:
@@ -88,8 +89,12 @@ def distinct(links: list[Link]) -> list[Link]:
                 first[link.url] = link
             elif link.kind not in UNCLICKED_KINDS:
                 kept.merge_marks(link.nofollow, link.acts)
-                for fragment in link.fragments:
-                    kept.add_fragment(fragment, link.text_of(fragment))
+                for fragment, text in link.texts_by_fragment.items():
+                    if link.url not in merged:
+                        merged[link.url] = kept.texts_by_fragment
+                    merged[link.url].setdefault(fragment, text)
+    for url, texts in merged.items():
+        first[url].set_fragments(texts, list(texts.values()))
     return list(first.values())
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 _LOADED = """tests.support.warm scrapy.cmdline scrapy.crawler scrapy.commands.parse scrapy.commands.shell
 scrapy.commands.check scrapy.core.engine scrapy.extensions.feedexport scrapy.linkextractors aiohttp ada_url msgspec
-protego sqlite3 turbohtml turbohtml.detect uvloop backports.zstd numpy webcrawl.spiders.site
+protego sqlite3 turbohtml turbohtml.detect uvloop zstandard numpy webcrawl.spiders.site
 webcrawl.commands.audit webcrawl.commands.export webcrawl.download.handler webcrawl.extensions.feeds
 webcrawl.extensions.summary webcrawl.pipelines.edges webcrawl.analysis.report.data webcrawl.analysis.exports.pages"""
 

@@ -11,9 +11,9 @@ from webcrawl.analysis.nodes import Node, read_nodes
 from webcrawl.items import Link
 from webcrawl.store.database import Database
 from webcrawl.store.entries import LISTED
+from webcrawl.store.packing import decode_links, plain_targets
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
-from webcrawl.store.versions import expanded, plain_targets, unpack_links
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
 _FOLLOWING = ("ROBOTSTXT_OBEY", "follow_nofollow", "actions")  # the options that decide what is a click
@@ -76,12 +76,12 @@ class Graph:
                 self._connect(node, numbers)
 
     def _connect(self, node: Node, numbers: Mapping[str, int]) -> None:
-        packed = expanded(node.packed_links)
+        packed = node.packed_links
         others: list[Link] = []
         redirects: list[str] = []
         if (followed := plain_targets(packed)) is None:
             followed = []
-            for link in unpack_links(packed):
+            for link in decode_links(packed):
                 is_plain = link.kind == "link" and not (link.nofollow or link.acts or link.rule is None)
                 if is_plain or self._is_followed(link):
                     followed.append(link.url)

@@ -2,7 +2,7 @@
 
 import sys
 from array import array
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -12,10 +12,11 @@ import msgspec
 from webcrawl.analysis.spool import Spool
 from webcrawl.items import HTML_TYPES, Link, Outcome, Page
 from webcrawl.store.entries import CHECK, SITEMAP, Route
+from webcrawl.store.packing import decode_links, expanded
 from webcrawl.store.reading import RunReader, Visit
-from webcrawl.store.versions import expanded, unpack, unpack_links, unpack_links_to
+from webcrawl.store.versions import unpack
 
-_ALL_UNPACKED = 25_000  # nodes; the pages of a larger run are unpacked anew on each use
+_SMALL_RUN, _SMALL_SPOOL = 25_000, 20 << 20  # nodes, and bytes
 NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
 _NO_TARGETS = array("I")
 
@@ -92,15 +93,12 @@ class Node(msgspec.Struct, eq=False):
 
     @property
     def packed_links(self) -> bytes:
-        return self._packed.spool[2 * self.row + 1]
+        return self._packed.links(self.row)
 
     @property
     def links(self) -> list[Link]:
         """Unpacked anew on each use, so that a large graph's link texts are never all in memory."""
-        return unpack_links(self.packed_links)
-
-    def links_to(self, urls: Container[str]) -> list[Link]:
-        return unpack_links_to(packed, urls) if (packed := self.packed_links) else []
+        return decode_links(self.packed_links)
 
     @property
     def edges(self) -> list[Link]:
@@ -132,9 +130,17 @@ class _Packed:
         self.milliseconds: list[int | None] = []
         self.unfetched: dict[int, str] = {}  # the detail of those that have no facts
         self.nodes: list[Node | None] = []  # by number
-        self.page: Callable[[Node], Page] = self.unpack
+        self.page: Callable[[Node], Page] = lru_cache(8)(self._unpack)
+        self.links: Callable[[int], bytes] = self._expand_links
 
-    def unpack(self, node: Node) -> Page:
+    def keep_all(self) -> None:
+        """Trades memory for the time of unpacking a page again."""
+        self.page, self.links = cache(self._unpack), cache(self._expand_links)
+
+    def _expand_links(self, row: int) -> bytes:
+        return expanded(self.spool[2 * row + 1])
+
+    def _unpack(self, node: Node) -> Page:
         row = node.row
         detail, milliseconds = self.unfetched.get(row), self.milliseconds[row]
         page = unpack(node.url, self.spool[2 * row]) if detail is None else Page(node.url, detail=detail)
@@ -193,5 +199,6 @@ def read_nodes(
     packed.nodes = [None] * (len(like) + len(nodes))
     for one in nodes:
         packed.nodes[one.number] = one
-    packed.page = lru_cache(None if len(nodes) <= _ALL_UNPACKED else 8)(packed.unpack)
+    if len(nodes) <= _SMALL_RUN and packed.spool.size <= _SMALL_SPOOL:
+        packed.keep_all()
     return nodes

@@ -1,12 +1,12 @@
 """The edge row, as feeds, links.jsonl and exports all write it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from webcrawl.items import Page
 from webcrawl.options import Options
+from webcrawl.urls.scope import Scope
 
 PAGE_FACTS = (
     "url",
@@ -38,11 +38,14 @@ class Edge(msgspec.Struct, gc=False, rename={"source": "from"}):
 class Rows:
     """One page's edges. Each form of them is made once, however many outputs take it."""
 
-    def __init__(self, page: Page, is_internal: Callable[[str], bool], position: int | None = None) -> None:
+    def __init__(self, page: Page, scope: Scope, position: int | None = None) -> None:
         url, start = page.url, link_line(page.url, "")
+        root, covers = scope.first_root, scope.covers
         self.url, self.is_redirect = url, bool(page.location)
         self.edges = [
-            Edge(url, e.url, e.kind, e.text, is_internal(e.url), e.nofollow, start + e.url)
+            Edge(
+                url, e.url, e.kind, e.text, e.url.startswith(root) or covers(e.url), e.nofollow, start + e.url
+            )
             for e in page.edges
         ]
         self.position = position  # of a page that is replayed from the store

@@ -22,6 +22,10 @@ class Spool:
         self._ends = array("Q", [0])
         self._block, self._block_start = b"", 0  # what was last read
 
+    @property
+    def size(self) -> int:
+        return self._ends[-1]
+
     def append(self, data: bytes) -> None:
         self._unwritten.append(data)
         self._ends.append(end := self._ends[-1] + len(data))

@@ -129,13 +129,13 @@ class FolderSource(Source):
         content_type = _type(file.name.rpartition(".")[2].lower())
         is_read = content_type.startswith("text/") or content_type.endswith(self._read_types)
         try:
-            size = file.stat().st_size
-            if self._max_size and size > self._max_size:
-                if "html" in content_type:
-                    raise DownloadCancelledError(f"over {self._max_size:,} bytes (DOWNLOAD_MAXSIZE)")
-                is_read = False
             with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
-                body = opened.read() if is_read else b""
+                size = os.fstat(opened.fileno()).st_size
+                if self._max_size and size > self._max_size:
+                    if "html" in content_type:
+                        raise DownloadCancelledError(f"over {self._max_size:,} bytes (DOWNLOAD_MAXSIZE)")
+                    is_read = False
+                body = opened.read(size) if is_read else b""
         except OSError:
             return Response(url, 403)
         kind = HtmlResponse if "html" in content_type else TextResponse if is_read else Response

@@ -51,7 +51,7 @@ class Summary(Component):
         self._correct_finish_reason()  # a feed may have failed since
         crawl.record_ending()
         with crawl.stopping_on_errors():
-            totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.covers)
+            totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.scope.covers)
             if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
                 lines = describe(crawl, totals)
                 if config := self.crawler.settings["CONFIG_FILE"]:

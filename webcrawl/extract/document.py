@@ -93,7 +93,6 @@ class Document:
         self.has_scripts = False
         self._base_href: str | None = None
         self._pick(_WANTED + _ASSETS if assets else _WANTED, assets)
-        self.linking = self.tree.select(_LINKING if self.has_other_links else "a")  # in document order
         # One pass serves for all three.
         self._flagged = self.tree.select("[hidden],[role],[style]" if assets else "[hidden],[role]")
         self.styled = [element for element in self._flagged if element.attr("style")] if assets else []
@@ -105,6 +104,12 @@ class Document:
         base = self._base_href and resolve(self._base_href, response.url, self.encoding)
         self.base = Base(base or response.url, self.encoding)
         self.has_other_base = bool(base) and str(base).partition("#")[0] != response.url
+
+    def linking(self, *, within_page: bool) -> list[Element]:
+        """The elements that may be links, in order. Without `within_page`, href="#part" may be left out."""
+        if self.has_other_links:
+            return self.tree.select(_LINKING)
+        return self.tree.select("a" if within_page or self.has_other_base else 'a:not([href^="#"])')
 
     @property
     def body_text(self) -> str:

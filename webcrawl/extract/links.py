@@ -47,12 +47,12 @@ class PageLinkExtractor(LinkExtractor):
 
     def _read(self, response: Response) -> list[Link]:
         document = Document(response)
+        inside = None
         if self.restrict_xpaths:  # the stock constructor has turned restrict_css into XPath too
             found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
             regions = (n for nodes in found if type(nodes) is list for n in nodes if isinstance(n, Element))
             inside = {element for region in regions for element in region.iter_elements(include_self=True)}
-            document.linking = [element for element in document.linking if element in inside]
-        return read_links(document, response)
+        return read_links(document, response, only=inside)
 
     def _takes(self, link: scrapy.link.Link, base: str) -> bool:
         url = (url := self._process_value(link.url)) and resolve(url, base)

@@ -20,12 +20,14 @@ _PROMPTS = (
     "up-confirm",
 )
 _NAMED = ",".join(f"[{name}]" for name in _METHODS + _VERBS + _PROMPTS)
-_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],{_NAMED}),area[rel*=nofollow i]"
+_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],{_NAMED})"
 
 
 def marks_of(tree: Document) -> dict[Element, tuple[bool, str]]:
     """For each marked link: whether it is nofollow, and the sign that it acts."""
-    return {link: (_is_nofollow(link), _acts(link)) for link in tree.select(_MARKED)}
+    # Apart, each is a lookup in the tree's index of tags. One list of both would take a walk.
+    marked = tree.select(_MARKED) + tree.select("area[rel*=nofollow i]")
+    return {link: (_is_nofollow(link), _acts(link)) for link in marked}
 
 
 def _is_nofollow(link: Element) -> bool:

@@ -1,7 +1,8 @@
 """Reads the targets of a document's links as a browser does."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from itertools import chain, filterfalse
 
 from scrapy.http import Response
 from turbohtml import Element
@@ -34,6 +35,7 @@ def read_links(
     document: Document,
     response: Response,
     *,
+    only: Container[Element] | None = None,
     own_fragments: dict[str, str] | None = None,
     anchors: Container[str] = (),
     malformed: dict[str, str] | None = None,
@@ -58,7 +60,8 @@ def read_links(
         links.append(Link(cut(url), kind="refresh"))
     are_all_a = not document.has_other_links
     parts: dict[str, dict[str, Element]] = {}  # by target as written: each fragment's first link
-    for element in document.linking:
+    linking = document.linking(within_page=routes or own_fragments is not None)
+    for element in linking if only is None else [element for element in linking if element in only]:
         href = element.attr("href") if are_all_a or element.tag in ("a", "area") else None
         if href is None:
             room -= _add(links, element, _other_targets(element), document, malformed)
@@ -104,15 +107,14 @@ def read_links(
                 parts[written].setdefault(fragment, element)
             else:
                 parts[written] = {fragment: element}
+    are_tidy = are_tidy_names(list(chain.from_iterable(parts.values())))
     for written, elements in parts.items():
-        if not are_tidy_names(elements):
-            elements = _tidied_fragments(elements)
+        elements = elements if are_tidy else _tidied_fragments(elements)
         if link := found[written]:
-            room -= _add_fragments(link, elements, room)
+            room -= _add_fragments(link, elements.keys(), elements.values(), room)
         elif own_fragments is not None and not written.strip(C0_OR_SPACE):
-            for fragment in elements:
-                if fragment not in anchors and fragment not in own_fragments:
-                    own_fragments[fragment] = _tidied(elements[fragment].text)
+            for fragment in filterfalse(anchors.__contains__, elements):
+                own_fragments.setdefault(fragment, _tidied(elements[fragment].text))
     named = [(element, *assets_of(element)) for element in document.loading]
     named += [(element, css_urls(element.attr("style") or ""), "") for element in document.styled]
     for element, assets, purpose in named:
@@ -130,16 +132,14 @@ def _tidied_fragments(elements: dict[str, Element]) -> dict[str, Element]:
     return tidied
 
 
-def _add_fragments(link: Link, elements: dict[str, Element], room: int) -> int:
+def _add_fragments(link: Link, fragments: Iterable[str], elements: Iterable[Element], room: int) -> int:
     """Returns the room that their texts take."""
-    link.fragments, texts, size = tuple(elements), {}, 0
-    for fragment, element in elements.items():
-        if not (text := element.text) or text != link.text:
-            if (size := size + len(text)) > room:
-                raise MemoryError
-            if (text := _tidied(text) or label_of(element)) != link.text:
-                texts[fragment] = text
-    link.fragment_texts = texts or None
+    texts, size = [], 0
+    for element in elements:
+        if (size := size + len(text := element.text)) > room:
+            raise MemoryError
+        texts.append(text if text.isalnum() and len(text) < MAX_LINE else _tidied(text) or label_of(element))
+    link.set_fragments(fragments, texts)
     return size
 
 

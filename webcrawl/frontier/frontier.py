@@ -68,7 +68,7 @@ class Frontier:
         self._unfinished: dict[Fetch, Page] = {}  # complete, but a user's code is still at work on it
         self._held: dict[str, Page] = {}  # complete, but not accepted yet
         self._room = sys.maxsize  # for more pages on their way
-        self.covers = discovery.scope.covers
+        self.scope = discovery.scope
         self.has_start_page = bool(discovery.start_pages)  # that is committed
         self.end_reason = ""  # the end condition that was met, here or by another worker
         if not store.is_resumed:
@@ -212,15 +212,18 @@ class Frontier:
             self._judge(fetch, page, None)
 
     def _judge(self, fetch: Fetch, page: Page, output: Output | None) -> None:
-        is_news = not fetch.previous and self._discovery.leads_on(page)
-        if fetch.previous and fetch.is_page and not (page.is_confirmed or fetch.previous.failed):
-            before = self._store.versions.page(page.url, fetch.previous.version)
-            fetch.had_links = linked_paths(before) if before.has_html else None
-        host, accept = self._hosts.of(fetch.entry.url), partial(self._accept, fetch, page, output)
+        host = self._hosts.of(fetch.entry.url)
         may_be_subdomain = self._plan.options.scope == "domain" and fetch.entry.route.via == Via.LINK
         if may_be_subdomain and self._store.has_past:
             self._outage.watch_again(host)
-        self._outage.judge(host, fetch, page, accept, is_news)
+        if self._outage.watches(host.name):
+            is_news = not fetch.previous and self._discovery.leads_on(page)
+            if fetch.previous and fetch.is_page and not (page.is_confirmed or fetch.previous.failed):
+                before = self._store.versions.page(page.url, fetch.previous.version)
+                fetch.had_links = linked_paths(before) if before.has_html else None
+            self._outage.judge(host, fetch, page, partial(self._accept, fetch, page, output), is_news)
+        else:
+            self._accept(fetch, page, output)
         if may_be_subdomain and page.has_html:
             self._outage.watch_subdomain(page)
 
@@ -397,8 +400,10 @@ class Frontier:
 
     def _watch(self, start_pages: list[str]) -> None:
         gists = dict(self._writer.queue.gists(start_pages))
+        source = self._plan.source
         for url in start_pages:
-            self._outage.watch(url, gists.get(url, ""))
+            if not (source and source.folder and source.covers(url)):  # a folder has no outages
+                self._outage.watch(url, gists.get(url, ""))
 
     def _on_start_pages(self, urls: list[str]) -> list[Entry]:
         """Returns the sitemaps to read."""

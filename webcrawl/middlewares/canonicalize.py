@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from webcrawl.items import Page
 from webcrawl.middlewares.pages import PageMiddleware
-from webcrawl.urls.canonical import is_plain
+from webcrawl.urls.canonical import in_doubt
 from webcrawl.urls.resolve import without_credentials
 
 
@@ -14,11 +14,11 @@ class CanonicalizeMiddleware(PageMiddleware):
 
     def process_page(self, page: Page) -> None:
         canonical = self._canonical
-        if not is_plain("".join([link.url for link in page.links])):
-            for link in page.links:
-                if (url := canonical(link.url)) != link.url:
-                    original = without_credentials(link.url)
-                    link.url, link.original = url, "" if original == url else original
+        changing = {url for url in in_doubt([link.url for link in page.links]) if canonical(url) != url}
+        for link in page.links if changing else ():
+            if link.url in changing:
+                url, original = canonical(link.url), without_credentials(link.url)
+                link.url, link.original = url, "" if original == url else original
         page.forwards_to = page.forwards_to and canonical(page.forwards_to)
         page.canonical = page.canonical and canonical(page.canonical)
         for version in page.hreflangs:

@@ -54,7 +54,7 @@ class SourceMiddleware(Component):
             outcomes = RunReader(crawl.db, crawl.run.id).outcomes()
             if {"too_deep", "pending"}.isdisjoint(outcomes.values()):
                 others = self._source.other_pages(list(filter(self._stand_in.covers, outcomes)))
-                urls = list(filter(self.frontier.covers, map(self.plan.canonical, others)))
+                urls = list(filter(self.frontier.scope.covers, map(self.plan.canonical, others)))
                 self.frontier.check(urls)
         if urls:
             raise DontCloseSpider

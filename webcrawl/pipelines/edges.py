@@ -40,7 +40,7 @@ class EdgePipeline(Component):
             for page, position, route, items in self.crawl.store.results.replay(with_text=with_text):
                 if self.crawl.ending:
                     return
-                rows = Rows(page, self.frontier.covers, position)
+                rows = Rows(page, self.frontier.scope, position)
                 self._choose_for_feeds(rows, page, route, items)
                 (self._write if self.frontier.has_start_page else self._unwritten.append)(rows)
             self._has_failed = False
@@ -48,7 +48,7 @@ class EdgePipeline(Component):
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, Page):
-            self._uncommitted[item.url] = Rows(item, self.frontier.covers)
+            self._uncommitted[item.url] = Rows(item, self.frontier.scope)
             overrides = self.plan.overrides
             if overrides.has_callbacks and overrides.has_pipelines:  # those expect the spider's own items
                 raise DropItem("stored", log_level="DEBUG")
@@ -62,7 +62,7 @@ class EdgePipeline(Component):
     def _committed(self, results: list[Result], *, is_last: bool = False) -> None:
         for result in results:
             page, output = result.page, result.output
-            rows = self._uncommitted.pop(page.url, None) or Rows(page, self.frontier.covers)
+            rows = self._uncommitted.pop(page.url, None) or Rows(page, self.frontier.scope)
             items = output.items if output and not output.has_raised else []
             shaped = output.shaped if output and self.plan.overrides.has_pipelines else page
             self._choose_for_feeds(rows, shaped, result.entry.route, items)
@@ -70,7 +70,7 @@ class EdgePipeline(Component):
         if self._has_failed or not self.frontier.has_start_page:
             return
         self._has_failed, pages, self._unwritten = True, self._unwritten, []
-        plan, covers = self.plan, self.frontier.covers
+        plan, covers = self.plan, self.frontier.scope.covers
         for rows in pages:
             if rows.url in plan.start_set or rows.is_redirect:  # where the start leads has widened the scope
                 for edge in rows.edges:
@@ -94,7 +94,7 @@ class EdgePipeline(Component):
             is_page = route.via in (Via.START, Via.LINK) and page.outcome != "redirect"
             rows.for_feeds = [page_row(page, plan.options)] if is_page else []
         elif items or plan.overrides.has_pipelines:
-            edges = Rows(page, self.frontier.covers).edges if plan.overrides.has_pipelines else rows.edges
+            edges = Rows(page, self.frontier.scope).edges if plan.overrides.has_pipelines else rows.edges
             rows.for_feeds = msgspec.to_builtins(edges) if items or edges != rows.edges else None
         if items and rows.for_feeds is not None:
             rows.for_feeds += map(unpack_value, items)

@@ -1,56 +1,22 @@
 """What pages said. Runs that find a page unchanged share one version of it."""
 
 import hashlib
-import sys
-from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from webcrawl.items import Link, Page, filled_fields
+from webcrawl.items import Page, filled_fields
 from webcrawl.store.ahead import ReadAhead
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Entry
+from webcrawl.store.packing import compressed, decode_fields, decode_links, encode, expanded
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-_ZSTD_FRAME = b"\x28\xb5\x2f\xfd"  # no packed list or map starts so
-_WORTH_COMPRESSING = 500  # bytes
 _READ_AHEAD = 200
-_compressor = zstd.ZstdCompressor(level=1)
-_encode = msgspec.msgpack.Encoder().encode
-_decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
 _CONTENT = ("text", "markdown", "headers")
 _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases", "seconds", "is_confirmed")
 _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
-
-
-class _Target(msgspec.Struct, gc=False):
-    url: str
-
-
-class _OrdinaryLink(_Target, forbid_unknown_fields=True, gc=False):
-    """A click that is followed. Any other link has a field that this lacks."""
-
-    text: msgspec.Raw = msgspec.Raw()
-    position: msgspec.Raw = msgspec.Raw()
-
-
-class _LinkOfFormat1(Link, array_like=True, gc=False):
-    """A row of all its fields."""
-
-
-_decode_link = msgspec.msgpack.Decoder(Link).decode
-_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
-_decode_rows = msgspec.msgpack.Decoder(list[_LinkOfFormat1]).decode
-_decode_targets = msgspec.msgpack.Decoder(list[_Target]).decode
-_decode_ordinary = msgspec.msgpack.Decoder(list[_OrdinaryLink]).decode
-_split_links = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 
 
 class Version(msgspec.Struct, gc=False):
@@ -61,54 +27,18 @@ class Version(msgspec.Struct, gc=False):
 
 
 def pack(page: Page) -> Version:
-    facts = _encode(_facts_of(page))
-    links = _encode(page.links)
-    content = _encode({n: getattr(page, n) for n in _CONTENT}) if page.text or page.headers else None
+    facts = encode(_facts_of(page))
+    links = encode(page.links)
+    content = encode({n: getattr(page, n) for n in _CONTENT}) if page.text or page.headers else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.
     texts = page.text.encode() + page.markdown.encode()
     digest = hashlib.sha256(facts + links + texts).digest()[:16]
-    return Version(digest, _compressed(facts), _compressed(links), content and _compressed(content))
+    return Version(digest, compressed(facts), compressed(links), content and compressed(content))
 
 
-def _compressed(packed: bytes) -> bytes:
-    return (
-        _compressor.compress(packed, _compressor.FLUSH_FRAME) if len(packed) > _WORTH_COMPRESSING else packed
-    )
-
-
-def expanded(stored: bytes) -> bytes:
-    return zstd.ZstdDecompressor().decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
-
-
-def plain_targets(packed: bytes) -> list[str] | None:
-    """Where they lead, if all are ordinary links that are followed. It is quicker than `unpack_links`."""
-    try:
-        return [link.url for link in _decode_ordinary(packed)]
-    except msgspec.ValidationError:
-        return None
-
-
-def unpack_links_to(links: bytes, urls: Container[str]) -> list[Link]:
-    packed = expanded(links)
-    try:
-        pairs = zip(_decode_targets(packed), _split_links(packed), strict=True)
-    except msgspec.ValidationError:
-        return [link for link in unpack_links(packed) if link.url in urls]
-    return [_decode_link(link) for target, link in pairs if target.url in urls]
-
-
-def unpack_links(links: bytes | None) -> list[Link]:
-    if not links:
-        return []
-    try:
-        return _decode_links(packed := expanded(links))
-    except msgspec.ValidationError:
-        return [Link(*msgspec.structs.astuple(row)) for row in _decode_rows(packed)]
-
-
-def unpack(url: str, facts: bytes, links: bytes | None = None, content: bytes | None = None) -> Page:
-    texts = _decode_fields(expanded(content)) if content else {}
-    return Page(url, links=unpack_links(links), **_decode_fields(expanded(facts)), **texts)
+def unpack(url: str, facts: bytes, links: bytes = b"", content: bytes | None = None) -> Page:
+    texts = decode_fields(expanded(content)) if content else {}
+    return Page(url, links=decode_links(expanded(links)), **decode_fields(expanded(facts)), **texts)
 
 
 class Versions:

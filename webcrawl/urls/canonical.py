@@ -21,9 +21,10 @@ _ESCAPE = re.compile(r"(%[0-9a-fA-F]?)?%([0-9a-fA-F]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 
-def is_plain(urls: str) -> bool:
-    """Whether one URL, or several in a row, are canonical whatever the options."""
-    return not ("?" in urls or "%" in urls or ";" in urls or "@" in urls or "#" in urls)
+def in_doubt(urls: list[str]) -> set[str]:
+    """The others are canonical whatever the options."""
+    together = "".join(urls)
+    return {url for sign in "?%;@#" if sign in together for url in urls if sign in url}
 
 
 class Canonicalizer:
@@ -37,7 +38,7 @@ class Canonicalizer:
 
     def __call__(self, url: str, *, sort: bool = True) -> str:
         """`url` is a WHATWG serialisation, as `resolve` gives."""
-        if is_plain(url):
+        if not ("?" in url or "%" in url or ";" in url or "@" in url or "#" in url):
             return url
         route = self._tidy(route_of(url), sort) if self._routes and "#" in url else ""
         # A router draws the same page for an empty route as for none.

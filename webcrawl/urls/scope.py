@@ -21,7 +21,7 @@ class Scope:
         self._name = name
         self._folders: dict[tuple[str, str], frozenset[str]] = {}
         self._site = lru_cache(maxsize=4096)(self._site_of)
-        self._whole: tuple[str, ...] = ()  # a shortcut for the usual link, to the first root's origin
+        self.first_root: tuple[str, ...] = ()  # all that starts so is covered: a shortcut for the usual link
         self.covers = lru_cache(maxsize=4096)(self._covers)
         self.start_hosts: set[str] = set()
         self._domains: set[str] = set()
@@ -43,7 +43,7 @@ class Scope:
     def _add(self, root: str, folder: str) -> bool:
         self.start_hosts.add(host_of(root))
         origin, folder = origin_of(root), folder if self._name == "path" else "/"
-        self._whole = self._whole or (origin + folder,)
+        self.first_root = self.first_root or (origin + folder,)
         if self._name == "domain":
             self._domains.add(self._site(origin)[0])
         known = self._folders.get(self._site(origin), frozenset())
@@ -59,7 +59,7 @@ class Scope:
         return self._site(f"http://{host}")[0] in self._domains
 
     def _covers(self, url: str) -> bool:
-        if url.startswith(self._whole) or self._name == "any":
+        if url.startswith(self.first_root) or self._name == "any":
             return True
         origin = origin_of(url)
         folders = self._folders.get(self._site(origin))

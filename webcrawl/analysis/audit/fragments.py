@@ -53,9 +53,8 @@ def _unmatched(
     has_texts = node.has_facts  # an older reader kept one text for all the links to a target
     for link in node.edges:
         if link.fragments and not (anchors := landing(link.url)[1]).issuperset(link.fragments):
-            yield from (
-                (link.url, f, link.text_of(f) * has_texts) for f in link.fragments if f not in anchors
-            )
+            texts = link.texts_by_fragment
+            yield from ((link.url, f, texts[f] * has_texts) for f in link.fragments if f not in anchors)
 
 
 def _landing(graph: Graph, node: Node | None) -> Node | None:

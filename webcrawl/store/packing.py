@@ -1,0 +1,67 @@
+"""A version's parts as bytes: MessagePack and, if that is long, Zstandard."""
+
+import threading
+from typing import Any
+
+import msgspec
+import zstandard
+
+from webcrawl.items import Link
+
+_ZSTD_FRAME = b"\x28\xb5\x2f\xfd"  # no packed list or map starts so
+_WORTH_COMPRESSING = 500  # bytes
+_SHORT = 2000  # for such a part, the entropy coder's tables cost much time and save little room
+
+
+class _Contexts(threading.local):
+    """The standard library makes a context for each frame, which takes as long as decompressing it."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.compress_short = zstandard.ZstdCompressor(level=-1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+class _OrdinaryLink(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """A click that is followed. Any other link has a field that this lacks."""
+
+    url: str
+    text: msgspec.Raw = msgspec.Raw()
+    position: msgspec.Raw = msgspec.Raw()
+
+
+class _LinkOfFormat1(Link, array_like=True, gc=False):
+    """A row of all its fields."""
+
+
+_contexts = _Contexts()
+encode = msgspec.msgpack.Encoder().encode
+decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
+_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
+_decode_rows = msgspec.msgpack.Decoder(list[_LinkOfFormat1]).decode
+_decode_ordinary = msgspec.msgpack.Decoder(list[_OrdinaryLink]).decode
+
+
+def compressed(packed: bytes) -> bytes:
+    if len(packed) <= _WORTH_COMPRESSING:
+        return packed
+    return _contexts.compress(packed) if len(packed) > _SHORT else _contexts.compress_short(packed)
+
+
+def expanded(stored: bytes) -> bytes:
+    return _contexts.decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
+
+
+def decode_links(packed: bytes) -> list[Link]:
+    try:
+        return _decode_links(packed) if packed else []
+    except msgspec.ValidationError:
+        return [Link(*msgspec.structs.astuple(row)) for row in _decode_rows(packed)]
+
+
+def plain_targets(packed: bytes) -> list[str] | None:
+    """Where they lead, if all are ordinary links that are followed. It is quicker than `decode_links`."""
+    try:
+        return [link.url for link in _decode_ordinary(packed)]
+    except msgspec.ValidationError:
+        return None
