@@ -1,14 +1,15 @@
 """One run in memory: its URLs, the edges between them, and the shortest click path to each."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
+import msgspec
+
 from webcrawl.analysis.depths import spread
 from webcrawl.analysis.nodes import Node, read_nodes
-from webcrawl.items import Link
 from webcrawl.store.database import Database
 from webcrawl.store.entries import LISTED
 from webcrawl.store.packing import decode_links, plain_targets
@@ -17,6 +18,16 @@ from webcrawl.store.runs import Run, Runs
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
 _FOLLOWING = ("ROBOTSTXT_OBEY", "follow_nofollow", "actions")  # the options that decide what is a click
+
+
+class _Step(msgspec.Struct, gc=False):
+    """What decides whether a link is a click."""
+
+    url: str
+    kind: str = "link"
+    nofollow: bool = False
+    acts: str = ""
+    rule: int | None = 0
 
 
 class Graph:
@@ -32,6 +43,7 @@ class Graph:
         self.covers = covers = Runs(db).scope(run).covers
         options = run.options
         self._obeys_nofollow = options.get("ROBOTSTXT_OBEY", True) and not options.get("follow_nofollow")
+        self._has_assets = options.get("assets")  # then hardly a page has only ordinary links
         self.nodes = read_nodes(
             RunReader(db, run.id), covers, like.by_url if like else {}, fetched_only=fetched_only
         )
@@ -77,13 +89,13 @@ class Graph:
 
     def _connect(self, node: Node, numbers: Mapping[str, int]) -> None:
         packed = node.packed_links
-        others: list[Link] = []
+        others: list[_Step] = []
         redirects: list[str] = []
-        if (followed := plain_targets(packed)) is None:
+        if self._has_assets or (followed := plain_targets(packed)) is None:
             followed = []
-            for link in decode_links(packed):
+            for link in decode_links(packed, _Step):
                 is_plain = link.kind == "link" and not (link.nofollow or link.acts or link.rule is None)
-                if is_plain or self._is_followed(link):
+                if is_plain or (link.kind in _CLICKS and self._is_followed(link)):
                     followed.append(link.url)
                 else:
                     others.append(link)
@@ -109,29 +121,30 @@ class Graph:
         roots = [n for n in self.nodes if n.route == LISTED and n.url not in listed and n not in forwarded]
         for node in self.starts + roots:
             node.depth = 0
-        unmet = {node.number for node in self.nodes}
-
-        def followed(node: Node) -> list[Node]:
-            if not (unmet and (found := unmet.intersection(node.target_numbers[: node.clicks]))):
-                return []
-            unmet.difference_update(found)
-            return node.numbered(found)
-
-        spread(self.starts + roots, followed)
+        self._spread(lambda node: node.target_numbers[: node.clicks])
         # What no followed link leads to gets its depth from the other edges.
-        others = self._all_but_alternates if self.run.options.get("alternates") else attrgetter("targets")
-        if any(node.depth is None for node in self.nodes):
-            spread((node for node in self.nodes if node.depth is not None), others)
+        self._spread(
+            attrgetter("target_numbers"), without_alternates=bool(self.run.options.get("alternates"))
+        )
 
-    def _all_but_alternates(self, node: Node) -> Sequence[Node]:
-        """A canonical or hreflang link is no way for a visitor."""
-        if len(node.target_numbers) == node.clicks or all(
-            target.depth is not None for target in node.targets
-        ):
-            return node.targets
-        return [t for link in node.edges if link.kind != "alternate" and (t := self.by_url.get(link.url))]
+    def _spread(self, targets: Callable[[Node], Iterable[int]], *, without_alternates: bool = False) -> None:
+        """From the nodes that have a depth. A canonical or hreflang link is no way for a visitor."""
+        unmet = {node.number for node in self.nodes if node.depth is None}
 
-    def _is_followed(self, link: Link) -> bool:
+        def newly_met(node: Node) -> list[Node]:
+            if not (unmet and (found := unmet.intersection(targets(node)))):
+                return []
+            met = node.numbered(found)
+            if without_alternates:
+                ways = {link.url for link in node.edges if link.kind != "alternate"}
+                met = [target for target in met if target.url in ways]
+            unmet.difference_update([target.number for target in met])
+            return met
+
+        if unmet:
+            spread((node for node in self.nodes if node.depth is not None), newly_met)
+
+    def _is_followed(self, link: _Step) -> bool:
         if link.acts and not self.run.options.get("actions"):
             return False
         # A run from before follow_nofollow existed followed such links.
@@ -142,7 +155,7 @@ class Graph:
             and "follow_nofollow" in self.run.options
         ):
             return False
-        return link.rule is not None and link.kind in _CLICKS
+        return link.rule is not None
 
 
 def _numbers_of(urls: list[str], numbers: Mapping[str, int]) -> "array[int]":

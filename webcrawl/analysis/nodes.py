@@ -2,7 +2,7 @@
 
 import sys
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -12,7 +12,7 @@ import msgspec
 from webcrawl.analysis.spool import Spool
 from webcrawl.items import HTML_TYPES, Link, Outcome, Page
 from webcrawl.store.entries import CHECK, SITEMAP, Route
-from webcrawl.store.packing import decode_links, expanded
+from webcrawl.store.packing import decode_links, expanded, links_to
 from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.versions import unpack
 
@@ -37,6 +37,7 @@ class _Brief(msgspec.Struct, gc=False):
     content_size: int = 0
     text_hash: str = ""
     malformed: msgspec.Raw = msgspec.Raw()
+    own_fragments: msgspec.Raw = msgspec.Raw()
 
 
 _decode_brief = msgspec.msgpack.Decoder(_Brief).decode
@@ -55,6 +56,7 @@ class Node(msgspec.Struct, eq=False):
     canonical: str
     forwards_to: str
     has_malformed: bool
+    has_own_fragments: bool
     is_short: bool  # as an error page is
     text_key: int  # equal for an equal `text_hash`; 0 if it has none
     has_facts: bool  # not if an older reader read it, or none
@@ -92,13 +94,20 @@ class Node(msgspec.Struct, eq=False):
         return self._packed.page(self)
 
     @property
+    def packed_facts(self) -> bytes:
+        return expanded(self._packed.spool[2 * self.row])
+
+    @property
     def packed_links(self) -> bytes:
         return self._packed.links(self.row)
 
     @property
     def links(self) -> list[Link]:
         """Unpacked anew on each use, so that a large graph's link texts are never all in memory."""
-        return decode_links(self.packed_links)
+        return decode_links(self.packed_links, Link)
+
+    def links_to(self, urls: Container[str]) -> list[Link]:
+        return links_to(self.packed_links, urls)
 
     @property
     def edges(self) -> list[Link]:
@@ -180,6 +189,7 @@ def read_nodes(
             canonical=url if brief.canonical == url else brief.canonical,
             forwards_to=brief.forwards_to,
             has_malformed=bool(brief.malformed),
+            has_own_fragments=bool(brief.own_fragments),
             is_short=brief.content_size <= NOTICE_SIZE,
             text_key=hash(brief.text_hash),
             has_facts=brief.size is not None,

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from time import monotonic
 from urllib.parse import quote, unquote
@@ -40,12 +40,13 @@ class FolderSource(Source):
         self._max_size = max_size
         self._read_types = ("xml", "gzip", "json", "javascript", *([PDF_TYPE] if reads_pdf else []))
         self._list = cache(self._list_folder)
+        self._folder_at = lru_cache(maxsize=4096)(self._find_folder)
         self._mount = self._find_mount(_path(start_url))
 
     async def answer(self, request: Request) -> Response:
         began, path = monotonic(), _path(request.url)
         if path.startswith(self._mount) or path in _AT_THE_ROOT:
-            found = self._find(path.removeprefix(self._mount).split("/"))
+            found = self._find(path.removeprefix(self._mount))
         elif path + "/" == self._mount:
             found = self._root
         else:
@@ -64,9 +65,7 @@ class FolderSource(Source):
 
     def other_pages(self, met: Collection[str]) -> list[str]:
         paths = (_path(url) for url in met)
-        files = (
-            self._find(path[len(self._mount) :].split("/")) for path in paths if path.startswith(self._mount)
-        )
+        files = (self._find(path[len(self._mount) :]) for path in paths if path.startswith(self._mount))
         known = {file.path for file in files if isinstance(file, os.DirEntry)}
         urls, folders = [], [(self._root, self._mount)]
         for folder, path in folders:
@@ -83,27 +82,21 @@ class FolderSource(Source):
     def _find_mount(self, start: str) -> str:
         """The path at which the folder is served: /docs/, if the start URL is there and the folder has no docs."""
         segments = start.split("/")
-        inner = self._find(segments) if start != "/" and start.endswith("/") else None
+        inner = self._find(start) if start != "/" and start.endswith("/") else None
         if isinstance(inner, os.DirEntry) and (not inner.is_symlink() or self._holds(inner)):
             with suppress(DownloadCancelledError):
                 if is_nested(self._serve(self._origin + "/", inner), start):
                     return start
         for count in range(1, len(segments) + 1):
-            if self._find(segments[count:] or [""]) and (count < len(segments) or "." not in segments[-1]):
+            if self._find("/".join(segments[count:])) and (count < len(segments) or "." not in segments[-1]):
                 return "/".join(segments[:count]) + "/"
         return "/"
 
-    def _find(self, segments: list[str]) -> os.DirEntry[str] | str | None:
+    def _find(self, path: str) -> os.DirEntry[str] | str | None:
         """A file, or the folder of a URL that lacks its last slash."""
-        folder = self._root
-        *parents, name = segments
-        for parent in filter(None, parents):
-            entry = self._list(folder).get(parent)
-            if entry and entry.is_symlink() and not self._holds(entry):
-                return entry
-            if entry is None or not entry.is_dir():
-                return None
-            folder = entry.path
+        parents, _, name = path.rpartition("/")
+        if not isinstance(folder := self._folder_at(parents), str):
+            return folder
         entries = self._list(folder)
         for candidate in (name, f"{name}.html") if name else INDEXES:
             if entry := entries.get(candidate):
@@ -112,6 +105,18 @@ class FolderSource(Source):
                 if entry.is_dir() and any(index in self._list(entry.path) for index in INDEXES):
                     return entry.path
         return None
+
+    def _find_folder(self, path: str) -> os.DirEntry[str] | str | None:
+        """The folder, or the symbolic link by which the path leaves the build."""
+        folder = self._root
+        for name in filter(None, path.split("/")):
+            entry = self._list(folder).get(name)
+            if entry and entry.is_symlink() and not self._holds(entry):
+                return entry
+            if entry is None or not entry.is_dir():
+                return None
+            folder = entry.path
+        return folder
 
     def _holds(self, link: os.DirEntry[str]) -> bool:
         return Path(os.path.realpath(link)).is_relative_to(self._folder)
@@ -126,7 +131,7 @@ class FolderSource(Source):
             return {}
 
     def _serve(self, url: str, file: os.DirEntry[str]) -> Response:
-        content_type = _type(file.name.rpartition(".")[2].lower())
+        content_type = _type(file.name.rpartition(".")[2])
         is_read = content_type.startswith("text/") or content_type.endswith(self._read_types)
         try:
             with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
@@ -159,4 +164,6 @@ def _path(url: str) -> str:
 def _type(extension: str) -> str:
     """By Python's own table, which is the same on every machine."""
     known = {".gz": "application/gzip", ".xhtml": "application/xhtml+xml", ".md": "text/markdown"}
-    return (known | mimetypes.MimeTypes().types_map[True]).get(f".{extension}", "application/octet-stream")
+    return (known | mimetypes.MimeTypes().types_map[True]).get(
+        f".{extension.lower()}", "application/octet-stream"
+    )

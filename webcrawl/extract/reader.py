@@ -110,15 +110,15 @@ def _serve(connection: socket.socket, reading: Reading) -> None:
     receive = open(connection.fileno(), "rb", _JOB.size).read  # noqa: SIM115, PTH123
     incoming = select.poll()
     incoming.register(connection, select.POLLIN)
-    answers, unsent = bytearray(), 0.0
+    answers, unsent, clock = bytearray(), 0.0, time.process_time()
     while sizes := receive(_JOB.size):
         head, body = map(receive, _JOB.unpack(sizes))
-        began = time.process_time()
         try:
             packed = _pack(_read(_decode_job(head), body, reading))
         except Exception:  # the crawl reads it again, and reports the error
             packed = b""
-        unsent += (seconds := time.process_time() - began)
+        began, clock = clock, time.process_time()
+        unsent += (seconds := clock - began)
         answers += _ANSWER.pack(len(packed), seconds) + packed
         if unsent > BATCH_SECONDS or not incoming.poll(0):
             connection.sendall(answers)

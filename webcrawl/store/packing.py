@@ -1,7 +1,9 @@
 """A version's parts as bytes: MessagePack and, if that is long, Zstandard."""
 
 import threading
-from typing import Any
+from collections.abc import Callable, Container
+from functools import cache
+from typing import Any, TypeVar
 
 import msgspec
 import zstandard
@@ -11,6 +13,8 @@ from webcrawl.items import Link
 _ZSTD_FRAME = b"\x28\xb5\x2f\xfd"  # no packed list or map starts so
 _WORTH_COMPRESSING = 500  # bytes
 _SHORT = 2000  # for such a part, the entropy coder's tables cost much time and save little room
+
+_Part = TypeVar("_Part", bound=msgspec.Struct)
 
 
 class _Contexts(threading.local):
@@ -22,10 +26,13 @@ class _Contexts(threading.local):
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
-class _OrdinaryLink(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+class _Target(msgspec.Struct, gc=False):
+    url: str
+
+
+class _OrdinaryLink(_Target, forbid_unknown_fields=True, gc=False):
     """A click that is followed. Any other link has a field that this lacks."""
 
-    url: str
     text: msgspec.Raw = msgspec.Raw()
     position: msgspec.Raw = msgspec.Raw()
 
@@ -37,8 +44,8 @@ class _LinkOfFormat1(Link, array_like=True, gc=False):
 _contexts = _Contexts()
 encode = msgspec.msgpack.Encoder().encode
 decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
-_decode_links = msgspec.msgpack.Decoder(list[Link]).decode
 _decode_rows = msgspec.msgpack.Decoder(list[_LinkOfFormat1]).decode
+_split_links = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 _decode_ordinary = msgspec.msgpack.Decoder(list[_OrdinaryLink]).decode
 
 
@@ -52,15 +59,26 @@ def expanded(stored: bytes) -> bytes:
     return _contexts.decompress(stored) if stored.startswith(_ZSTD_FRAME) else stored
 
 
-def decode_links(packed: bytes) -> list[Link]:
+def decode_links(packed: bytes, kind: type[_Part]) -> list[_Part]:
+    """`kind` is Link, or a struct with a few of its fields, which is quicker."""
     try:
-        return _decode_links(packed) if packed else []
+        return _decoder_of_list(kind)(packed) if packed else []
     except msgspec.ValidationError:
-        return [Link(*msgspec.structs.astuple(row)) for row in _decode_rows(packed)]
+        return msgspec.convert(_decode_rows(packed), list[kind], from_attributes=True)  # type: ignore[valid-type]
+
+
+def links_to(packed: bytes, urls: Container[str]) -> list[Link]:
+    pairs = zip(decode_links(packed, _Target), _split_links(packed), strict=True) if packed else ()
+    return decode_links(encode([link for target, link in pairs if target.url in urls]), Link)
+
+
+@cache
+def _decoder_of_list(kind: Any) -> Callable[[bytes], list[Any]]:
+    return msgspec.msgpack.Decoder(list[kind]).decode
 
 
 def plain_targets(packed: bytes) -> list[str] | None:
-    """Where they lead, if all are ordinary links that are followed. It is quicker than `decode_links`."""
+    """Where they lead, if all are ordinary links that are followed. It is the quickest."""
     try:
         return [link.url for link in _decode_ordinary(packed)]
     except msgspec.ValidationError:

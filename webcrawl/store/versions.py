@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from webcrawl.items import Page, filled_fields
+from webcrawl.items import Link, Page, filled_fields
 from webcrawl.store.ahead import ReadAhead
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Entry
@@ -38,7 +38,7 @@ def pack(page: Page) -> Version:
 
 def unpack(url: str, facts: bytes, links: bytes = b"", content: bytes | None = None) -> Page:
     texts = decode_fields(expanded(content)) if content else {}
-    return Page(url, links=decode_links(expanded(links)), **decode_fields(expanded(facts)), **texts)
+    return Page(url, links=decode_links(expanded(links), Link), **decode_fields(expanded(facts)), **texts)
 
 
 class Versions:

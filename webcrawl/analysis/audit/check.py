@@ -67,8 +67,8 @@ class Site:
         numbers = {node.number for node in targets}
         for node in self.sources if targets else ():
             if node.is_sitemap or not numbers.isdisjoint(node.target_numbers):
-                for link in node.links:
-                    if link.url in by_url and link.kind != "redirect":
+                for link in node.links_to(by_url):
+                    if link.kind != "redirect":
                         yield node, link, by_url[link.url]
 
 

@@ -2,19 +2,41 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import quote, unquote
+
+import msgspec
 
 from webcrawl.analysis.audit.check import Check, Problem, Site
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import is_stub
 from webcrawl.analysis.nodes import Node
+from webcrawl.store.packing import decode_links
 
 _UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in '"<>`')
 # On another site these are read by a script: a route, a setting, or a code host's line number.
 _FOR_A_SCRIPT = re.compile(r"[!/]|.*=|L\d")
+_unescaped = lru_cache(maxsize=4096)(unquote)
 _MOST_STUBS = 10
 _MOST_KEPT = 12_000  # pages whose ids are held at a time
+
+
+class _Parts(msgspec.Struct, gc=False):
+    """Of a link."""
+
+    url: str
+    fragments: tuple[str, ...] = ()
+
+
+class _Anchors(msgspec.Struct, gc=False):
+    """Of a page."""
+
+    anchors: frozenset[str] | None = None
+    own_fragments: dict[str, str] = {}
+
+
+_decode_anchors = msgspec.msgpack.Decoder(_Anchors).decode
+_Landing = Callable[[str], tuple[Node, frozenset[str]] | None]
 
 
 class BrokenFragment(Check):
@@ -23,54 +45,60 @@ class BrokenFragment(Check):
     remedy = "Correct the part after the #, or give the target an element with that id."
 
     def find(self, site: Site) -> Iterator[Problem]:
-        graph = site.graph
-        if not graph.run.options.get("fragments"):
+        if not site.graph.run.options.get("fragments"):
             return
-
-        @lru_cache(maxsize=_MOST_KEPT)
-        def landing(url: str) -> tuple[Node | None, frozenset[str]]:
-            final = _landing(graph, graph.by_url.get(url))
-            return final, frozenset(final.page.anchors or ()) if final else frozenset()
-
+        landing = lru_cache(_MOST_KEPT)(partial(_landing, site.graph))
         for node in site.sources:
-            seen: set[str] = set()
-            for url, fragment, text in _unmatched(node, landing):
-                final, anchors = landing(url)
-                if not final or _is_found(fragment, anchors) or (whole := f"{url}#{fragment}") in seen:
-                    continue
+            for (url, fragment), (final, text) in _broken(node, landing).items():
                 if final.internal or not _FOR_A_SCRIPT.match(fragment):
-                    seen.add(whole)
-                    detail = f"the page has no #{fragment}"
+                    whole, detail = f"{url}#{fragment}", f"the page has no #{fragment}"
                     yield Problem(self.name, whole, node.url, text, final.status, detail, final.url)
 
 
-def _unmatched(
-    node: Node, landing: Callable[[str], tuple[Node | None, frozenset[str]]]
-) -> Iterator[tuple[str, str, str]]:
-    """Target, fragment and text of the links whose fragment is not an id of the target as it is written."""
-    if own := node.page.own_fragments:
-        yield from ((node.url, fragment, own[fragment]) for fragment in own.keys() - landing(node.url)[1])
-    has_texts = node.has_facts  # an older reader kept one text for all the links to a target
-    for link in node.edges:
-        if link.fragments and not (anchors := landing(link.url)[1]).issuperset(link.fragments):
-            texts = link.texts_by_fragment
-            yield from ((link.url, f, texts[f] * has_texts) for f in link.fragments if f not in anchors)
+def _broken(node: Node, landing: _Landing) -> dict[tuple[str, str], tuple[Node, str]]:
+    """By target and fragment: the page that lacks it, and the link's text."""
+    broken = {}
+    if node.has_own_fragments and (landed := landing(node.url)):
+        for fragment, text in _decode_anchors(node.packed_facts).own_fragments.items():
+            if not _is_found(fragment, landed[1]):
+                broken[node.url, fragment] = landed[0], text
+    parts = () if node.is_sitemap else decode_links(node.packed_links, _Parts)
+    lacking = {
+        link.url: (landed[0], missing)
+        for link in parts
+        if link.fragments
+        and (landed := landing(link.url))
+        and not landed[1].issuperset(link.fragments)
+        and (missing := [fragment for fragment in link.fragments if not _is_found(fragment, landed[1])])
+    }
+    for link in node.links_to(lacking) if lacking else ():
+        (final, missing), texts = lacking[link.url], link.texts_by_fragment
+        for fragment in missing:  # an older reader kept one text for all the links to a target
+            broken.setdefault((link.url, fragment), (final, texts[fragment] if node.has_facts else ""))
+    return broken
 
 
-def _landing(graph: Graph, node: Node | None) -> Node | None:
-    """The page in which a browser looks for the fragment, if its ids are known."""
+def _landing(graph: Graph, url: str) -> tuple[Node, frozenset[str]] | None:
+    """The page in which a browser looks for a fragment of this URL, and its ids, if those are known."""
     for _ in range(_MOST_STUBS):
-        if node is None or (final := node.final) is None or _replaces_fragment(node):
+        if (
+            (node := graph.by_url.get(url)) is None
+            or (final := node.final) is None
+            or _replaces_fragment(node)
+        ):
             return None
         if not is_stub(final):
-            return final if final.has_html and final.page.anchors is not None else None
-        node = graph.by_url.get(final.forwards_to)
+            anchors = _decode_anchors(final.packed_facts).anchors if final.has_html else None
+            return None if anchors is None else (final, anchors)
+        url = final.forwards_to
     return None
 
 
 def _replaces_fragment(node: Node) -> bool:
     """RFC 9110, 10.2.2: a fragment carries through a redirect, unless the Location has its own."""
-    return any(link.fragments for step in node.chain[:-1] for link in step.edges)
+    return node.outcome == "redirect" and any(
+        link.fragments for step in node.chain[:-1] for link in step.edges
+    )
 
 
 def _is_found(fragment: str, anchors: frozenset[str]) -> bool:
@@ -78,7 +106,9 @@ def _is_found(fragment: str, anchors: frozenset[str]) -> bool:
 
     Code hosts put user-content- before a heading's id, and scroll to it by script.
     """
+    if fragment in anchors:
+        return True
     name = fragment.partition(":~:")[0]
-    if not name or (decoded := unquote(name)) in anchors or decoded.lower() == "top":
+    if not name or (decoded := _unescaped(name)) in anchors or decoded.lower() == "top":
         return True
     return not anchors.isdisjoint((name, quote(name, _UNESCAPED), f"user-content-{decoded}"))
