@@ -11,30 +11,34 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 
+from webcrawl.extract.document import media_type
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
-from webcrawl.items import Link, Page
+from webcrawl.items import HTML_TYPES, Link, Page
 
 BATCH_SECONDS = 0.05  # of reading
-_CLASSES = (HtmlResponse, XmlResponse, TextResponse, Response)
+_CLASSES: tuple[Any, ...] = (HtmlResponse, XmlResponse, TextResponse, Response)
 _JOB = struct.Struct("<QQ")  # the sizes of a _Job and of the body, which follow
 _ANSWER = struct.Struct("<Qd")  # the size of the page that follows, and the CPU seconds that it took
 
 
 class _Job(msgspec.Struct, array_like=True, gc=False):
+    """It has the attributes of a response, apart from those for its text."""
+
     url: str
-    role: Role
-    response_class: int
-    response_url: str
     status: int
     headers: dict[bytes, list[bytes]]
     flags: list[str]
-    encoding: str | None
+    canonical_url: str
+    role: Role
+    response_class: int
+    encoding: str | None  # if its text is needed
+    body: bytes = b""  # which is sent apart
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -49,10 +53,10 @@ def job(response: Response, url: str, role: Role, reading: Reading) -> list[byte
     if type(response) not in _CLASSES:
         return None
     # HTML is decoded by its parser, unless selectors read it too.
-    is_decoded = isinstance(response, TextResponse) and (reading.fields or type(response) is not HtmlResponse)
-    encoding = getattr(response, "encoding", None) if is_decoded else None
+    is_decoded = reading.fields or media_type(response) not in HTML_TYPES
+    encoding = response.encoding if is_decoded and isinstance(response, TextResponse) else None
     kind, headers = _CLASSES.index(type(response)), dict(dict.items(response.headers))
-    head = _encode(_Job(url, role, kind, response.url, response.status, headers, response.flags, encoding))
+    head = _encode(_Job(response.url, response.status, headers, response.flags, url, role, kind, encoding))
     return [_JOB.pack(len(head), len(response.body)) + head, response.body]
 
 
@@ -126,7 +130,13 @@ def _serve(connection: socket.socket, reading: Reading) -> None:
 
 
 def _read(job: _Job, body: bytes, reading: Reading) -> Page:
-    encoding: dict[str, Any] = {"encoding": job.encoding} if job.encoding else {}
-    response = _CLASSES[job.response_class](job.response_url, job.status, None, body, job.flags, **encoding)
-    dict.update(response.headers, job.headers)
-    return read(response, job.url, reading, job.role)
+    job.body, response = (
+        body,
+        cast(Response, job),
+    )  # making a true response takes 2% of the time of reading it
+    if job.encoding:
+        response = _CLASSES[job.response_class](
+            job.url, job.status, None, body, job.flags, encoding=job.encoding
+        )
+        dict.update(response.headers, job.headers)
+    return read(response, job.canonical_url, reading, job.role)

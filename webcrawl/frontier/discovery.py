@@ -141,11 +141,7 @@ class Discovery:
         seen, scores = self._seen, self._scores
         copies_itself: bool | None = None
         entries = []
-        links = page.links
-        if not (scores or is_start or page.location or page.reading == "sitemap"):
-            best = min(click, CHECK)  # of the routes that this page can give
-            links = [link for link in links if seen.get(link.url, _UNSEEN) > best]
-        for link in links:
+        for link in page.links:
             url = link.url
             route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
             if is_start and url == page.forwards_to and source.route.depth < self._plan.limits.redirects:
