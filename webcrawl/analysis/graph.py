@@ -13,7 +13,6 @@ from webcrawl.analysis.nodes import Node, read_nodes
 from webcrawl.store.database import Database
 from webcrawl.store.entries import LISTED
 from webcrawl.store.packing import decode_links, plain_targets
-from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
 
 _CLICKS = frozenset({"link", "frame", "refresh"})
@@ -44,9 +43,7 @@ class Graph:
         options = run.options
         self._obeys_nofollow = options.get("ROBOTSTXT_OBEY", True) and not options.get("follow_nofollow")
         self._has_assets = options.get("assets")  # then hardly a page has only ordinary links
-        self.nodes = read_nodes(
-            RunReader(db, run.id), covers, like.by_url if like else {}, fetched_only=fetched_only
-        )
+        self.nodes = read_nodes(db, run, covers, like.by_url if like else {}, fetched_only=fetched_only)
         self.numbers = len(self.nodes) + (len(like.nodes) if like else 0)  # no node's is as high
         self.by_url: dict[str, Node] = {node.url: node for node in self.nodes}
         self.starts = [self.by_url[url] for url in dict.fromkeys(start_urls) if url in self.by_url]

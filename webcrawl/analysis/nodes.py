@@ -11,12 +11,14 @@ import msgspec
 
 from webcrawl.analysis.spool import Spool
 from webcrawl.items import HTML_TYPES, Link, Outcome, Page
+from webcrawl.store.database import Database
 from webcrawl.store.entries import CHECK, SITEMAP, Route
 from webcrawl.store.packing import decode_links, expanded, links_to
 from webcrawl.store.reading import RunReader, Visit
+from webcrawl.store.runs import Run
 from webcrawl.store.versions import unpack
 
-_SMALL_RUN, _SMALL_SPOOL = 25_000, 20 << 20  # nodes, and bytes
+_SMALL_RUN, _IN_MEMORY = 25_000, 20 << 20  # fetched URLs, and their packed bytes
 NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
 _NO_TARGETS = array("I")
 
@@ -134,8 +136,8 @@ class Node(msgspec.Struct, eq=False):
 class _Packed:
     """Each node has two places in the spool: its facts and its links."""
 
-    def __init__(self) -> None:
-        self.spool = Spool()
+    def __init__(self, *, is_small: bool) -> None:
+        self.spool = Spool(_IN_MEMORY if is_small else 0)
         self.milliseconds: list[int | None] = []
         self.unfetched: dict[int, str] = {}  # the detail of those that have no facts
         self.nodes: list[Node | None] = []  # by number
@@ -158,10 +160,11 @@ class _Packed:
 
 
 def read_nodes(
-    reader: RunReader, covers: Callable[[str], bool], like: Mapping[str, Node], *, fetched_only: bool
+    db: Database, run: Run, covers: Callable[[str], bool], like: Mapping[str, Node], *, fetched_only: bool
 ) -> list[Node]:
     """`like` are the nodes of a run that this one is compared with. The two share their URLs and numbers."""
-    packed, route_of = _Packed(), cache(Route)
+    is_small = run.tally.settled <= _SMALL_RUN
+    packed, route_of = _Packed(is_small=is_small), cache(Route)
     new_numbers = count(len(like))
     shared = dict[Any, Any]().setdefault  # one object for equal values
 
@@ -205,10 +208,10 @@ def read_nodes(
             number=twin.number if twin else next(new_numbers),
         )
 
-    nodes = list(map(node, reader.visits(fetched_only=fetched_only)))
+    nodes = list(map(node, RunReader(db, run.id).visits(fetched_only=fetched_only)))
     packed.nodes = [None] * (len(like) + len(nodes))
     for one in nodes:
         packed.nodes[one.number] = one
-    if len(nodes) <= _SMALL_RUN and packed.spool.size <= _SMALL_SPOOL:
+    if is_small and packed.spool.is_in_memory:
         packed.keep_all()
     return nodes

@@ -8,14 +8,16 @@ from typing import IO
 
 from webcrawl.errors import OutputError
 
-_IN_MEMORY, _WRITTEN_AT_A_TIME = 2 << 20, 256 << 10  # bytes
+_WRITTEN_AT_A_TIME = 256 << 10  # bytes
 _NEAR, _READ_AHEAD = 4 << 10, 64 << 10
 
 
 class Spool:
     """A list of byte strings. The store itself may be a round trip away for each."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_memory: int) -> None:
+        """It takes a file once it has more than `in_memory` bytes."""
+        self._in_memory = in_memory
         self._file: IO[bytes] | None = None
         self._written = 0  # bytes
         self._unwritten: list[bytes] = []  # the last of the list
@@ -23,13 +25,13 @@ class Spool:
         self._block, self._block_start = b"", 0  # what was last read
 
     @property
-    def size(self) -> int:
-        return self._ends[-1]
+    def is_in_memory(self) -> bool:
+        return self._file is None
 
     def append(self, data: bytes) -> None:
         self._unwritten.append(data)
         self._ends.append(end := self._ends[-1] + len(data))
-        if end - self._written > (_WRITTEN_AT_A_TIME if self._file else _IN_MEMORY):
+        if end - self._written > (_WRITTEN_AT_A_TIME if self._file else self._in_memory):
             self._write()
 
     def _write(self) -> None:

@@ -13,7 +13,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
 from webcrawl.commands.base import plain_errors, refuse_plainly
-from webcrawl.commands.collector import collect_rarely
+from webcrawl.commands.collector import collect_rarely, keep_freed_memory
 from webcrawl.commands.config import read_config
 from webcrawl.commands.flags import add_config_flag, add_flags, typed_options, typed_settings, unknown_flag
 from webcrawl.commands.signals import stop_on_signals, stop_watching
@@ -70,6 +70,7 @@ def run_spider(
     from webcrawl.spiders.site import SiteSpider
 
     collect_rarely()
+    keep_freed_memory()
 
     process = command.crawler_process
     assert process

@@ -58,6 +58,7 @@ def read_links(
     refresh = refresh and _refresh_target(refresh.encode("latin-1").decode(errors="replace"))
     if refresh and (url := resolve(refresh)):
         links.append(Link(cut(url), kind="refresh"))
+    own_anchors = () if document.has_other_base else anchors
     are_all_a = not document.has_other_links
     parts: dict[str, dict[str, Element]] = {}  # by target as written: each fragment's first link
     linking = document.linking(within_page=routes or own_fragments is not None)
@@ -71,6 +72,8 @@ def read_links(
         written, _, fragment = href.partition("#")
         if routes and fragment.startswith(ROUTE_MARKS):
             written, fragment = cut(href), fragment.partition("#")[2]
+        if not written and fragment in own_anchors:
+            continue
         if written in found:
             link = found[written]
             if marks and link is not None and (link.nofollow or link.acts or element in marks):

@@ -168,12 +168,12 @@ class HostQueues:
         host.blocks.discard(why)
         self.update(host)
 
-    def land(self, fetch: Fetch) -> Host:
+    def land(self, fetch: Fetch) -> None:
         """It is no longer in flight."""
         host = self.of(fetch.url)
         host.in_flight.discard(fetch)
-        self.update(host)
-        return host
+        if not host.place:
+            self.update(host)
 
     def add(self, fetch: Fetch) -> None:
         host = self.of(fetch.url)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -26,9 +27,13 @@ class StandIn:
     def name(self) -> str:
         return self.server or str(self.folder or os.path.commonpath(self.archives))
 
+    @cached_property
+    def _own_site(self) -> str:
+        return _site(origin_of(self.start_url))
+
     def covers(self, url: str) -> bool:
         """The start URL's host, over http or https, with or without www. An archive answers for all hosts."""
-        return bool(self.archives) or _site(url) == _site(self.start_url)
+        return bool(self.archives) or _site(origin_of(url)) == self._own_site
 
     def paced(self, politeness: Politeness) -> Politeness:
         host = host_of(self.start_url)
@@ -89,8 +94,8 @@ def _archives(path: Path) -> tuple[Path, ...]:
     return tuple(sorted(file.absolute() for file in files if file.name.endswith(_ARCHIVES)))
 
 
-def _site(url: str) -> str:
-    return origin_of(url).partition("://")[2].removeprefix("www.")
+def _site(origin: str) -> str:
+    return origin.partition("://")[2].removeprefix("www.")
 
 
 def _is_local(origin: str) -> bool:

@@ -24,7 +24,7 @@ def split_origin(origin: str) -> tuple[str, str]:
     return (name, port) if name and port.isdigit() else (authority, "")
 
 
-@lru_cache(maxsize=256)  # the frontier asks several times for each URL in flight
+@lru_cache(maxsize=1024)  # the frontier asks several times for each URL, until it is committed
 def host_of(url: str) -> str:
     """The unit of pacing. Ports and `www.` share a server, except on this machine."""
     return _host_of_origin(origin_of(url))
