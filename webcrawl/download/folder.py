@@ -134,7 +134,7 @@ class FolderSource(Source):
         content_type = _type(file.name.rpartition(".")[2])
         is_read = content_type.startswith("text/") or content_type.endswith(self._read_types)
         try:
-            with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+            with open(file.path, "rb", buffering=0) as opened:  # noqa: PTH123
                 size = os.fstat(opened.fileno()).st_size
                 if self._max_size and size > self._max_size:
                     if "html" in content_type:

@@ -14,6 +14,7 @@ from webcrawl.extract import reader
 from webcrawl.extract.bursts import Bursts
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
+from webcrawl.extract.ring import Ring
 from webcrawl.items import Page
 
 _WINDOW = 0.25  # seconds over which the load is judged
@@ -25,7 +26,7 @@ _BEHIND = 0.12  # seconds of reading that wait for each process, before this one
 _MOST_PROCESSES = 8
 _WORTH_SENDING = 2000  # bytes; a smaller page is read sooner than it is sent
 _LARGE = 2 << 20  # such pages all go to one process, as each that reads them takes much memory
-_SEND_BUFFER = 4 << 20  # a reader must not run dry while the crawl commits
+_BUFFER = 4 << 20  # bytes; a reader must not run dry while the crawl commits
 
 _Answer = tuple[Page | None, float]  # and the CPU seconds that it took
 
@@ -50,20 +51,25 @@ class _Process(asyncio.Protocol):
     """Our end of one reader. It answers in the order in which it was asked."""
 
     def __init__(self, reading: Reading) -> None:
+        self._ring = Ring(_BUFFER)
         self.socket, theirs = socket.socketpair()
-        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER)
         with theirs:
-            self.pid = reader.fork(theirs, reading)
+            self.pid = reader.fork(theirs, self._ring, reading)
         self.transport: asyncio.WriteTransport | None = None
         self.backlog = 0  # bytes of the pages that it has not answered
-        self._waiting: deque[tuple[asyncio.Future[_Answer], int]] = deque()
+        self._waiting: deque[tuple[asyncio.Future[_Answer], int, int]] = (
+            deque()
+        )  # with size and end in the ring
         self._received = bytearray()
 
-    def ask(self, job: list[bytes], size: int) -> asyncio.Future[_Answer]:
+    def ask(self, job: bytes, body: bytes) -> asyncio.Future[_Answer]:
         assert self.transport
-        self.transport.writelines(job)
-        self.backlog += size
-        self._waiting.append((future := asyncio.get_running_loop().create_future(), size))
+        self.transport.writelines(reader.message(job, body, self._ring))
+        self.backlog += len(body)
+        self._waiting.append(
+            (future := asyncio.get_running_loop().create_future(), len(body), self._ring.end)
+        )
         return future
 
     def connection_made(self, transport: asyncio.WriteTransport) -> None:  # type: ignore[override]
@@ -80,7 +86,7 @@ class _Process(asyncio.Protocol):
             self._settle((None, 0.0))
 
     def _settle(self, answer: _Answer) -> None:
-        future, size = self._waiting.popleft()
+        future, size, self._ring.freed = self._waiting.popleft()
         self.backlog -= size
         if not future.done():
             future.set_result(answer)
@@ -116,7 +122,7 @@ class ReaderPool:
         elif (process := self._choose(size) or await self._choose_later(size)) and (
             job := reader.job(response, url, role, self._reading)
         ):
-            page, seconds = await process.ask(job, size)
+            page, seconds = await process.ask(job, response.body)
         if page is None:
             began = process_time()
             page = read(response, url, self._reading, role)

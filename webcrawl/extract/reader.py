@@ -19,11 +19,14 @@ from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 from webcrawl.extract.document import media_type
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
+from webcrawl.extract.ring import Ring
 from webcrawl.items import HTML_TYPES, Link, Page
 
 BATCH_SECONDS = 0.05  # of reading
 _CLASSES: tuple[Any, ...] = (HtmlResponse, XmlResponse, TextResponse, Response)
-_JOB = struct.Struct("<QQ")  # the sizes of a _Job and of the body, which follow
+# The sizes of the _Job that follows and of its body, and the body's position in the ring.
+_JOB = struct.Struct("<QQq")
+_FOLLOWS = -1  # in place of a position
 _ANSWER = struct.Struct("<Qd")  # the size of the page that follows, and the CPU seconds that it took
 
 
@@ -48,7 +51,7 @@ _decode_page = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], list[An
 _row_of = attrgetter(*(field.name for field in fields(Page)))
 
 
-def job(response: Response, url: str, role: Role, reading: Reading) -> list[bytes] | None:
+def job(response: Response, url: str, role: Role, reading: Reading) -> bytes | None:
     """None for a class of response that only its maker knows."""
     if type(response) not in _CLASSES:
         return None
@@ -56,8 +59,13 @@ def job(response: Response, url: str, role: Role, reading: Reading) -> list[byte
     is_decoded = reading.fields or media_type(response) not in HTML_TYPES
     encoding = response.encoding if is_decoded and isinstance(response, TextResponse) else None
     kind, headers = _CLASSES.index(type(response)), dict(dict.items(response.headers))
-    head = _encode(_Job(response.url, response.status, headers, response.flags, url, role, kind, encoding))
-    return [_JOB.pack(len(head), len(response.body)) + head, response.body]
+    return _encode(_Job(response.url, response.status, headers, response.flags, url, role, kind, encoding))
+
+
+def message(job: bytes, body: bytes, ring: Ring) -> list[bytes]:
+    if (position := ring.put(body)) is None:
+        return [_JOB.pack(len(job), len(body), _FOLLOWS) + job, body]
+    return [_JOB.pack(len(job), len(body), position) + job]
 
 
 def take_answers(received: bytearray) -> Iterator[tuple[Page | None, float]]:
@@ -83,7 +91,7 @@ def _unpack(packed: bytearray) -> Page:
     return page
 
 
-def fork(connection: socket.socket, reading: Reading) -> int:
+def fork(connection: socket.socket, ring: Ring, reading: Reading) -> int:
     """A fork needs no imports. It ends when the crawl's end of the connection closes, so also after a kill."""
     if pid := os.fork():
         return pid
@@ -95,7 +103,7 @@ def fork(connection: socket.socket, reading: Reading) -> int:
         # It must not keep the folder's lock, a connection or a pipe open.
         os.closerange(0, connection.fileno())
         os.closerange(connection.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
-        _serve(connection, reading)
+        _serve(connection, ring, reading)
     finally:
         os._exit(0)
 
@@ -107,7 +115,7 @@ def end(pid: int) -> None:
             os.waitpid(pid, 0)
 
 
-def _serve(connection: socket.socket, reading: Reading) -> None:
+def _serve(connection: socket.socket, ring: Ring, reading: Reading) -> None:
     """It answers several pages at a time if more wait, as the crawl then deals with them faster."""
     connection.setblocking(True)
     # The buffer is too small for a job, so poll() tells whether another waits.
@@ -116,7 +124,8 @@ def _serve(connection: socket.socket, reading: Reading) -> None:
     incoming.register(connection, select.POLLIN)
     answers, unsent, clock = bytearray(), 0.0, time.process_time()
     while sizes := receive(_JOB.size):
-        head, body = map(receive, _JOB.unpack(sizes))
+        head_size, size, position = _JOB.unpack(sizes)
+        head, body = receive(head_size), receive(size) if position == _FOLLOWS else ring.get(position, size)
         try:
             packed = _pack(_read(_decode_job(head), body, reading))
         except Exception:  # the crawl reads it again, and reports the error
