@@ -27,19 +27,23 @@ class LeanDownloaderMiddlewares(DownloaderMiddlewareManager):
     async def _process_request(
         self, request: Request, download_func: Callable[[Request], Coroutine[Any, Any, Response]]
     ) -> Response | Request:
+        if self._mw_methods_requiring_spider:
+            return await super()._process_request(request, download_func)
         method: Any
         for method in self.methods["process_request"]:
-            result = self._handle_mw_method(method, request=request)
+            result = method(request=request)
             if result is not None and (result := await ensure_awaitable(result)) is not None:
                 return _checked(result, method)
         return await download_func(request)
 
     async def _process_response(self, response: Response | Request, request: Request) -> Response | Request:
+        if self._mw_methods_requiring_spider:
+            return await super()._process_response(response, request)
         method: Any
         for method in self.methods["process_response"]:
             if isinstance(response, Request):
                 break
-            result = self._handle_mw_method(method, request=request, response=response)
+            result = method(request=request, response=response)
             if result is not response:
                 response = _checked(await ensure_awaitable(result), method)
         return response

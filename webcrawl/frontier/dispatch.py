@@ -35,11 +35,12 @@ class Dispatcher:
         robots: RobotsCache,
         discovery: Discovery,
         writer: BatchWriter,
+        open_fetches: dict[str, Fetch],
     ) -> None:
         self._plan, self._store, self._hosts = plan, store, hosts
         self._robots, self._discovery, self._writer = robots, discovery, writer
         self._reads_robots = plan.limits.obey_robots or plan.options.sitemap.lower() == "auto"
-        self.open: dict[str, Fetch] = {}  # by URL, from being handed out until the page is accepted
+        self._fetches = open_fetches
         self.closed: dict[Host, str] = {}  # to be given up, and why
         self.is_behind = False  # it stopped looking with hosts still ready
 
@@ -101,7 +102,7 @@ class Dispatcher:
             return None
         if entry.route == REQUEST:
             obeys = entry.rule != IGNORES_ROBOTS
-            return self.open.setdefault(
+            return self._fetches.setdefault(
                 entry.url, Fetch(entry.original, entry, Purpose.STORED, obeys_robots=obeys)
             )
         return self._open(url, waiting)
@@ -112,7 +113,7 @@ class Dispatcher:
             return None
         host.requests.pop(0)
         refusal = rules.refusal(fetch.url) if fetch.obeys_robots else None
-        if refusal and fetch.entry.id and self.open.pop(fetch.entry.url, None):
+        if refusal and fetch.entry.id and self._fetches.pop(fetch.entry.url, None):
             self._refuse(fetch.entry, refusal)
         return None if refusal or fetch.is_void else fetch
 
@@ -179,7 +180,7 @@ class Dispatcher:
         entry, versions = waiting.entry, self._store.versions
         if waiting.previous:
             versions.expect(waiting.previous.version)
-        fetch = self.open[entry.url] = Fetch(url, entry, previous=waiting.previous)
+        fetch = self._fetches[entry.url] = Fetch(url, entry, previous=waiting.previous)
         fetch.failures = entry.failures
         fetch.earlier = versions.page(entry.url, waiting.earlier) if waiting.earlier else None
         fetch.is_internal = entry.route <= SITEMAP or self._discovery.scope.covers(entry.url)

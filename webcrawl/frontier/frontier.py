@@ -1,10 +1,8 @@
 """The frontier's methods. They keep its parts in step with each other and with the store."""
 
 import asyncio
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -13,22 +11,22 @@ from webcrawl.frontier.chains import Chains
 from webcrawl.frontier.commits import Commits
 from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.dispatch import Dispatcher
-from webcrawl.frontier.ends import check_ends
+from webcrawl.frontier.ends import EndConditions
 from webcrawl.frontier.fetch import Exchange, Fault, Fetch, Purpose
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import HostQueues
 from webcrawl.frontier.losses import LostHosts
+from webcrawl.frontier.open import OpenFetches
 from webcrawl.frontier.outage import OutageDetector, linked_paths
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.sitemaps import sitemaps_of
 from webcrawl.frontier.writer import Batch, BatchWriter
 from webcrawl.items import Page
 from webcrawl.plan import Plan
-from webcrawl.policies.ends import Progress
 from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF
 from webcrawl.store.entries import FIRST, IGNORES_ROBOTS, REQUEST, START, Entry, Via
 from webcrawl.store.queue import QueueUpdate
-from webcrawl.store.results import ACCEPTED, Output, Result
+from webcrawl.store.results import Output, Result
 from webcrawl.store.run_store import RunStore
 from webcrawl.store.runs import Runs, Tally
 from webcrawl.urls.hosts import host_of, origin_of
@@ -59,18 +57,18 @@ class Frontier:
         self._writer = writer = BatchWriter(store, discovery, self._on_start_pages)
         self._hosts = hosts = HostQueues(plan, discovery.scope, were_asked=store.is_resumed and not db.shared)
         self._robots = RobotsCache(plan, hosts, store.notes)
-        self._dispatcher = Dispatcher(plan, store, hosts, self._robots, discovery, writer)
-        self._outage = OutageDetector(hosts, store.notes, plan.limits.outage, self._discard, self._good_page)
+        self._open = OpenFetches(hosts, store.fingerprints)
+        self._dispatcher = Dispatcher(plan, store, hosts, self._robots, discovery, writer, self._open.by_url)
+        self._outage = OutageDetector(
+            hosts, store.notes, plan.limits.outage, self._open.discard_answer, self._good_page
+        )
+        self._ends = EndConditions(plan, writer, hosts, self._open, self._outage)
         self._chains = Chains(self._met_by_another, plan.keeps_cookies)
         self._commits = Commits(plan, store, writer, hosts, discovery, clear=self._clear, watch=self._watch)
         self._lost = LostHosts(self._commits, hosts, self._outage, writer.queue, plan.window)
-        self._open = self._dispatcher.open
         self._unfinished: dict[Fetch, Page] = {}  # complete, but a user's code is still at work on it
-        self._held: dict[str, Page] = {}  # complete, but not accepted yet
-        self._room = sys.maxsize  # for more pages on their way
         self.scope = discovery.scope
         self.has_start_page = bool(discovery.start_pages)  # that is committed
-        self.end_reason = ""  # the end condition that was met, here or by another worker
         if not store.is_resumed:
             batch = Batch(discovered=[discovery.root(url, START) for url in plan.starts.urls])
             self._commits.wake(writer.write(batch))
@@ -81,14 +79,16 @@ class Frontier:
         queue, discovery, versions = self._writer.queue, self._discovery, self._store.versions
         self._watch(sorted(discovery.start_pages))
         discovery.scope_grew = not discovery.start_pages <= self._plan.start_set
-        for url, rule, likeness in queue.suspects():
-            discovery.traps.count_suspect(url, rule)
-            if likeness:
-                discovery.traps.count_dated(url, likeness)
+        discovery.traps.restore(queue.suspects())
         for entry, page in versions.pages(queue.fetched(0, 10_000, "redirect")):
             self._chains.restore(entry, page)
         if not self._commits.leases:
             self._commits.wake(QueueUpdate(best=dict.fromkeys(queue.hosts(self._plan.window), FIRST)))
+
+    @property
+    def end_reason(self) -> str:
+        """The end condition that was met, here or by another worker."""
+        return self._ends.reason
 
     def before_commit(self, step: Callable[[], None]) -> None:
         """It is called inside each transaction."""
@@ -98,10 +98,10 @@ class Frontier:
         """`may_send` holds back all but robots.txt, and `may_open` the URLs that wait in the store."""
         if self._commits.is_urgent:
             self.flush()
-        self._check_ends()
-        if self.end_reason:
+        self._ends.check()
+        if self._ends.reason:
             return None
-        return self._dispatcher.next(room=self._room if may_open else 0, may_send=may_send)
+        return self._dispatcher.next(room=self._ends.room if may_open else 0, may_send=may_send)
 
     @property
     def next_wake(self) -> float | None:
@@ -197,7 +197,7 @@ class Frontier:
 
     def fetch_for(self, url: str) -> Fetch | None:
         """The one that is waiting for this page."""
-        fetch = self._open.get(url)
+        fetch = self._open.by_url.get(url)
         return fetch if fetch and fetch in self._hosts.of(fetch.url).in_flight else None
 
     def complete(self, page: Page) -> None:
@@ -205,7 +205,7 @@ class Frontier:
         if not (fetch := self.fetch_for(page.url)):
             return
         self._hosts.land(fetch)
-        self._held[page.url] = page
+        self._open.held[page.url] = page
         if self._plan.overrides.has_output:
             self._unfinished[fetch] = page
         else:
@@ -253,14 +253,14 @@ class Frontier:
             self._hosts.land(fetch)
             page = Page(fetch.entry.url) if is_own else Page(fetch.entry.url, "excluded", detail=_LOST)
             if fetch.purpose is not Purpose.OTHER:
-                self._held[page.url] = page
+                self._open.held[page.url] = page
                 self._judge(fetch, page, output)
             elif output:
                 self._accept(fetch, page, output)
 
     def _accept(self, fetch: Fetch, page: Page, output: Output | None) -> None:
         if fetch.purpose is not Purpose.OTHER:
-            del self._open[page.url], self._held[page.url]
+            del self._open.by_url[page.url], self._open.held[page.url]
         discovery, batch, new_links = self._discovery, self._writer.batch, len(page.edges)
         try:
             batch.discovered += discovery.observe(fetch.entry, page)
@@ -278,17 +278,10 @@ class Frontier:
                 fetch.entry, page, sent=fetch.sent, is_second_try=fetch.earlier is not None
             )
 
-    def _discard(self, fetch: Fetch) -> None:
-        self._store.fingerprints.forget([fetch.entry.url])
-        self._held.pop(fetch.entry.url, None)
-        if fetch.purpose is Purpose.STORED:  # from its start, with all of Scrapy's retries
-            fetch.url, fetch.request = fetch.entry.original, None
-        self._hosts.add(fetch)
-
     def flush(self, *, is_last: bool = False) -> None:
         if (results := self._commits.commit(is_last=is_last)) is not None:
             self.has_start_page = bool(self._discovery.start_pages)
-            self.end_reason = self.end_reason or self._commits.ended_by
+            self._ends.reason = self.end_reason or self._commits.ended_by
             self._on_commit(results)
 
     def tick(self) -> None:
@@ -298,7 +291,7 @@ class Frontier:
             self._review()
             self._hosts.pass_over_slow()
             self._hosts.close_unused()
-        self._check_ends()
+        self._ends.check()
 
     def drain(self, *, wake: Callable[[], None]) -> bool:
         """Call it when nothing is being downloaded or read. Returns whether any work is left.
@@ -307,7 +300,7 @@ class Frontier:
         """
         changes, discovery = self._hosts.changes, self._discovery
         self._review()
-        if self._writer.batch and not (self._hosts.with_work and self._room):
+        if self._writer.batch and not (self._hosts.with_work and self._ends.room):
             self.flush()
         if changes != self._hosts.changes:
             wake()
@@ -320,22 +313,15 @@ class Frontier:
             self._writer.batch.lost_hosts = lost
             self.flush()
         if not self._has_work and (shallowest := self._writer.queue.shallowest()) is not None:
-            self._check_ends(None if self.unfinished_hosts else shallowest)
+            self._ends.check(None if self.unfinished_hosts else shallowest)
         return self._has_work
 
     def close(self) -> None:
         """The last commit."""
         self._outage.close()
-        self._postpone([] if self._outage.is_waiting else self._open.values())
+        self._writer.postpone([] if self._outage.is_waiting else self._open.by_url.values())
         self.flush(is_last=True)
         self._commits.close()
-
-    def _postpone(self, fetches: Iterable[Fetch]) -> None:
-        """Move failing pages to the back, so that a crawl run in short slices does not retry only them."""
-        for fetch in fetches:
-            if fetch.failures:
-                fetch.entry.failures = fetch.failures
-                self._writer.batch.postponed.append(fetch.entry)
 
     def forbids(self, url: str) -> bool:
         """By a robots.txt that has been read already."""
@@ -359,30 +345,11 @@ class Frontier:
         others = self._commits.leases and self._commits.leases.has_work
         return any((self._hosts.with_work, self._hosts.retrying, self._outage, self._writer.batch, others))
 
-    def _check_ends(self, shallowest: int | None = None) -> None:
-        if not self._plan.ends or self.end_reason:
-            return
-        saved, batch = self._writer.tally, self._writer.batch
-        held = [page for url, page in self._held.items() if self._open[url].is_page]
-        progress = Progress(
-            pages=saved.pages + batch.tally.pages + len(held),
-            documents=saved.documents
-            + batch.tally.documents
-            + sum(page.verdict == ACCEPTED for page in held),
-            elapsed=timedelta(seconds=self._writer.elapsed),
-            waiting=saved.waiting - len(batch.results) - len(batch.refused),
-            shallowest=shallowest,
-        )
-        on_their_way = sum(fetch.is_page for fetch in self._open.values()) - len(held)
-        reason, self._room = check_ends(self._plan, progress, on_their_way, self._hosts.with_work)
-        if not held or self._outage.is_waiting:  # held pages count only once they are accepted
-            self.end_reason = reason
-
     def _review(self) -> None:
         for host, why in list(self._dispatcher.closed.items()):
             if not host.in_flight and (host.has_new_work or host.retries):
                 self._give_up(host, why)
-        self._outage.review(has_room=self._room > 0)
+        self._outage.review(has_room=self._ends.room > 0)
 
     def _stored(self, url: str) -> tuple[Entry, Page] | None:
         found = self._writer.queue.answered(url)
@@ -396,7 +363,7 @@ class Frontier:
         """What a URL answered earlier in this run, wherever that page is by now."""
         url = self._plan.canonical(requested)
         accepted = (result.page for result in self._writer.batch.results if result.page.url == url)
-        return self._held.get(url) or next(accepted, None) or (self._stored(url) or (None, None))[1]
+        return self._open.held.get(url) or next(accepted, None) or (self._stored(url) or (None, None))[1]
 
     def _watch(self, start_pages: list[str]) -> None:
         gists = dict(self._writer.queue.gists(start_pages))
@@ -415,19 +382,12 @@ class Frontier:
     def _give_up(self, host: Host, why: str) -> None:
         self._commits.given_up[host.name] = why
         is_closed, dropped = self._dispatcher.closed.pop(host, None), self._clear(host)
-        self._postpone(dropped if is_closed else [])
+        self._writer.postpone(dropped if is_closed else [])
 
     def _clear(self, host: Host) -> list[Fetch]:
         """Drop all that is in memory for a host. Its URLs stay pending in the store."""
-        dropped = [fetch for fetch in self._open.values() if fetch.entry.id in host.uncommitted]
-        for fetch in dropped:
-            fetch.is_void = True
-            del self._open[fetch.entry.url]
-            self._held.pop(fetch.entry.url, None)
-        self._store.fingerprints.forget({fetch.entry.url for fetch in dropped})
-        for fetch in list(host.urgent):  # another host may be waiting for the robots.txt that it redirects to
-            if fetch.redirected_from and host_of(fetch.redirected_from[0]) != host.name:
-                self._robots.answered(fetch, Page(fetch.url, "network_error", detail="no answer"), b"")
+        dropped = self._open.drop(host)
+        self._robots.abandon(host)
         self._outage.forget(host)
         self._hosts.clear(host)
         return dropped

@@ -149,8 +149,7 @@ class OutageDetector:
         if page.outcome == "ok" and signature != _LOST:
             is_suspect &= bool(fetch.fault) or self._may_be_notice(health, page, is_news)
         if is_suspect and signature == health.outage_signature and fetch.sent < health.recovered:
-            fetch.discards += 1  # a late answer from the outage that has just ended
-            fetch.failures = fetch.entry.failures
+            fetch.failures = fetch.entry.failures  # a late answer from the outage that has just ended
             return self._discard(fetch)
         if health.held and not (fetch.fault or health.probe):
             older = [
@@ -262,7 +261,6 @@ class OutageDetector:
     def _retry(self, health: _Health, suspected: list[_Held]) -> None:
         for held in suspected:
             health.held.remove(held)
-            held.fetch.discards += 1
             self._discard(held.fetch)
 
     def review(self, *, has_room: bool) -> None:

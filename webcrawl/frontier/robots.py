@@ -7,6 +7,7 @@ import msgspec
 
 from webcrawl.errors import CrawlError
 from webcrawl.frontier.fetch import Fetch, Purpose
+from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import HostQueues
 from webcrawl.items import PRIVATE_ADDRESS, Page
 from webcrawl.plan import Plan
@@ -76,6 +77,12 @@ class RobotsCache:
             self._record(visited, known[0])
         else:
             self._hosts.add(Fetch.outside_graph(target, Purpose.ROBOTS, redirected_from=visited))
+
+    def abandon(self, host: Host) -> None:
+        """It is given up, and another host may be waiting for a robots.txt that redirects to it."""
+        for fetch in list(host.urgent):
+            if fetch.redirected_from and host_of(fetch.redirected_from[0]) != host.name:
+                self.answered(fetch, Page(fetch.url, "network_error", detail="no answer"), b"")
 
     def _record(self, visited: tuple[str, ...], answer: Answer) -> None:
         for origin in map(origin_of, filter(_is_robots, visited)):

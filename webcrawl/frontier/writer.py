@@ -1,7 +1,7 @@
 """Commits pages, their links and the URLs that they add, several pages to a transaction."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from webcrawl.frontier.discovery import Discovery
@@ -73,6 +73,13 @@ class BatchWriter:
         batch.tally.pages += fetch.is_page and fetch.is_due and fetch.earlier is None
         batch.tally.links += new_links
         batch.tally.documents += page.verdict == ACCEPTED
+
+    def postpone(self, fetches: Iterable[Fetch]) -> None:
+        """Move failing pages to the back, so that a crawl run in short slices does not retry only them."""
+        for fetch in fetches:
+            if fetch.failures:
+                fetch.entry.failures = fetch.failures
+                self.batch.postponed.append(fetch.entry)
 
     def write(self, batch: Batch) -> QueueUpdate:
         update = QueueUpdate()

@@ -7,7 +7,8 @@ allowance, so a real site that happens to have a trap's shape is not cut at its 
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 from urllib.parse import unquote
 
 from webcrawl.urls.hosts import host_of
@@ -133,6 +134,13 @@ class TrapWatch:
         self._suspects: Counter[tuple[str, str]] = Counter()
         self._lookalikes: Counter[str] = Counter()
         self._likenesses: set[str] = set()
+
+    def restore(self, fetched: Iterable[Sequence[Any]]) -> None:
+        """From the URL, the rule and the likeness of each suspect that an earlier process fetched."""
+        for url, rule, page_likeness in fetched:
+            self.count_suspect(url, rule)
+            if page_likeness:
+                self.count_dated(url, page_likeness)
 
     def count_suspect(self, url: str, rule: str) -> None:
         self._suspects[host_of(url), rule] += 1
