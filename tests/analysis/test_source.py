@@ -85,3 +85,22 @@ def test_staging_gets_the_login_and_opens_no_other_private_address(cli, serve):
 def test_a_login_for_https_is_not_sent_to_staging_in_the_clear(cli):
     done = cli.crawl(SITE, source="http://staging.invalid/", request_headers="X-Key: open", status=2)
     assert_plain_failure(done, "unencrypted")
+
+
+def test_an_audit_names_a_missing_sitemap_once(cli):
+    (build := cli.folder / "build").mkdir()
+    (build / "index.html").write_text(page(title="Home").body)
+    result = cli("audit", "build")
+    assert (result.stdout + result.stderr).count("sitemap.xml was not read") == 1
+
+
+def test_links_that_are_merged_keep_the_text_of_each_fragment(cli):
+    (build := cli.folder / "build").mkdir()
+    (build / "a.html").write_text("<h1 id=top-of-a>A</h1>")
+    (build / "index.html").write_text(
+        "<a href='a.html'>Plain</a> <a href='a.html#one'>One</a> <a href='a.html?utm_source=x#two'>Two\nlines</a>"
+        "<a href='./a.html#one'>Later</a> <a href='./a.html#three'></a> <a href='./a.html#four'>Plain</a>"
+    )
+    cli("audit", "build", "-O", "found.jsonl", status=4)
+    texts = {row["url"].partition("#")[2]: row["text"] for row in cli.rows("found.jsonl")}
+    assert texts == {"one": "One", "two": "Two lines", "three": "", "four": "Plain"}

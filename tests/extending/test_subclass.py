@@ -161,3 +161,26 @@ def test_a_subclass_that_logs_in_by_itself_does_so_first_and_then_crawls_once(cl
     cli("runspider", "member.py", "-a", f"start_url={site.url}", "-O", "items.jsonl")
     assert site.targets == ["/session", "/", "/a"]
     assert cli.rows("items.jsonl") == [{"url": site.url + "a", "tag": 1}]
+
+
+PAGING = """
+from webcrawl.spiders.site import SiteSpider
+
+class Paging(SiteSpider):
+    name = "paging"
+
+    def parse_start_url(self, response, number=0):
+        yield {"number": number}
+        if number < 5:
+            yield response.follow(f"/api/{number + 1}", self.parse_start_url, cb_kwargs={"number": number + 1})
+"""
+
+
+def test_the_summary_says_when_the_depth_limit_cuts_a_chain_of_own_requests(cli, serve):
+    site = serve({"/": page()} | {f"/api/{n}": plain(f"part {n}") for n in range(1, 6)})
+    (cli.folder / "paging.py").write_text(PAGING)
+    command = ("runspider", "paging.py", "-a", f"start_url={site.url}", "-O", "items.jsonl")
+    assert "own requests beyond depth 3 were dropped (1)" in cli(*command).stderr
+    assert len(cli.rows("items.jsonl")) == 4
+    assert "dropped" not in cli(*command, "-s", "DEPTH_LIMIT=0").stderr
+    assert len(cli.rows("items.jsonl")) == 6

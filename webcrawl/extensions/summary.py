@@ -13,7 +13,7 @@ from webcrawl.analysis.summary import summarize
 from webcrawl.analysis.wording import counted
 from webcrawl.engine import private
 from webcrawl.errors import Status
-from webcrawl.extensions.wording import describe, no_start_page
+from webcrawl.extensions.wording import describe, no_start_page, unread_sitemaps
 from webcrawl.run.crawl import Component
 from webcrawl.run.endings import Ending
 from webcrawl.store.totals import Totals, count_raised, read_totals
@@ -23,6 +23,7 @@ class Summary(Component):
     def set_up(self) -> None:
         self._errors = 0
         self._command = private.stock_command()
+        self._is_audit = type(private.running_command()).__module__ == "webcrawl.commands.audit"
         self.crawler.signals.connect(self.count_error, signals.spider_error)
         self.crawler.signals.connect(self.count_error, signals.item_error)
         self.crawler.signals.connect(self.spider_closed, signals.spider_closed)
@@ -53,7 +54,10 @@ class Summary(Component):
         with crawl.stopping_on_errors():
             totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.scope.covers)
             if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
-                lines = describe(crawl, totals)
+                lines = describe(
+                    crawl, totals, self.crawler.stats.get_value("depth/request_ignored_count", 0)
+                )
+                lines += [] if self._is_audit else unread_sitemaps(totals)  # an audit names them itself
                 if config := self.crawler.settings["CONFIG_FILE"]:
                     lines.append(f"Options were read from {config}.")
             crawl.folder.write("summary.json", json.dumps(self._facts(totals), indent=2).encode() + b"\n")

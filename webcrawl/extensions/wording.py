@@ -14,6 +14,8 @@ from webcrawl.store.runs import Runs
 from webcrawl.store.totals import Totals, starts
 from webcrawl.urls import traps
 
+_MOST_REASONS = 20
+_SEE_PAGES = "`export pages` says why"
 _REMEDIES = {
     traps.REDIRECT_CHAIN: "-s REDIRECT_MAX_TIMES=N allows more",
     "allow": "did not match allow",
@@ -25,7 +27,8 @@ _REMEDIES = {
 }
 
 
-def describe(crawl: Crawl, totals: Totals) -> list[str]:
+def describe(crawl: Crawl, totals: Totals, own_too_deep: int) -> list[str]:
+    """`own_too_deep` counts the requests of a spider's own that Scrapy has dropped for their depth."""
     snapshot, ending = crawl.frontier.snapshot, crawl.ending
     assert ending
     pending = counted(totals.outcomes["pending"], "URL")
@@ -40,6 +43,11 @@ def describe(crawl: Crawl, totals: Totals) -> list[str]:
     elif totals.outcomes["pending"] and ending.status == Status.DONE:
         lines.append(f"{pending} left pending: raise or lift that limit for more.")
     lines += _left_out(crawl, totals)
+    if own_too_deep:
+        lines.append(
+            f"The spider's own requests beyond depth {crawl.plan.limits.depth} were dropped ({own_too_deep:,}): "
+            "-s DEPTH_LIMIT=0 has no limit."
+        )
     if crawl.plan.options.corpus:
         rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
         lines.append(f"Corpus: {counted(crawl.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
@@ -88,12 +96,10 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
             yield f"{counted(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
     if totals.uncheckable:
         yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked: such sites turn crawlers away."
-    for page in totals.bad_sitemaps[:3]:
-        yield f"The sitemap {page.url} was not read: {_cause(page)}."
 
 
-_MOST_REASONS = 20
-_SEE_PAGES = "`export pages` says why"
+def unread_sitemaps(totals: Totals) -> list[str]:
+    return [f"The sitemap {page.url} was not read: {_cause(page)}." for page in totals.bad_sitemaps[:3]]
 
 
 def no_start_page(crawl: Crawl) -> str:
