@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -28,6 +29,17 @@ def crawl_and_read(cli, serve, store):
     )
 
 
+def read_ahead_of_a_commit(store):
+    """As in a second run, whose queries for the last run's pages may still wait when a commit begins."""
+    from webcrawl.store.postgres import PostgreSQL
+
+    with closing(PostgreSQL(store)) as db:
+        db.enter(db.crawls()[0], write=True)
+        rows = db.later("SELECT count(*) FROM versions")
+        with db.writing():
+            return rows()
+
+
 def test_a_sql_ascii_database_takes_long_urls_and_hosts(cli, serve, cluster):
     with pytest.importorskip("psycopg").connect(cluster.url(), autocommit=True) as connection:
         connection.execute("CREATE DATABASE ascii TEMPLATE template0 ENCODING SQL_ASCII")
@@ -45,7 +57,8 @@ def test_pgbouncer_in_transaction_mode(cli, serve, cluster):
     with subprocess.Popen([PGBOUNCER, "-q", *["-u", "postgres"] * (os.geteuid() == 0), config]) as bouncer:
         try:
             wait_until(lambda: is_listening(port))
-            crawl_and_read(cli, serve, f"postgresql://{USER}@127.0.0.1:{port}/{database}")
+            crawl_and_read(cli, serve, store := f"postgresql://{USER}@127.0.0.1:{port}/{database}")
+            assert read_ahead_of_a_commit(store) == [(2,)]
         finally:
             bouncer.terminate()
 

@@ -81,8 +81,7 @@ class PostgreSQL(Database):
         if mode and self._pipeline.queued:  # an isolation level must be the first thing that is set
             self._send()
         self._in_transaction = True
-        for statement in (f"BEGIN {mode}", *self._local_settings):
-            self._pipeline.add(statement)
+        self._pipeline.add(f"BEGIN {mode}")
 
     def crawls(self) -> list[str]:
         rows = self.query(
@@ -148,7 +147,8 @@ class PostgreSQL(Database):
         return statement.rows or []
 
     def _send(self) -> None:
-        first = [] if self._in_transaction else list(self._local_settings)
+        # The statements of one query are one transaction, which a BEGIN among them only prolongs.
+        first = list(self._local_settings) if self._is_idle else []
         # A commit renews the lease itself once it has its lock. To do so before the lock could deadlock.
         is_starting = self._in_transaction and self._is_idle
         if time.monotonic() >= self._heartbeat_at and not is_starting:
