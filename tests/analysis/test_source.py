@@ -17,6 +17,7 @@ def test_nothing_outside_the_folder_is_read_and_no_delay_is_kept(cli):
     (build / "link.html").symlink_to(cli.folder / "outside.html")
     (build / "up").symlink_to(cli.folder)
     (build / "alias.html").symlink_to("index.html")
+    (build / "loop").symlink_to("loop")
     (build / "robots.txt").write_text("User-agent: *\nCrawl-delay: 100\n")
     escapes = (
         "..%2Foutside.html",
@@ -24,10 +25,11 @@ def test_nothing_outside_the_folder_is_read_and_no_delay_is_kept(cli):
         f"/{cli.folder}/outside.html".replace("/", "%2F"),
     )
     others = ("link.html", "up/outside.html", "%00", "alias.html", "http://docs.example.test/alias.html")
-    (build / "index.html").write_text(page(*escapes, *others, title="Inside").body)
+    (build / "index.html").write_text(page(*escapes, *others, "loop", "loop/a", title="Inside").body)
     cli.crawl(SITE, source="build", DOWNLOAD_DELAY=100)
     pages = {url.removeprefix(f"{SITE}/"): row for url, row in cli.pages().items()}
     assert {url for url, row in pages.items() if row["status"] == 200} == {"", *others[3:]}
+    assert pages["loop"]["status"] == pages["loop/a"]["status"] == 404
     assert pages["link.html"]["outcome"] == pages["up/outside.html"]["outcome"] == "excluded"
 
 

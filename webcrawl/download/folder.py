@@ -124,11 +124,13 @@ class FolderSource(Source):
     @staticmethod
     def _list_folder(folder: str) -> dict[str, os.DirEntry[str]]:
         """Names match exactly, as on the host, though this disk may ignore case."""
-        try:
-            with os.scandir(folder) as entries:
-                return {entry.name: entry for entry in entries}
-        except OSError:
-            return {}
+        listing = {}
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(OSError):  # a symbolic link that cannot be followed, as in a loop, is no file
+                    entry.is_dir()
+                    listing[entry.name] = entry
+        return listing
 
     def _serve(self, url: str, file: os.DirEntry[str]) -> Response:
         content_type = _type(file.name.rpartition(".")[2])
