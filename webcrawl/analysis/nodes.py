@@ -18,7 +18,8 @@ from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.runs import Run
 from webcrawl.store.versions import unpack
 
-_SMALL_RUN, _IN_MEMORY = 25_000, 20 << 20  # fetched URLs, and their packed bytes
+_SMALL_RUN = 25_000  # fetched URLs
+_IN_MEMORY, _EXPANDED = 20 << 20, 48 << 20  # the most bytes that such a run holds as stored, and expanded
 NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
 _NO_TARGETS = array("I")
 
@@ -142,14 +143,19 @@ class _Packed:
         self.unfetched: dict[int, str] = {}  # the detail of those that have no facts
         self.nodes: list[Node | None] = []  # by number
         self.page: Callable[[Node], Page] = lru_cache(8)(self._unpack)
-        self.links: Callable[[int], bytes] = self._expand_links
+        self._links: dict[int, bytes] = {}  # by row, expanded
+        self._room = 0  # for more of those, in bytes
 
-    def keep_all(self) -> None:
+    def keep_more(self) -> None:
         """Trades memory for the time of unpacking a page again."""
-        self.page, self.links = cache(self._unpack), cache(self._expand_links)
+        self.page, self._room = cache(self._unpack), _EXPANDED
 
-    def _expand_links(self, row: int) -> bytes:
-        return expanded(self.spool[2 * row + 1])
+    def links(self, row: int) -> bytes:
+        if (packed := self._links.get(row)) is None:
+            packed = expanded(self.spool[2 * row + 1])
+            if len(packed) < self._room:
+                self._links[row], self._room = packed, self._room - len(packed)
+        return packed
 
     def _unpack(self, node: Node) -> Page:
         row = node.row
@@ -213,5 +219,5 @@ def read_nodes(
     for one in nodes:
         packed.nodes[one.number] = one
     if is_small and packed.spool.is_in_memory:
-        packed.keep_all()
+        packed.keep_more()
     return nodes
