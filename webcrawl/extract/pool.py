@@ -151,10 +151,15 @@ class ReaderPool:
         done = self._done
         if (elapsed := monotonic() - self._window[0]) < _WINDOW or not done.pages:
             return False
-        load, self._window = (done.seconds - self._window[1]) / elapsed, (monotonic(), done.seconds)
+        is_loaded = (done.seconds - self._window[1]) / elapsed > (
+            _SATURATED * len(self.processes) or _HOLDS_BACK
+        )
         # A crawl that has gone on for long is taken to go on for a while, however few URLs wait.
         to_come = max(self._count_waiting() * done.usual_seconds / done.pages, done.seconds / 2)
-        return load > (_SATURATED * len(self.processes) or _HOLDS_BACK) and to_come > _WORTH_A_PROCESS
+        if is_loaded and to_come <= _WORTH_A_PROCESS and elapsed < 2 * _WINDOW:
+            return False  # the next commit may add many URLs
+        self._window = monotonic(), done.seconds
+        return is_loaded and to_come > _WORTH_A_PROCESS
 
     async def _add_process(self) -> None:
         try:

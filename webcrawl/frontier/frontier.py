@@ -329,6 +329,11 @@ class Frontier:
         return bool(rules and rules.refusal(url))
 
     @property
+    def tally(self) -> Tally:
+        """As committed."""
+        return self._writer.tally
+
+    @property
     def snapshot(self) -> Snapshot:
         writer, hosts = self._writer, self._hosts
         has_own = any(fetch.purpose is Purpose.OTHER for host in hosts.working for fetch in host.requests)

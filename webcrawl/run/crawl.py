@@ -77,7 +77,7 @@ class Crawl:
 
     @property
     def tally(self) -> Tally:
-        return self.frontier.snapshot.tally
+        return self.frontier.tally
 
     def end(self, ending: Ending) -> None:
         """The first reason stands, unless an error follows it."""

@@ -20,6 +20,8 @@ _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
 
 class Version(msgspec.Struct, gc=False):
+    """Not compressed yet: in a later run, most are in the store already."""
+
     digest: bytes
     facts: bytes
     links: bytes
@@ -33,7 +35,7 @@ def pack(page: Page) -> Version:
     # The headers are left out of the digest: Date alone would make every fetch a new version.
     texts = page.text.encode() + page.markdown.encode()
     digest = hashlib.sha256(facts + links + texts).digest()[:16]
-    return Version(digest, compressed(facts), compressed(links), content and compressed(content))
+    return Version(digest, facts, links, content)
 
 
 def unpack(url: str, facts: bytes, links: bytes = b"", content: bytes | None = None) -> Page:
@@ -71,6 +73,9 @@ class Versions:
         ids = self._db.new_ids("versions", len(versions))
         self._db.many(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?)",
-            [(id_, v.digest, v.facts, v.links, v.content) for id_, v in zip(ids, versions, strict=True)],
+            [
+                (id_, v.digest, compressed(v.facts), compressed(v.links), v.content and compressed(v.content))
+                for id_, v in zip(ids, versions, strict=True)
+            ],
         )
         return ids
