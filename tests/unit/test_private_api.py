@@ -32,7 +32,7 @@ USES = {
     CrawlSpider: ["self._rules", "self._callback", "self._handle_failure(", "self._follow_links"],
     TCPConnector: ["self._resolve_host(", "self._factory"],
     BaseConnector: ["def _release(", "self._conns", "def _update_proxy_auth_header_and_build_proxy_req("],
-    ResponseHandler: ["self._parser = HttpResponseParser("],
+    ResponseHandler: ["self._parser = HttpResponseParser(", "was_paused = self._reading_paused"],
 }
 
 # Scrapy's steps that engine/cycle.py and engine/calls.py take in their own way, as they were when compared.

@@ -65,6 +65,11 @@ class _Protocol(ResponseHandler):
             }
             super().set_response_params(**params | limits)
 
+    def resume_reading(self, resume_parser: bool = True) -> None:
+        """aiohttp calls this after each read of a body, and would run the parser each time."""
+        if self._reading_paused:
+            super().resume_reading(resume_parser)
+
     def data_received(self, data: bytes) -> None:
         if self._head is not None and data:
             whole = self._head + data

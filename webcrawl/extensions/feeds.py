@@ -106,10 +106,13 @@ class EdgeFeedExporter(FeedExporter):
             if rows.position is not None and rows.position <= self._marks.get(slot.uri_template, 0):
                 continue
             if rows.for_feeds is None and _takes_json_lines(slot):
-                with self._writing(slot):
+                try:
                     slot.start_exporting()
                     assert slot.file
                     slot.file.write(rows.json_lines)
+                except Exception:
+                    with self._writing(slot):  # not around it all, as this runs for each page
+                        raise
                 slot.itemcount += len(rows.edges)
             else:
                 slow.append(slot.uri_template)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from operator import attrgetter
 
 from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.items import (
@@ -43,6 +44,7 @@ GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
 _SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|redirect_uri)=")  # such a form may ask for the name alone
 _OF_QUERIES = (traps.QUERY_VARIANTS, traps.GROWING_QUERY)
 _MAX_SEEN = 120_000
+_url_of = attrgetter("url")
 _UNSEEN = Route(Via.UNREACHED, 1)
 
 
@@ -92,11 +94,17 @@ class Discovery:
 
     def leads_on(self, page: Page) -> bool:
         """Whether it links to a path of the site that is new."""
-        seen = self._seen
-        if not (new := [link.url for link in page.links if link.url not in seen and link.kind != "asset"]):
-            return False
-        own = page.url.partition("?")[0] + "?"
-        return any(self.scope.covers(url) and not url.startswith(own) for url in new)
+        seen, own = self._seen, page.url.partition("?")[0] + "?"
+        for link in page.links:
+            url = link.url
+            if (
+                url not in seen
+                and link.kind != "asset"
+                and self.scope.covers(url)
+                and not url.startswith(own)
+            ):
+                return True
+        return False
 
     def take(self, url: str) -> None:
         """The URL stops waiting."""
@@ -158,7 +166,7 @@ class Discovery:
             entry = self._judge(source, link, route, held)
             if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:
                 if copies_itself is None:
-                    copies_itself = traps.copies_itself(page.url, [other.url for other in page.links])
+                    copies_itself = traps.copies_itself(page.url, map(_url_of, page.links))
                 _suspect(entry, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
                 if page.is_stale_variant and "?" in url and not entry.suspicion:
                     entry.suspicion = traps.QUERY_VARIANTS

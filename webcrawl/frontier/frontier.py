@@ -200,10 +200,8 @@ class Frontier:
         fetch = self._open.by_url.get(url)
         return fetch if fetch and fetch in self._hosts.of(fetch.url).in_flight else None
 
-    def complete(self, page: Page) -> None:
-        """Take a page for a coming commit."""
-        if not (fetch := self.fetch_for(page.url)):
-            return
+    def complete(self, fetch: Fetch, page: Page) -> None:
+        """Take a page for a coming commit. `fetch_for` gives its fetch."""
         self._hosts.land(fetch)
         self._open.held[page.url] = page
         if self._plan.overrides.has_output:

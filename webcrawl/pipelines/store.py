@@ -16,10 +16,14 @@ class StorePipeline(Component):
             return item
         crawl = self.crawl
         if fetch := crawl.frontier.fetch_for(item.url):
-            with crawl.stopping_on_errors():
+            try:
                 # A user's pipeline may change the item, and the store must not see that.
                 is_shared = crawl.plan.overrides.has_pipelines
-                crawl.frontier.complete(replace(item, links=[*map(copy, item.links)]) if is_shared else item)
+                crawl.frontier.complete(
+                    fetch, replace(item, links=[*map(copy, item.links)]) if is_shared else item
+                )
                 # After a second try, only the edges that are new go on.
                 return replace(item, links=fetch.new_links(item)) if fetch.earlier else item
+            except Exception as error:
+                crawl.fail(error)
         raise DropItem("it stays pending", log_level="DEBUG")
