@@ -102,3 +102,13 @@ def test_a_small_crawl_starts_no_process(cli, serve):
     site = serve(gate := Gate(ROUTES, 50))
     gate.wait(process := cli.start(*crawl_args(site.url)))
     assert readers(process) == []
+
+
+def test_a_small_budget_on_a_large_site_starts_no_process(cli, serve):
+    heavy = "<p>word</p>" * 20_000
+    routes = {"/": page(*(f"/{n}" for n in range(5000)))} | {
+        f"/{n}": page(text=f"{n} {heavy}") for n in range(99)
+    }
+    site = serve(gate := Gate(routes, 55))
+    gate.wait(process := cli.start(*crawl_args(site.url, max_pages=60, CONCURRENT_REQUESTS_PER_DOMAIN=2)))
+    assert readers(process) == []

@@ -68,7 +68,7 @@ class Crawl:
             self.frontier = Frontier(plan, self.store, self._committed)
         if self.resumed:
             self.frontier.restore()
-        self.readers = ReaderPool(plan.reading, lambda: self.tally.waiting)
+        self.readers = ReaderPool(plan.reading, self._count_to_come)
         self.outputs = Outputs(self.store.notes, plan.secrets.words)
         _crawls[crawler] = self
 
@@ -78,6 +78,11 @@ class Crawl:
     @property
     def tally(self) -> Tally:
         return self.frontier.tally
+
+    def _count_to_come(self) -> int:
+        """A small budget makes a small crawl, however many URLs wait."""
+        tally, budget = self.tally, self.plan.options.max_pages
+        return min(tally.waiting, budget - tally.pages) if budget else tally.waiting
 
     def end(self, ending: Ending) -> None:
         """The first reason stands, unless an error follows it."""
