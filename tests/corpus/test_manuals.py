@@ -20,7 +20,11 @@ def needs(name):
 def test_similarity_finds_most_of_the_section_on_the_samples_subject(tmp_path):
     topics = [topic for topic in TOPICS if topic.manual == "python"]
     with serve_manual("python") as nginx:
-        found = [topic.found(Cli(tmp_path / topic.subject), nginx, "similarity") for topic in topics]
+        # One at a time, as the order of the answers steers the ranker.
+        in_order = {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+        found = [
+            topic.found(Cli(tmp_path / topic.subject), nginx, "similarity", **in_order) for topic in topics
+        ]
     assert sum(found) >= 0.6 * sum(topic.size for topic in topics)
 
 

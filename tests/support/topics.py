@@ -20,10 +20,10 @@ class Topic:
         root = MANUALS[self.manual].root
         return self._count(f"/{path.relative_to(root)}" for path in root.rglob("*.html"))
 
-    def found(self, cli, nginx, rank):
+    def found(self, cli, nginx, rank, **settings):
         sample = Path(__file__).with_name("samples") / f"{self.manual}-{self.subject}.txt"
         nginx.clear_log()
-        cli.crawl(nginx.start_url, rank=rank, sample=sample, max_pages=BUDGET, DEPTH_LIMIT=0)
+        cli.crawl(nginx.start_url, rank=rank, sample=sample, max_pages=BUDGET, DEPTH_LIMIT=0, **settings)
         assert len(nginx.targets) == BUDGET
         return self._count(nginx.targets)
 
