@@ -98,4 +98,5 @@ class SimilarityURLRank(URLRank):
         around = self._subject.likeness(terms(candidate.context), padding=1)
         # A site keeps a subject in one folder, so the page says most about its neighbours.
         is_neighbour = candidate.url.rpartition("/")[0] == candidate.source.url.rpartition("/")[0]
-        return 0.15 * own + 0.1 * around + (0.75 if is_neighbour else 0.25) * self._source_likeness
+        # With less weight on its own words, no link would lead out of a large folder that is only near the subject.
+        return 0.32 * own + 0.08 * around + (0.6 if is_neighbour else 0.2) * self._source_likeness
