@@ -57,7 +57,7 @@ class _Process(asyncio.Protocol):
         with theirs:
             self.pid = reader.fork(theirs, self._ring, reading)
         self.transport: asyncio.WriteTransport | None = None
-        self.backlog = 0  # bytes of the pages that it has not answered
+        self._backlog = 0  # bytes of the pages that it has not answered
         self._waiting: deque[tuple[asyncio.Future[_Answer], int, int]] = (
             deque()
         )  # with size and end in the ring
@@ -66,11 +66,14 @@ class _Process(asyncio.Protocol):
     def ask(self, job: bytes, body: bytes) -> asyncio.Future[_Answer]:
         assert self.transport
         self.transport.writelines(reader.message(job, body, self._ring))
-        self.backlog += len(body)
+        self._backlog += len(body)
         self._waiting.append(
             (future := asyncio.get_running_loop().create_future(), len(body), self._ring.end)
         )
         return future
+
+    def seconds_behind(self, seconds_a_byte: float) -> float:
+        return max(self._backlog * seconds_a_byte, len(self._waiting) * reader.LEAST_SECONDS)
 
     def connection_made(self, transport: asyncio.WriteTransport) -> None:  # type: ignore[override]
         self.transport = transport
@@ -87,7 +90,7 @@ class _Process(asyncio.Protocol):
 
     def _settle(self, answer: _Answer) -> None:
         future, size, self._ring.freed = self._waiting.popleft()
-        self.backlog -= size
+        self._backlog -= size
         if not future.done():
             future.set_result(answer)
 
@@ -138,8 +141,8 @@ class ReaderPool:
             return next(iter(alive), None)
         # Backlogs count in whole batches, so one process gets a row of pages, which share many links.
         seconds_a_byte = self._done.seconds / self._done.size
-        process = min(alive, key=lambda one: one.backlog * seconds_a_byte // reader.BATCH_SECONDS)
-        return process if process.backlog * seconds_a_byte < _BEHIND else None
+        process = min(alive, key=lambda one: one.seconds_behind(seconds_a_byte) // reader.BATCH_SECONDS)
+        return process if process.seconds_behind(seconds_a_byte) < _BEHIND else None
 
     async def _choose_later(self, size: int) -> _Process | None:
         """One page at a time, with the readers' answers in between. They would run dry during a long row."""

@@ -23,6 +23,9 @@ from webcrawl.extract.ring import Ring
 from webcrawl.items import HTML_TYPES, Link, Page
 
 BATCH_SECONDS = 0.05  # of reading
+# A page counts as at least so many seconds. The pages in flight are limited in number, and on a fast machine all
+# of them would fit in one batch: the crawl and the reader would then take turns.
+LEAST_SECONDS = 0.0012
 _CLASSES: tuple[Any, ...] = (HtmlResponse, XmlResponse, TextResponse, Response)
 # The sizes of the _Job that follows and of its body, and the body's position in the ring.
 _JOB = struct.Struct("<QQq")
@@ -131,7 +134,7 @@ def _serve(connection: socket.socket, ring: Ring, reading: Reading) -> None:
         except Exception:  # the crawl reads it again, and reports the error
             packed = b""
         began, clock = clock, time.process_time()
-        unsent += (seconds := clock - began)
+        unsent += max(seconds := clock - began, LEAST_SECONDS)
         answers += _ANSWER.pack(len(packed), seconds) + packed
         if unsent > BATCH_SECONDS or not incoming.poll(0):
             connection.sendall(answers)
