@@ -58,9 +58,8 @@ class _Process(asyncio.Protocol):
             self.pid = reader.fork(theirs, self._ring, reading)
         self.transport: asyncio.WriteTransport | None = None
         self._backlog = 0  # bytes of the pages that it has not answered
-        self._waiting: deque[tuple[asyncio.Future[_Answer], int, int]] = (
-            deque()
-        )  # with size and end in the ring
+        # With each page's size, and its end in the ring.
+        self._waiting: deque[tuple[asyncio.Future[_Answer], int, int]] = deque()
         self._received = bytearray()
 
     def ask(self, job: bytes, body: bytes) -> asyncio.Future[_Answer]:

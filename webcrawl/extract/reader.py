@@ -25,7 +25,7 @@ from webcrawl.items import HTML_TYPES, Link, Page
 BATCH_SECONDS = 0.05  # of reading
 # A page counts as at least so many seconds. The pages in flight are limited in number, and on a fast machine all
 # of them would fit in one batch: the crawl and the reader would then take turns.
-LEAST_SECONDS = 0.0012
+LEAST_SECONDS = 0.002
 _CLASSES: tuple[Any, ...] = (HtmlResponse, XmlResponse, TextResponse, Response)
 # The sizes of the _Job that follows and of its body, and the body's position in the ring.
 _JOB = struct.Struct("<QQq")
@@ -142,10 +142,8 @@ def _serve(connection: socket.socket, ring: Ring, reading: Reading) -> None:
 
 
 def _read(job: _Job, body: bytes, reading: Reading) -> Page:
-    job.body, response = (
-        body,
-        cast(Response, job),
-    )  # making a true response takes 2% of the time of reading it
+    job.body = body
+    response = cast(Response, job)  # making a true response takes 2% of the time of reading it
     if job.encoding:
         response = _CLASSES[job.response_class](
             job.url, job.status, None, body, job.flags, encoding=job.encoding
