@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from webcrawl.items import Page
 from webcrawl.options import Options
@@ -35,30 +36,34 @@ class Edge(msgspec.Struct, gc=False, rename={"source": "from"}):
     link: str
 
 
+_encode_lines = msgspec.json.Encoder().encode_lines
+_decode_lines = msgspec.json.Decoder(Edge).decode_lines
+
+
 class Rows:
-    """One page's edges. Each form of them is made once, however many outputs take it."""
+    """One page's edges. They wait for the commit as JSON, which is faster to make while the page is in the cache."""
 
     def __init__(self, page: Page, scope: Scope, position: int | None = None) -> None:
-        url, start = page.url, link_line(page.url, "")
-        root, covers = scope.first_root, scope.covers
-        self.url, self.is_redirect = url, bool(page.location)
-        self.edges = [
-            Edge(
-                url, e.url, e.kind, e.text, e.url.startswith(root) or covers(e.url), e.nofollow, start + e.url
-            )
-            for e in page.edges
-        ]
+        self.url, self.is_redirect, self.count = page.url, bool(page.location), len(page.edges)
+        self.json_lines = _encode_lines(edges_of(page, scope))
         self.position = position  # of a page that is replayed from the store
         self.for_feeds: list[Any] | None = None  # in place of the edges
-        self._json_lines = b""
 
     @property
-    def json_lines(self) -> bytes:
-        self._json_lines = self._json_lines or _encode_lines(self.edges)
-        return self._json_lines
+    def edges(self) -> list[Edge]:
+        return _decode_lines(self.json_lines)
+
+    def judge_again(self, scope: Scope) -> None:
+        """Which edges are internal, now that the scope may be wider."""
+        self.json_lines = _encode_lines([replace(e, internal=scope.covers(e.to)) for e in self.edges])
 
 
-_encode_lines = msgspec.json.Encoder().encode_lines
+def edges_of(page: Page, scope: Scope) -> list[Edge]:
+    url, start, root, covers = page.url, link_line(page.url, ""), scope.first_root, scope.covers
+    return [
+        Edge(url, e.url, e.kind, e.text, e.url.startswith(root) or covers(e.url), e.nofollow, start + e.url)
+        for e in page.edges
+    ]
 
 
 def page_row(page: Page, options: Options) -> dict[str, Any]:

@@ -102,7 +102,7 @@ class EdgeFeedExporter(FeedExporter):
 
     def write(self, rows: Rows) -> None:
         slow = []
-        for slot in self.slots if rows.for_feeds or (rows.for_feeds is None and rows.edges) else ():
+        for slot in self.slots if rows.for_feeds or (rows.for_feeds is None and rows.count) else ():
             if rows.position is not None and rows.position <= self._marks.get(slot.uri_template, 0):
                 continue
             if rows.for_feeds is None and _takes_json_lines(slot):
@@ -113,7 +113,7 @@ class EdgeFeedExporter(FeedExporter):
                 except Exception:
                     with self._writing(slot):  # not around it all, as this runs for each page
                         raise
-                slot.itemcount += len(rows.edges)
+                slot.itemcount += rows.count
             else:
                 slow.append(slot.uri_template)
         for row in (rows.for_feeds or msgspec.to_builtins(rows.edges)) if slow else ():

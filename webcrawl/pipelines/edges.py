@@ -6,7 +6,7 @@ import msgspec
 from scrapy import signals
 from scrapy.exceptions import DropItem
 
-from webcrawl.analysis.rows import Rows, page_row
+from webcrawl.analysis.rows import Rows, edges_of, page_row
 from webcrawl.exporters.sinks import LinksFile, StandardOutput
 from webcrawl.items import Page
 from webcrawl.run.crawl import Component
@@ -70,11 +70,10 @@ class EdgePipeline(Component):
         if self._has_failed or not self.frontier.has_start_page:
             return
         self._has_failed, pages, self._unwritten = True, self._unwritten, []
-        plan, covers = self.plan, self.frontier.scope.covers
+        plan = self.plan
         for rows in pages:
             if rows.url in plan.start_set or rows.is_redirect:  # where the start leads has widened the scope
-                for edge in rows.edges:
-                    edge.internal = covers(edge.to)
+                rows.judge_again(self.frontier.scope)
             # Another start URL may yet end up where this one points, which would make the edge internal.
             may_widen = rows.is_redirect and rows.url in plan.start_set and len(plan.start_urls) > 1
             if may_widen and not is_last and not all(edge.internal for edge in rows.edges):
@@ -94,7 +93,7 @@ class EdgePipeline(Component):
             is_page = route.via in (Via.START, Via.LINK) and page.outcome != "redirect"
             rows.for_feeds = [page_row(page, plan.options)] if is_page else []
         elif items or plan.overrides.has_pipelines:
-            edges = Rows(page, self.frontier.scope).edges if plan.overrides.has_pipelines else rows.edges
+            edges = edges_of(page, self.frontier.scope) if plan.overrides.has_pipelines else rows.edges
             rows.for_feeds = msgspec.to_builtins(edges) if items or edges != rows.edges else None
         if items and rows.for_feeds is not None:
             rows.for_feeds += map(unpack_value, items)
