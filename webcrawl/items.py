@@ -189,6 +189,14 @@ class Page:
     def targets(self) -> set[str]:
         return {link.url for link in self.links if link.kind not in ("asset", "alternate", "redirect")}
 
+    def without_links(self) -> "Page":
+        page = Page(*row_of(self))  # dataclasses.replace() takes five times as long
+        page.links = []
+        return page
+
+
+row_of = attrgetter(*(one.name for one in fields(Page)))
+
 
 def filled_fields(*, omit: Collection[str]) -> Callable[[Page], dict[str, Any]]:
     """Makes a function that gives those fields of a page in which it differs from a blank one."""

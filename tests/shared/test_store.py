@@ -46,7 +46,7 @@ def fetch(db, page, *, when):
     add(Queue(db, run), Entry(A, START))
     (found,) = Queue(db, run).best("a.test", Window(), 1)()
     result = Result(
-        entry=found.entry, page=page, version=pack(page), previous=found.previous, checked=when, position=1
+        entry=found.entry, facts=page, version=pack(page), previous=found.previous, checked=when, position=1
     )
     Results(db, run).settle([result])
     Runs(db).mark(run, "finished", "")
@@ -75,7 +75,7 @@ def test_a_shorter_route_releases_a_deep_url_but_does_not_refetch_a_page(db):
     add(queue, Entry(A, at(3)), Entry(B, TOO_DEEP, "too_deep"))
     (found,) = queue.best("a.test", Window(), 10)()
     Results(db, run).settle(
-        [Result(entry=found.entry, page=Page(A), version=pack(Page(A)), previous=None, checked=1)]
+        [Result(entry=found.entry, facts=Page(A), version=pack(Page(A)), previous=None, checked=1)]
     )
     change = add(queue, Entry(A, at(1)), Entry(B, at(2)))
     assert waiting(queue) == [(B, 2)]

@@ -9,8 +9,6 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import fields
-from operator import attrgetter
 from typing import Any, cast
 
 import msgspec
@@ -20,7 +18,7 @@ from webcrawl.extract.document import media_type
 from webcrawl.extract.pages import read
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.ring import Ring
-from webcrawl.items import HTML_TYPES, Link, Page
+from webcrawl.items import HTML_TYPES, Link, Page, row_of
 
 BATCH_SECONDS = 0.05  # of reading
 # A page counts as at least so many seconds. The pages in flight are limited in number, and on a fast machine all
@@ -51,7 +49,6 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode_job = msgspec.msgpack.Decoder(_Job).decode
 # A page goes as its links, its phrases and a row of the rest, which takes a third of the time of a dataclass.
 _decode_page = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], list[Any]]).decode
-_row_of = attrgetter(*(field.name for field in fields(Page)))
 
 
 def job(response: Response, url: str, role: Role, reading: Reading) -> bytes | None:
@@ -84,7 +81,7 @@ def take_answers(received: bytearray) -> Iterator[tuple[Page | None, float]]:
 
 def _pack(page: Page) -> bytes:
     links, phrases, page.links, page.phrases = page.links, page.phrases, [], frozenset()
-    return _encode((links, phrases, _row_of(page)))
+    return _encode((links, phrases, row_of(page)))
 
 
 def _unpack(packed: bytearray) -> Page:

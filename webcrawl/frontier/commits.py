@@ -128,7 +128,7 @@ class Commits:
         assert self.leases
         for name in {*self.leases.held, *self._hosts.by_name}:
             self._clear(self._hosts[name])
-        self._store.fingerprints.forget({result.page.url for result in batch.results})
+        self._store.fingerprints.forget({result.facts.url for result in batch.results})
         self._store.notes.unsaved.clear()
         batch.results.clear()
         self._discovery.forget()

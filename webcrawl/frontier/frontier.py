@@ -365,7 +365,7 @@ class Frontier:
     def _good_page(self, requested: str) -> Page | None:
         """What a URL answered earlier in this run, wherever that page is by now."""
         url = self._plan.canonical(requested)
-        accepted = (result.page for result in self._writer.batch.results if result.page.url == url)
+        accepted = (result.whole_page() for result in self._writer.batch.results if result.facts.url == url)
         return self._open.held.get(url) or next(accepted, None) or (self._stored(url) or (None, None))[1]
 
     def _watch(self, start_pages: list[str]) -> None:

@@ -68,7 +68,15 @@ class BatchWriter:
     def add(self, fetch: Fetch, page: Page, new_links: int, output: Output | None) -> None:
         batch, previous = self.batch, fetch.previous
         checked = previous.checked if previous and not fetch.is_due else time.time()
-        result = Result(fetch.entry, page, pack(page), previous, checked, asked=fetch.is_due, output=output)
+        result = Result(
+            fetch.entry,
+            page.without_links(),
+            pack(page),
+            previous,
+            checked,
+            asked=fetch.is_due,
+            output=output,
+        )
         (batch.results if fetch.entry.id else batch.repeatable).append(result)
         batch.tally.pages += fetch.is_page and fetch.is_due and fetch.earlier is None
         batch.tally.links += new_links
@@ -105,16 +113,16 @@ class BatchWriter:
 
     def _write_results(self, batch: Batch) -> None:
         taken = self._store.fingerprints.save(
-            {r.page.url for r in batch.results if r.page.verdict == ACCEPTED}
+            {r.facts.url for r in batch.results if r.facts.verdict == ACCEPTED}
         )
         nearer = {entry.id: entry for entry in self.queue.nearer([result.entry for result in batch.results])}
         for position, result in enumerate(batch.results, self.tally.settled + 1):
             result.position = position
-            if result.page.url in taken:
-                result.page.verdict = DuplicateFilter.__name__
+            if result.facts.url in taken:
+                result.facts.verdict = DuplicateFilter.__name__
                 batch.tally.documents -= 1
             if entry := nearer.get(result.entry.id):
-                batch.discovered += self._discovery.discover(entry, result.page)
+                batch.discovered += self._discovery.discover(entry, result.whole_page())
         self._store.results.settle(batch.results)
 
     def _write_discovered(self, entries: list[Entry], update: QueueUpdate) -> None:

@@ -61,10 +61,12 @@ class EdgePipeline(Component):
 
     def _committed(self, results: list[Result], *, is_last: bool = False) -> None:
         for result in results:
-            page, output = result.page, result.output
-            rows = self._uncommitted.pop(page.url, None) or Rows(page, self.frontier.scope)
+            page, output = result.facts, result.output
+            rows = self._uncommitted.pop(page.url, None) or Rows(result.whole_page(), self.frontier.scope)
             items = output.items if output and not output.has_raised else []
-            shaped = output.shaped if output and self.plan.overrides.has_pipelines else page
+            shaped: Page | None = page
+            if self.plan.overrides.has_pipelines:
+                shaped = output.shaped if output else result.whole_page()
             self._choose_for_feeds(rows, shaped, result.entry.route, items)
             self._unwritten.append(rows)
         if self._has_failed or not self.frontier.has_start_page:

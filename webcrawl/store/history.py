@@ -25,7 +25,15 @@ class ChangeHistory:
         self._lost: list[Row] = []
 
     def observe(
-        self, id_: int, page: Page, version: int, *, checked: float, last: float | None, changed: bool
+        self,
+        id_: int,
+        page: Page,
+        version: int,
+        *,
+        links: int,
+        checked: float,
+        last: float | None,
+        changed: bool,
     ) -> None:
         # A passing failure says nothing about change, and is nothing to stand in for the page next time.
         if page.outcome == "network_error" or page.status is None or page.status >= 500 or page.status == 429:
@@ -35,7 +43,7 @@ class ChangeHistory:
         self._observed.append(
             (
                 *(id_, version, page.reading, page.etag, page.last_modified),
-                *(int(page.outcome not in ("ok", "redirect")), len(page.links), checked, self._run, READER),
+                *(int(page.outcome not in ("ok", "redirect")), links, checked, self._run, READER),
                 *(int(last is not None), int(changed), interval * changed, interval * (not changed)),
             )
         )

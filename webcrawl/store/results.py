@@ -1,14 +1,15 @@
 """Writes what was fetched, and reads it back for a resumed run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from webcrawl.items import Page
+from webcrawl.items import Link, Page
 from webcrawl.store.database import Database
 from webcrawl.store.entries import REQUEST, Entry, Previous, Route
 from webcrawl.store.history import ChangeHistory
+from webcrawl.store.packing import decode_links
 from webcrawl.store.versions import Version, Versions, unpack
 
 ACCEPTED = "accepted"  # the verdict on a corpus document; any other is the name of a filter
@@ -33,14 +34,19 @@ class Output:
 
 @dataclass(slots=True)
 class Result:
+    """A page that waits for its commit. Its links wait packed: freeing them only then costs 3% of a crawl."""
+
     entry: Entry
-    page: Page
+    facts: Page  # without its links
     version: Version
     previous: Previous | None
     checked: float
     asked: bool = True  # False if it was not due, and the stored version stands in
     position: int = 0
     output: Output | None = None
+
+    def whole_page(self) -> Page:
+        return replace(self.facts, links=decode_links(self.version.links, Link))
 
 
 class Results:
@@ -65,16 +71,16 @@ class Results:
             " WHERE run = ? AND url = ?",
             [
                 (
-                    r.page.outcome,
+                    r.facts.outcome,
                     CALLBACK_RAISED if r.output and r.output.has_raised else "",
                     r.output and r.output.packed_items,
                     ids[r.entry.id],
                     r.position,
                     int(r.checked),
                     self._worker,
-                    r.page.verdict,
-                    r.page.likeness or None,
-                    None if r.page.seconds is None else round(1000 * r.page.seconds),
+                    r.facts.verdict,
+                    r.facts.likeness or None,
+                    None if r.facts.seconds is None else round(1000 * r.facts.seconds),
                     self._run,
                     r.entry.id,
                 )
@@ -85,8 +91,16 @@ class Results:
         for r in (r for r in results if r.asked and r.entry.route != REQUEST):
             version, changed, last = ids[r.entry.id], False, r.previous.checked if r.previous else None
             if r.previous and r.previous.version != version:
-                changed = r.page.differs_from(self.versions.page(r.page.url, r.previous.version))
-            history.observe(r.entry.id, r.page, version, checked=r.checked, last=last, changed=changed)
+                changed = r.whole_page().differs_from(self.versions.page(r.facts.url, r.previous.version))
+            history.observe(
+                r.entry.id,
+                r.facts,
+                version,
+                links=r.version.link_count,
+                checked=r.checked,
+                last=last,
+                changed=changed,
+            )
         history.save()
 
     def replay(self, *, with_text: bool = False) -> Iterator[tuple[Page, int, Route, list[bytes]]]:

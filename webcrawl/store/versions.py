@@ -26,6 +26,7 @@ class Version(msgspec.Struct, gc=False):
     facts: bytes
     links: bytes
     content: bytes | None
+    link_count: int
 
 
 def pack(page: Page) -> Version:
@@ -35,7 +36,7 @@ def pack(page: Page) -> Version:
     # The headers are left out of the digest: Date alone would make every fetch a new version.
     texts = page.text.encode() + page.markdown.encode()
     digest = hashlib.sha256(facts + links + texts).digest()[:16]
-    return Version(digest, facts, links, content)
+    return Version(digest, facts, links, content, len(page.links))
 
 
 def unpack(url: str, facts: bytes, links: bytes = b"", content: bytes | None = None) -> Page:
