@@ -78,3 +78,24 @@ def test_a_proxy_gets_the_requests_and_one_that_we_cannot_speak_to_is_refused(cl
     monkeypatch.setattr("os.environ", {"http_proxy": "not a proxy"})
     with pytest.raises(UsageError, match="http_proxy"):
         Proxies(["http://a.test/"], is_enabled=True)
+
+
+@pytest.mark.parametrize(
+    ("url", "reply", "outcome", "status_as_start"),
+    [
+        ("http://a.test/", Reply(status=407), "excluded", 3),
+        ("https://a.test/", Reply(status=407), "excluded", 3),
+        ("https://a.test/", Reply(raw=b"SSH-2.0\r\n\r\n"), "excluded", 3),
+        ("https://a.test/", Reply(status=403), "excluded", 1),
+        ("https://a.test/", Reply(status=502), "network_error", 1),
+    ],
+)
+def test_a_link_is_broken_only_if_the_proxy_cannot_reach_it(
+    cli, other_cli, serve, url, reply, outcome, status_as_start
+):
+    env = {"all_proxy": serve(lambda hit: reply).origin, "no_proxy": "127.0.0.1"}
+    options = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 0, "OUTAGE_TIMEOUT": 1, "env": env}
+    cli.crawl(serve({"/": page(url)}).url, external="yes", **options)
+    assert cli.pages()[url]["outcome"] == outcome
+    assert cli.summary["broken"] == (outcome == "network_error")
+    assert_plain_failure(other_cli.crawl(url, status=status_as_start, **options), "proxy")

@@ -3,12 +3,13 @@
 import ssl
 import subprocess
 from contextlib import suppress
+from itertools import pairwise
 
 import pytest
 import truststore
 from scrapy.settings import Settings
 
-from tests.support.site import page
+from tests.support.site import Reply, page
 from webcrawl.download.tls import tls_context
 
 
@@ -35,18 +36,32 @@ def test_a_python_with_no_certificates_of_its_own_takes_the_systems(monkeypatch)
     assert isinstance(tls_context(Settings()), truststore.SSLContext)
 
 
-def test_a_missing_intermediate_is_named_and_on_another_site_is_not_broken(cli, serve):
-    for name, issuer in (("root", ""), ("middle", "root"), ("leaf", "middle")):
+def certified(folder, *chain):
+    """A server's context with the last of these certificates, each of which the one before it has signed."""
+    for issuer, name in pairwise(["", *chain]):
         command = (
             f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN={name}"
         )
-        command += f" -addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
+        command += f" -addext subjectAltName=IP:127.0.0.1,DNS:a.test -keyout {name}.key -out {name}.pem"
         command += f" -CA {issuer}.pem -CAkey {issuer}.key" * bool(issuer)
-        subprocess.run(command.split(), cwd=cli.folder, check=True, capture_output=True)
-    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(
-        cli.folder / "leaf.pem", cli.folder / "leaf.key"
-    )
-    other = serve({"/": page()}, tls=context)
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / f"{name}.pem", folder / f"{name}.key")
+    return context
+
+
+def test_a_missing_intermediate_is_named_and_on_another_site_is_not_broken(cli, serve):
+    other = serve({"/": page()}, tls=certified(cli.folder, "root", "middle", "leaf"))
     cli.crawl(serve({"/": page(other.url)}).url, external="yes", env={"SSL_CERT_FILE": "root.pem"})
     assert "intermediate" in cli.pages()[other.url]["detail"]
     assert cli.summary["broken"] == 0
+
+
+def test_https_goes_through_a_proxys_tunnel_and_the_proxys_password_stays_outside(cli, serve):
+    site = serve({"/": page("/b"), "/b": page()}, tls=certified(cli.folder, "root", "leaf"))
+    proxy = serve({"a.test:443": Reply(raw=b"HTTP/1.1 200 OK\r\n\r\n", tunnel=site.port)})
+    env = {"SSL_CERT_FILE": "root.pem", "https_proxy": f"me:pw@127.0.0.1:{proxy.port}"}
+    cli.crawl("https://a.test/", DOWNLOAD_DELAY=0, env=env)
+    assert site.targets == ["/", "/b"]
+    assert {hit.headers["Proxy-Authorization"] for hit in proxy.log} == {"Basic bWU6cHc="}
+    assert {hit.headers["Proxy-Authorization"] for hit in site.log} == {None}

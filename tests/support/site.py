@@ -1,6 +1,8 @@
 """A web site on loopback, described by a dict or a function, that logs what it is asked."""
 
 import hashlib
+import select
+import socket
 import ssl
 import threading
 import time
@@ -22,6 +24,7 @@ class Reply:
     headers: dict = field(default_factory=lambda: dict(HTML))  # a list as a value repeats the header
     delay: float = 0
     raw: bytes | None = None  # sent in place of all the above; b"" just hangs up
+    tunnel: int = 0  # the port on loopback that the connection is then joined to
 
 
 @dataclass
@@ -126,8 +129,16 @@ class _Handler(BaseHTTPRequestHandler):
         hit.status = reply.status
         site.stopped.wait(reply.delay)
         self._send(reply)
+        if reply.tunnel:
+            self._tunnel(reply.tunnel)
 
-    do_POST = do_HEAD = do_GET
+    do_POST = do_HEAD = do_CONNECT = do_GET
+
+    def _tunnel(self, port):
+        with socket.create_connection(("127.0.0.1", port)) as far:
+            ends = {far: self.connection, self.connection: far}
+            while (ready := select.select(list(ends), [], [], 30)[0]) and (data := ready[0].recv(65536)):
+                ends[ready[0]].sendall(data)
 
     def _send(self, reply):
         if reply.raw is not None:

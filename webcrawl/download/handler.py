@@ -5,6 +5,7 @@ import errno
 import os
 import ssl
 from functools import cache, lru_cache, partial
+from http import HTTPStatus
 from ipaddress import ip_address
 from time import monotonic
 
@@ -106,7 +107,11 @@ class HttpHandler(BaseDownloadHandler):
             (fetch := fetch_of(request)) and fetch.failures
         )
         client = self._client(bool(proxy), 0 if is_retry else _KEEP_ALIVE[_is_local(origin)])
-        return await client.send(request.method, url, headers, request.body, proxy or "")
+        answer = await client.send(request.method, url, headers, request.body, proxy or "")
+        if proxy and answer.head.code == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            answer.connection.close()
+            raise _from_proxy(answer.head.code)
+        return answer
 
     def _respond(self, request: Request, answer: Answer, headers: Headers, kind: str, body: Body) -> Response:
         response = response_of(request, answer.head.code, headers, kind, body)
@@ -187,11 +192,20 @@ def _plainly(error: Exception) -> Exception:
             return LocalError(f"proxy: {reason}")
         return (LocalError if error.errno in _OUR_OWN else exceptions.DownloadConnectionRefusedError)(reason)
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return exceptions.DownloadFailedError(f"the proxy answers {error.status}")
+        return _from_proxy(error.status)
     if isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError):
         return exceptions.ResponseDataLossError("the body was cut short")
-    if isinstance(error, aiohttp.ClientResponseError):
-        return LastingError("the answer is not HTTP")
+    if isinstance(error, aiohttp.ClientResponseError):  # only a request for a tunnel raises it
+        return LocalError("proxy: its answer is not HTTP")
     if isinstance(error, ValueError):
         return LastingError("the request cannot be sent")
     return exceptions.DownloadFailedError("connection lost")
+
+
+def _from_proxy(status: int) -> Exception:
+    """Only its 5xx or 404 says that the site cannot be reached. Any other refusal is the proxy's own."""
+    if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+        return LocalError("proxy: it wants a name and password (407)")
+    is_of_site = status >= 500 or status == HTTPStatus.NOT_FOUND
+    kind = exceptions.DownloadFailedError if is_of_site else exceptions.IgnoreRequest
+    return kind(f"the proxy answers {status}")
