@@ -216,3 +216,17 @@ def test_scrapys_commands_for_one_page_take_the_spider(cli, serve, command):
     done = cli(*command, "--spider=site", site.url, env={"PYTHONWARNINGS": "ignore"})  # parse warns of itself
     assert "/linked" in done.stdout
     assert (site.targets, list(cli.folder.iterdir())) == (["/", "/a"], [])
+
+
+def test_a_pipeline_that_changes_nothing_changes_no_output(cli, other_cli, serve):
+    (cli.folder / "same.py").write_text(
+        "class Same:\n    def process_item(self, item):\n        return item\n"
+    )
+    site = serve({"/": page("/a", "http://elsewhere.test/"), "/a": page("/")})
+    start = serve({"/": redirect(site.url)})
+    done = cli.crawl(start.url, "-O", "feed.jsonl", ITEM_PIPELINES='{"same.Same": 500}')
+    other_cli.crawl(start.url)
+    (ours,), (plain,) = (one.folder.glob("crawls/*/links.jsonl") for one in (cli, other_cli))
+    assert ours.read_text() == plain.read_text() == (cli.folder / "feed.jsonl").read_text()
+    assert ours.read_text().count('"internal":false') == 1
+    assert "WARNING" not in done.stderr

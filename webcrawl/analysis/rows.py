@@ -45,7 +45,7 @@ class Rows:
 
     def __init__(self, page: Page, scope: Scope, position: int | None = None) -> None:
         self.url, self.is_redirect, self.count = page.url, bool(page.location), len(page.edges)
-        self.json_lines = _encode_lines(edges_of(page, scope))
+        self.json_lines, self._scope_size = _encode_lines(edges_of(page, scope)), scope.size
         self.position = position  # of a page that is replayed from the store
         self.for_feeds: list[Any] | None = None  # in place of the edges
 
@@ -54,8 +54,10 @@ class Rows:
         return _decode_lines(self.json_lines)
 
     def judge_again(self, scope: Scope) -> None:
-        """Which edges are internal, now that the scope may be wider."""
-        self.json_lines = _encode_lines([replace(e, internal=scope.covers(e.to)) for e in self.edges])
+        """Which edges are internal, if a start URL has led somewhere that widened the scope."""
+        if self._scope_size != scope.size:
+            edges = [replace(edge, internal=scope.covers(edge.to)) for edge in self.edges]
+            self.json_lines, self._scope_size = _encode_lines(edges), scope.size
 
 
 def edges_of(page: Page, scope: Scope) -> list[Edge]:

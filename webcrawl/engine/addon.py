@@ -106,6 +106,8 @@ class SiteAddon:
         is_needed |= dict.fromkeys(
             ("RetryMiddleware", "RedirectMiddleware", "HttpErrorMiddleware", "CoreStats"), has_code
         )
+        if has_code:  # without it, RedirectMiddleware logs a warning
+            is_needed["RefererMiddleware"] = True
         is_ours = type(private.running_command()).__module__.endswith(
             ("webcrawl.commands.crawl", "webcrawl.commands.audit")
         )

@@ -74,8 +74,7 @@ class EdgePipeline(Component):
         self._has_failed, pages, self._unwritten = True, self._unwritten, []
         plan = self.plan
         for rows in pages:
-            if rows.url in plan.start_set or rows.is_redirect:  # where the start leads has widened the scope
-                rows.judge_again(self.frontier.scope)
+            rows.judge_again(self.frontier.scope)
             # Another start URL may yet end up where this one points, which would make the edge internal.
             may_widen = rows.is_redirect and rows.url in plan.start_set and len(plan.start_urls) > 1
             if may_widen and not is_last and not all(edge.internal for edge in rows.edges):
@@ -95,6 +94,7 @@ class EdgePipeline(Component):
             is_page = route.via in (Via.START, Via.LINK) and page.outcome != "redirect"
             rows.for_feeds = [page_row(page, plan.options)] if is_page else []
         elif items or plan.overrides.has_pipelines:
+            rows.judge_again(self.frontier.scope)
             edges = edges_of(page, self.frontier.scope) if plan.overrides.has_pipelines else rows.edges
             rows.for_feeds = msgspec.to_builtins(edges) if items or edges != rows.edges else None
         if items and rows.for_feeds is not None:

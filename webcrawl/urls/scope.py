@@ -23,6 +23,7 @@ class Scope:
         self._site = lru_cache(maxsize=4096)(self._site_of)
         self.first_root: tuple[str, ...] = ()  # all that starts so is covered: a shortcut for the usual link
         self.covers = lru_cache(maxsize=4096)(self._covers)
+        self.size = 0  # how often it has grown
         self.start_hosts: set[str] = set()
         self._domains: set[str] = set()
         self._named: set[str] = set()  # the last segments of the start URLs' folders
@@ -51,6 +52,7 @@ class Scope:
             return False
         self._folders[self._site(origin)] = _WHOLE_SITE if folder == "/" else known | {folder}
         self.covers.cache_clear()
+        self.size += 1
         return True
 
     def is_own_host(self, host: str) -> bool:
