@@ -27,6 +27,7 @@ FAILURES = {
     ("broken_link", "/assets/lost.css", "/assets/extra.css"),
     ("broken_link", "/assets/deep.png", "/assets/imported.css"),
     ("broken_link", "/from-svg/", "/diagram.svg"),
+    ("broken_link", "/from-object/", "/embedded.svg"),
     ("broken_link", "/from-xhtml/", "/old.xml"),
     ("broken_link", "/no-original/", "/dead-canonical/"),
     ("broken_link", "/fr/", "/languages/"),
@@ -114,6 +115,7 @@ def write_build(folder, *, origin=SITE, faulty=False):
         guide += (
             '<p style="background: URL( /in-attribute.png )"><form action="/search/?q=1"></form>'
             '<img alt="" data-src="/lazy.png" data-srcset="/lazy-2x.png 2x"><img alt="" src="/photo.png">'
+            '<object data="/embedded.svg"></object>'
             '<iframe src="/diagram.svg"></iframe><script src="http://cdn.example.test/a.js"></script>'
         )
         head = (
@@ -126,6 +128,7 @@ def write_build(folder, *, origin=SITE, faulty=False):
             "/assets/extra.css": '@import "imported.css"; @import url(lost.css) print;',
             "/assets/imported.css": '@media print{p{background:image-set("deep.png" 1x)}}',
             "/diagram.svg": '<svg xmlns="http://www.w3.org/2000/svg"><a href="/from-svg/"><rect/></a></svg>',
+            "/embedded.svg": '<svg xmlns="http://www.w3.org/2000/svg"><a href="/from-object/"><g/></a></svg>',
             "/old.xml": '<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"><head><script/>'
             '<title>Old</title><meta name="description" content="Old"/></head>'
             '<body><h1>Old</h1><a href="/from-xhtml/">Link</a></body></html>',

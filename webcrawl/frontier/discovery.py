@@ -13,6 +13,7 @@ from webcrawl.items import (
     NOFOLLOW_QUERY,
     SIGN_IN_ELSEWHERE,
     SITEMAP_KINDS,
+    SVG_TYPE,
     Link,
     Outcome,
     Page,
@@ -145,7 +146,9 @@ class Discovery:
             self.forget()
         if page.reading == "sitemap" and source.route != SITEMAP:  # until a sitemap or robots.txt names it
             return []
-        click = UNREACHED if held else self._route_at(source.route.depth + 1)
+        # The links of a file that was checked, such as a diagram in an <object>, are only checked too.
+        onward = CHECK if source.route == CHECK else self._route_at(source.route.depth + 1)
+        click = UNREACHED if held else onward
         seen, scores = self._seen, self._scores
         copies_itself: bool | None = None
         entries = []
@@ -187,7 +190,7 @@ class Discovery:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
     def _why_held(self, source: Entry, page: Page) -> str:
-        if source.route >= CHECK and not (source.route == CHECK and page.content_type == CSS_TYPE):
+        if source.route > CHECK or (source.route == CHECK and page.content_type not in (CSS_TYPE, SVG_TYPE)):
             return "linked only from a file that was checked"
         is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
         # A front page may have a login box.
