@@ -48,6 +48,18 @@ def test_exclude_suggests_deny(cli, typed):
     assert_plain_failure(webcrawl(cli, "localhost", *typed, status=2), "deny")
 
 
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("audit . -o a.md", "Did you mean -O?"),
+        ("audit . --checks al", "Did you mean all?"),
+        ("--depth 1 audit site", "webcrawl audit ..."),
+    ],
+)
+def test_a_slip_gets_the_right_advice(cli, typed, advice):
+    assert advice in webcrawl(cli, *typed.split(), status=2).stderr
+
+
 def test_a_failed_crawl_is_the_audits_status(cli, serve):
     assert cli("audit", serve({}).url, status=1).stdout == ""
 

@@ -53,7 +53,8 @@ def test_only_narrows_the_rows_and_the_status(edited):
 
 def test_the_first_night_passes_and_leaves_no_stale_file(faulty):
     (stale := faulty.cli.folder / "changes.csv").write_text("stale")
-    done = faulty.cli("diff", "-O", stale)
+    done = faulty.cli("diff", "-O", stale, "-O", "changes.jsonl")
+    assert (faulty.cli.folder / "changes.jsonl").read_text() == ""
     assert "one run" in done.stderr
     assert done.stderr.count("\n") == 1
     assert stale.read_text() == "change,url,from,text,detail\n"

@@ -12,7 +12,14 @@ from scrapy.crawler import AsyncCrawlerProcess
 
 from webcrawl.commands.config import STARTS
 from webcrawl.commands.flags import add_flags, typed_options
-from webcrawl.commands.reading import ReadsCrawl, add_check_options, add_run_option, show, tell
+from webcrawl.commands.reading import (
+    ReadsCrawl,
+    add_check_options,
+    add_output_option,
+    add_run_option,
+    show,
+    tell,
+)
 from webcrawl.commands.running import run_spider
 from webcrawl.commands.signals import stop_on_signals
 from webcrawl.errors import Status, UsageError
@@ -29,9 +36,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[URL | FOLDER] [-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "-O", dest="output", metavar="FILE", help="write .jsonl, .csv, .xlsx, .md or JUnit .xml"
-        )
+        add_output_option(parser, ".jsonl, .csv, .xlsx, .md or JUnit .xml")
         parser.add_argument(
             "--ignore",
             metavar="REGEX",
@@ -61,7 +66,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         from webcrawl.analysis.output import Output
 
         patterns, selection = self._ignored(opts), self.choose_checks(opts)
-        output = self.encoded(Output.choose(opts.output, FORMATS)) if opts.output else None
+        outputs = [self.encoded(Output.choose(typed, FORMATS)) for typed in opts.outputs]
         options = self._crawl_options(args, opts)
         if options and not self._crawl(options, opts):
             return
@@ -82,11 +87,12 @@ class Command(ReadsCrawl, ScrapyCommand):
         summary = [findings.totals(), *findings.coverage.lines()]
         if self.config.path and not options:
             summary.append(f"Options were read from {self.config.path}.")
-        if output is None:
-            show([*table(findings), *summary])
-        else:
+        for output in outputs:
             write_audit(output, findings)
+        if outputs:
             tell(*summary)
+        else:
+            show([*table(findings), *summary])
 
     def _ignored(self, opts: Namespace) -> list[re.Pattern[str]]:
         from webcrawl.options.values import regex

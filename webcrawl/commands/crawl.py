@@ -6,6 +6,7 @@ import re
 from scrapy.commands import crawl
 
 from webcrawl.commands.base import Described, plain_errors
+from webcrawl.commands.overview import COMMANDS
 from webcrawl.commands.running import add_crawl_options, check_options, run_spider
 from webcrawl.errors import UsageError
 
@@ -31,6 +32,8 @@ class Command(Described, crawl.Command):
         with plain_errors():
             if len(args) != 1 or args[0] not in loader.list():
                 unknown = next((arg for arg in args if arg not in loader.list()), "")
+                if unknown in COMMANDS:
+                    raise UsageError(f"the command goes before its options. Type: webcrawl {unknown} ...")
                 shown = unknown.partition("=")[0].rpartition("@")[2]  # without any password
                 problem = f"{shown} is not understood" if unknown else "name one spider"
                 raise UsageError(f"{problem}. Type: crawl {'|'.join(loader.list())} -a start_url=URL")

@@ -4,7 +4,14 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.reading import ReadsCrawl, add_run_option, refuse_arguments, show, tell
+from webcrawl.commands.reading import (
+    ReadsCrawl,
+    add_output_option,
+    add_run_option,
+    refuse_arguments,
+    show,
+    tell,
+)
 from webcrawl.errors import Status, UsageError
 
 
@@ -14,7 +21,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        parser.add_argument("-O", dest="output", metavar="FILE", help="write .jsonl or .csv")
+        add_output_option(parser, ".jsonl or .csv")
         parser.add_argument(
             "--only",
             metavar="CHANGE",
@@ -44,7 +51,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         only = {name.strip() for typed in opts.only for name in typed.split(",")}
         if not only.issubset(NAMES):
             raise UsageError(f"--only: type one or more of {', '.join(NAMES)}.")
-        output = self.encoded(Output.choose(opts.output, TABLE_FORMATS)) if opts.output else None
+        outputs = [self.encoded(Output.choose(typed, TABLE_FORMATS)) for typed in opts.outputs]
         crawl = self.open(opts)
         old, new = crawl.pair(opts.against, opts.run)
 
@@ -70,10 +77,11 @@ class Command(ReadsCrawl, ScrapyCommand):
             verdict = totals(changes) or comparison.no_changes
             summary = [f"Run {new.id} against run {old.id}: {verdict}.", *comparison.counts()]
         self.exitcode = Status.FOUND if changes else Status.DONE
-        if output is None:
-            show([*table(folded), *summary])
-        else:
+        for output in outputs:
             write_table(output, Change, changes)
+        if outputs:
             tell(*summary)
+        else:
+            show([*table(folded), *summary])
         if caveats:
             tell(*caveats)

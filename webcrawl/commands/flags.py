@@ -49,6 +49,8 @@ def typed_settings(opts: Namespace) -> list[str]:
 def unknown_flag(typed: str) -> str:
     """The message for one."""
     flag = typed.partition("=")[0]
+    if len(flag) == 2:  # a letter is near no option's name
+        return f"there is no option {flag}.{' Did you mean -O?' * (flag == '-o')} -h lists them all."
     name = flag.lstrip("-").replace("-", "_")
     meant = ELSEWHERE.get(name) or f"-a {values.nearest(name, [*DECLARED, *SETTING_FLAGS])}="
     if meant.startswith("-a "):

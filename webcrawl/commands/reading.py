@@ -103,6 +103,11 @@ def add_check_options(parser: ArgumentParser) -> None:
         parser.add_argument(flag, metavar="NAME,NAME", action="append", default=[], help=text)
 
 
+def add_output_option(parser: ArgumentParser, formats: str) -> None:
+    text = f"write {formats} (may be repeated)"
+    parser.add_argument("-O", dest="outputs", metavar="FILE", action="append", default=[], help=text)
+
+
 def add_run_option(parser: ArgumentParser, default: str = "the newest") -> None:
     parser.add_argument("--run", metavar="N", type=int, help=f"the run to read (default: {default})")
 

@@ -70,7 +70,7 @@ def _named(option: str, name: str, known: dict[str, type[Check]]) -> list[type[C
         return [_load(option, name)]
     if name not in known:
         raise UsageError(
-            f"{option}: there is no check {name}. Did you mean {nearest(name, known)}?"
+            f"{option}: there is no check {name}. Did you mean {nearest(name, ['all', *known])}?"
             " Type all, a check's name, or your own module.Class."
         )
     return [known[name]]
