@@ -48,6 +48,22 @@ def test_a_folder_gives_exactly_its_faults(built):
     assert texts["/#nowhere"] == "Its own text"
 
 
+@pytest.mark.parametrize("twin", ["https://www.docs.example.test/", "http://docs.example.test/"])
+def test_a_link_to_the_sites_twin_repeats_no_row(cli, twin):
+    write_build(cli.folder / "site", faulty=True)
+    with (cli.folder / "site/twin-a/index.html").open("a") as file:
+        file.write(f'<a href="{twin}"></a><a href="{twin}gone/"></a>')
+    done = cli("audit", "site", "--checks", "all", "-O", "-", status=4)
+    # The second is the twin's canonical link, which on the site itself is no link to another page.
+    new = {("broken_link", f"{twin}gone/", "/twin-a/"), ("soft_404", "/sorry/", f"{twin}sorry/")}
+    assert found(done) == FAILURES | WARNINGS | FURTHER | {UNLINKED_FILE} | new
+
+
+def test_every_file_that_is_named_is_written(built):
+    built("audit", "-O", "one.md", "-O", "two.xml", status=4)
+    assert all("/gone/" in (built.folder / name).read_text() for name in ("one.md", "two.xml"))
+
+
 def test_a_staging_server_gives_the_same_rows_and_only_it_is_asked(cli, serve):
     site = serve(static_host(cli.folder / "site"))
     write_build(cli.folder / "site", origin=site.origin, faulty=True)

@@ -4,13 +4,14 @@ import re
 
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.nodes import Node
+from webcrawl.urls.hosts import site_key
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:html?|php|aspx?)(?=\?|$)")
 
 
 def twin_key(url: str) -> str:
     """Equal for http and https, with and without www, and for a folder and its index file."""
-    key = url.partition("://")[2].removeprefix("www.")
+    key = site_key(url)
     return _INDEX_FILE.sub("/", key) if "/index." in key or "/default." in key else key
 
 

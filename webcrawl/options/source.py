@@ -11,7 +11,7 @@ from webcrawl.options import Options
 from webcrawl.options.limits import EVERY_HOST, Politeness
 from webcrawl.options.secrets import PASSWORD_VARIABLE, Secrets
 from webcrawl.options.starts import Starts, requested, typed_url
-from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
+from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, site_key, split_origin
 
 _ARCHIVES = (".warc", ".warc.gz", ".warc.gz.open")
 
@@ -29,11 +29,11 @@ class StandIn:
 
     @cached_property
     def _own_site(self) -> str:
-        return _site(origin_of(self.start_url))
+        return site_key(origin_of(self.start_url))
 
     def covers(self, url: str) -> bool:
         """The start URL's host, over http or https, with or without www. An archive answers for all hosts."""
-        return bool(self.archives) or _site(origin_of(url)) == self._own_site
+        return bool(self.archives) or site_key(origin_of(url)) == self._own_site
 
     def paced(self, politeness: Politeness) -> Politeness:
         host = host_of(self.start_url)
@@ -61,7 +61,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         return StandIn(starts.urls[0], archives=archives)
     # One start URL may show under which path the site lies. A list of them says nothing of that.
     start = starts.urls[0] if len(starts.urls) == 1 else origin_of(starts.urls[0]) + "/"
-    if len(set(map(_site, starts.urls))) > 1:
+    if len(set(map(site_key, starts.urls))) > 1:
         raise UsageError("source answers for one host, and start_file has several. Crawl one site at a time.")
     if not is_address(options.source):
         folder = Path(options.source).expanduser()
@@ -92,10 +92,6 @@ def _archives(path: Path) -> tuple[Path, ...]:
         return ()
     files = (*path.glob("*.warc*"), *path.glob("warc/*.warc*"))
     return tuple(sorted(file.absolute() for file in files if file.name.endswith(_ARCHIVES)))
-
-
-def _site(origin: str) -> str:
-    return origin.partition("://")[2].removeprefix("www.")
 
 
 def _is_local(origin: str) -> bool:

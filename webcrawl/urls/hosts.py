@@ -17,6 +17,11 @@ def origin_of(url: str) -> str:
     return url if end < 0 else url[:end]
 
 
+def site_key(url: str) -> str:
+    """Equal for http and https, with and without www."""
+    return url.partition("://")[2].removeprefix("www.")
+
+
 def split_origin(origin: str) -> tuple[str, str]:
     """The host name, and the port unless it is the scheme's own."""
     authority = origin.partition("://")[2]

@@ -71,7 +71,8 @@ class BadCanonical(Check):
         for node in filter(names_another, site.graph.pages):
             url = node.canonical
             named = site.graph.by_url.get(url)
-            fault = named and (_why_no_page(named) or "is noindex" * named.noindex)
+            is_twin = twin_key(url) == twin_key(node.url)
+            fault = named and (_why_no_page(named) or "is noindex" * (named.noindex and not is_twin))
             if fault := fault or "is on another host" * (host_of(url) != host_of(node.url)):
                 yield self.at(node, f"its canonical, {url}, {fault}")
 
