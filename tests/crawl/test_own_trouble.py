@@ -86,6 +86,8 @@ def test_a_proxy_gets_the_requests_and_one_that_we_cannot_speak_to_is_refused(cl
         ("http://a.test/", Reply(status=407), "excluded", 3),
         ("https://a.test/", Reply(status=407), "excluded", 3),
         ("https://a.test/", Reply(raw=b"SSH-2.0\r\n\r\n"), "excluded", 3),
+        ("http://a.test/", Reply(raw=b"SSH-2.0\r\n\r\n"), "excluded", 3),
+        ("https://a.test/", Reply(status=429), "excluded", 3),
         ("https://a.test/", Reply(status=403), "excluded", 1),
         ("https://a.test/", Reply(status=502), "network_error", 1),
     ],

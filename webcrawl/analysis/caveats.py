@@ -21,7 +21,7 @@ _REASONS = {
     "pending": "still waiting when the run stopped (pending)",
     "off_site": "on other sites (off_site): crawl with -a external=yes",
     "robots": "forbidden by robots.txt (robots)",
-    "excluded": "left out by a rule or by nofollow (excluded)",
+    "excluded": "left out, as by a rule, nofollow or a proxy (excluded): export pages says why",
     "trap": "cut off as endless (trap): crawl with -a traps=no",
     "too_large": "over a limit (too_large)",
     "refused": "on other sites that turn crawlers away (could not check)",

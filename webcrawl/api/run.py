@@ -10,6 +10,7 @@ import msgspec
 
 from webcrawl.analysis.audit.kinds import Selection
 from webcrawl.analysis.audit.problems import find_problems
+from webcrawl.analysis.audit.twins import without_twins
 from webcrawl.analysis.crawls import open_crawl
 from webcrawl.analysis.exports.corpus import Corpus
 from webcrawl.analysis.exports.links import link_rows
@@ -42,7 +43,11 @@ class Run:
 
     def problems(self, checks: Iterable[str] = ()) -> _Rows:
         chosen = Selection([checks] if isinstance(checks, str) else checks).checks
-        return self._rows(lambda db, run: find_problems(Graph(db, run), chosen))
+
+        def read(db: Database, run: runs.Run) -> Iterable[Any]:
+            return without_twins(find_problems(graph := Graph(db, run), chosen), graph)
+
+        return self._rows(read)
 
     def documents(self) -> _Rows:
         return self._rows(lambda db, run: Corpus(db, run, sample="", top=None).rows())

@@ -61,6 +61,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         from webcrawl.analysis.audit.findings import Findings
         from webcrawl.analysis.audit.problems import find_problems
         from webcrawl.analysis.audit.terminal import table
+        from webcrawl.analysis.audit.twins import without_twins
         from webcrawl.analysis.caveats import Coverage
         from webcrawl.analysis.graph import Graph
         from webcrawl.analysis.output import Output
@@ -76,7 +77,9 @@ class Command(ReadsCrawl, ScrapyCommand):
         problems = [p for p in found if not any(p.matches(pattern) for pattern in patterns)]
         pages = sum(node.has_html for node in graph.pages)
         ignored, is_complete = len(found) - len(problems), graph.run.state == "finished"
-        findings = Findings(problems, selection, Coverage(graph), ignored, pages, is_complete)
+        findings = Findings(
+            without_twins(problems, graph), selection, Coverage(graph), ignored, pages, is_complete
+        )
 
         # Set first, so that `| head` cannot turn a failure into a pass.
         if self.exitcode != Status.FAILED:

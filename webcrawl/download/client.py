@@ -20,11 +20,13 @@ from aiohttp.connector import Connection
 from aiohttp.http import HttpProcessingError, RawResponseMessage
 from yarl import URL
 
-from webcrawl.download.failures import LastingError, StaleConnectionError
+from webcrawl.download.failures import LastingError, LocalError, StaleConnectionError
 from webcrawl.download.heads import MAX_HEAD, mend_head
 from webcrawl.options.limits import open_files_allowed
 
 Resolve = Callable[[str, int], Awaitable[list[ResolveResult]]]
+
+PROXY_NOT_HTTP = "proxy: its answer is not HTTP"
 
 _ORIGIN_AND_TARGET = re.compile(r"([^/]*//[^/?#]*)/?([^#]*)")
 _CONTROLS = bytes([*range(9), *range(10, 32), 127])  # a line break in a value would start another header
@@ -168,6 +170,8 @@ class Client:
             head, content = await protocol.read()
         except BaseException as error:
             connection.close()
+            if isinstance(error, HttpProcessingError) and before_path:  # a proxy would say 502 of the site
+                raise LocalError(PROXY_NOT_HTTP) from None
             if isinstance(error, HttpProcessingError):
                 raise LastingError("the answer is not HTTP") from None
             if isinstance(error, aiohttp.ClientConnectionError) and protocol.was_stale:

@@ -6,6 +6,7 @@ import os
 import ssl
 from functools import cache, lru_cache, partial
 from http import HTTPStatus
+from http.client import responses
 from ipaddress import ip_address
 from time import monotonic
 
@@ -18,7 +19,7 @@ from yarl import URL
 
 from webcrawl.download.body import Body, BodyReader, response_of
 from webcrawl.download.bulk import BulkGate
-from webcrawl.download.client import Answer, Client
+from webcrawl.download.client import PROXY_NOT_HTTP, Answer, Client
 from webcrawl.download.failures import LastingError, LocalError, SlowBodyError, StaleConnectionError
 from webcrawl.download.guard import Guard
 from webcrawl.download.requests import fetch_of
@@ -196,7 +197,7 @@ def _plainly(error: Exception) -> Exception:
     if isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError):
         return exceptions.ResponseDataLossError("the body was cut short")
     if isinstance(error, aiohttp.ClientResponseError):  # only a request for a tunnel raises it
-        return LocalError("proxy: its answer is not HTTP")
+        return LocalError(PROXY_NOT_HTTP)
     if isinstance(error, ValueError):
         return LastingError("the request cannot be sent")
     return exceptions.DownloadFailedError("connection lost")
@@ -204,8 +205,8 @@ def _plainly(error: Exception) -> Exception:
 
 def _from_proxy(status: int) -> Exception:
     """Only its 5xx or 404 says that the site cannot be reached. Any other refusal is the proxy's own."""
-    if status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
-        return LocalError("proxy: it wants a name and password (407)")
-    is_of_site = status >= 500 or status == HTTPStatus.NOT_FOUND
-    kind = exceptions.DownloadFailedError if is_of_site else exceptions.IgnoreRequest
-    return kind(f"the proxy answers {status}")
+    if status >= 500 or status == HTTPStatus.NOT_FOUND:
+        return exceptions.DownloadFailedError(f"the proxy answers {status}")
+    if status == HTTPStatus.FORBIDDEN:
+        return exceptions.IgnoreRequest("the proxy forbids it")
+    return LocalError(f"proxy: {status} {responses.get(status, '')}".rstrip())

@@ -190,7 +190,9 @@ class Discovery:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
     def _why_held(self, source: Entry, page: Page) -> str:
-        if source.route > CHECK or (source.route == CHECK and page.content_type not in (CSS_TYPE, SVG_TYPE)):
+        # Only an SVG that a page embeds: no limit on depth or pages would end a chain of them.
+        leads_on = page.content_type == CSS_TYPE or (page.content_type == SVG_TYPE and not source.hops)
+        if source.route > CHECK or (source.route == CHECK and not leads_on):
             return "linked only from a file that was checked"
         is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
         # A front page may have a login box.

@@ -11,7 +11,6 @@ from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.indexing import originals
 from webcrawl.analysis.nodes import Node
 from webcrawl.items import Link, Page
-from webcrawl.urls.hosts import origin_of
 
 Weight = Literal["failure", "warning", "note"]  # only a failure fails the audit
 
@@ -50,10 +49,6 @@ class Site:
         return [
             n for n in self.graph.nodes if n.depth is not None or n.is_page or n.is_sitemap or not n.has_html
         ]
-
-    @cached_property
-    def start_origins(self) -> set[str]:
-        return {origin_of(step.url) for start in self.graph.starts for step in start.chain}
 
     @cached_property
     def not_ok(self) -> list[Node]:

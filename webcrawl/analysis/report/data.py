@@ -12,6 +12,7 @@ from webcrawl.analysis.audit.check import Problem, Site
 from webcrawl.analysis.audit.kinds import Kind, Selection
 from webcrawl.analysis.audit.links import is_broken
 from webcrawl.analysis.audit.problems import problems_of
+from webcrawl.analysis.audit.twins import without_twins
 from webcrawl.analysis.caveats import Account, Comparison, Coverage
 from webcrawl.analysis.diff.changes import find_changes
 from webcrawl.analysis.diff.digest import digest
@@ -109,7 +110,7 @@ def gather(graph: Graph, earlier: Graph | None, selection: Selection | None = No
     counts: dict[str, int] = {}
     site = Site(graph)
     for check in selection.checks:
-        found = problems_of(check, site)
+        found = without_twins(problems_of(check, site), site.graph)
         counts[check.name] = len({problem.url for problem in found})
         problems += of_problems(_fewer(found), place)
         if len(found) > MOST_ROWS:
