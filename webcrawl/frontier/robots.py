@@ -19,7 +19,7 @@ from webcrawl.urls.resolve import as_requested
 logger = logging.getLogger(__name__)
 
 _MAX_REDIRECTS = 5  # section 2.3.1.2
-_MAX_KEPT = 2000
+_MAX_KEPT = 2000  # origins, unless more hosts are open
 _PATH = "/robots.txt"
 
 
@@ -91,7 +91,8 @@ class RobotsCache:
         self._hosts.unblock(self._hosts.of(visited[0]), origin_of(visited[0]))
 
     def _keep(self, origin: str, answer: Answer, age: float) -> None:
-        if len(self._kept) >= _MAX_KEPT:
+        # With room for fewer than the open hosts, which take turns, each request would parse its robots.txt again.
+        while len(self._kept) >= max(_MAX_KEPT, len(self._hosts.by_name)):
             del self._kept[next(iter(self._kept))]
         rules = Rules(answer.body, self._plan.limits.robots_token, refusal=answer.refusal)
         if rules.delay > 60 and self._plan.limits.obey_robots:
