@@ -11,7 +11,7 @@ from scrapy.http import Response
 
 _ARRIVING = 256 << 10  # bytes of a body that stay in memory while it arrives; the rest waits in a file
 _COMPRESSED = 32 << 10  # a compressed body of this size may well grow to more than that
-_IN_MEMORY = 24 << 20  # of all large responses that are being read
+_IN_MEMORY = 8 << 20  # of all large responses that are being read
 _PATIENCE = 1.0
 _POLLS_BEFORE_COLLECTING = 25
 
