@@ -1,27 +1,16 @@
 """Schemes, certificates, open ports and credentials."""
 
-import ssl
-import subprocess
 from base64 import b64encode
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from tests.support.certificates import certified
 from tests.support.cli import crawl_args
 from tests.support.crawled import Crawled, assert_says
 from tests.support.gate import Gate
 from tests.support.site import page, redirect
-
-
-@pytest.fixture
-def self_signed(tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    return context
 
 
 def test_a_local_file_is_never_read(cli, serve, tmp_path):
@@ -35,8 +24,8 @@ def test_a_local_file_is_never_read(cli, serve, tmp_path):
     assert set(crawled.links) == {("/", "/leave")}
 
 
-def test_an_untrusted_certificate_is_refused_unless_the_user_says_otherwise(cli, serve, self_signed):
-    site = serve({"/": page()}, tls=self_signed)
+def test_an_untrusted_certificate_is_refused_unless_the_user_says_otherwise(cli, serve):
+    site = serve({"/": page()}, tls=certified(cli.folder, "self-signed"))
     assert_says(cli.crawl(site.url, status=1, RETRY_TIMES=0), "certificate")
     assert not site.log
     cli.crawl(site.url, DOWNLOAD_VERIFY_CERTIFICATES=False)

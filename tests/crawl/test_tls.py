@@ -1,14 +1,13 @@
 """A server that a browser connects to is not broken."""
 
 import ssl
-import subprocess
 from contextlib import suppress
-from itertools import pairwise
 
 import pytest
 import truststore
 from scrapy.settings import Settings
 
+from tests.support.certificates import certified
 from tests.support.site import Reply, page
 from webcrawl.download.tls import tls_context
 
@@ -34,20 +33,6 @@ def test_a_python_with_no_certificates_of_its_own_takes_the_systems(monkeypatch)
     monkeypatch.setenv("SSL_CERT_FILE", "/none")
     monkeypatch.setenv("SSL_CERT_DIR", "/none")
     assert isinstance(tls_context(Settings()), truststore.SSLContext)
-
-
-def certified(folder, *chain):
-    """A server's context with the last of these certificates, each of which the one before it has signed."""
-    for issuer, name in pairwise(["", *chain]):
-        command = (
-            f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN={name}"
-        )
-        command += f" -addext subjectAltName=IP:127.0.0.1,DNS:a.test -keyout {name}.key -out {name}.pem"
-        command += f" -CA {issuer}.pem -CAkey {issuer}.key" * bool(issuer)
-        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / f"{name}.pem", folder / f"{name}.key")
-    return context
 
 
 def test_a_missing_intermediate_is_named_and_on_another_site_is_not_broken(cli, serve):
