@@ -191,8 +191,8 @@ class Discovery:
 
     def _why_held(self, source: Entry, page: Page) -> str:
         # Only an SVG that a page embeds: no limit on depth or pages would end a chain of them.
-        leads_on = page.content_type == CSS_TYPE or (page.content_type == SVG_TYPE and not source.hops)
-        if source.route > CHECK or (source.route == CHECK and not leads_on):
+        has_targets = page.content_type == CSS_TYPE or (page.content_type == SVG_TYPE and not source.hops)
+        if source.route > CHECK or (source.route == CHECK and not has_targets):
             return "linked only from a file that was checked"
         is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
         # A front page may have a login box.

@@ -34,7 +34,7 @@ class Output:
 
 @dataclass(slots=True)
 class Result:
-    """A page that waits for its commit. Its links wait packed: freeing them only then costs 3% of a crawl."""
+    """A page that waits for its commit. It holds its links only packed, as keeping them as objects costs 3%."""
 
     entry: Entry
     facts: Page  # without its links

@@ -110,7 +110,7 @@ def gather(graph: Graph, earlier: Graph | None, selection: Selection | None = No
     counts: dict[str, int] = {}
     site = Site(graph)
     for check in selection.checks:
-        found = without_twins(problems_of(check, site), site.graph)
+        found = without_twins(problems_of(check, site), graph)
         counts[check.name] = len({problem.url for problem in found})
         problems += of_problems(_fewer(found), place)
         if len(found) > MOST_ROWS:
