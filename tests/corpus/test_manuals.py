@@ -29,7 +29,7 @@ def test_similarity_finds_most_of_the_section_on_the_samples_subject(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("manual", "furniture"),
+    ("manual", "boilerplate"),
     [
         pytest.param("postgresql", ["Prev", "Home"], marks=needs("postgresql")),
         pytest.param(
@@ -37,15 +37,17 @@ def test_similarity_finds_most_of_the_section_on_the_samples_subject(tmp_path):
         ),
     ],
 )
-def test_main_text_has_no_menu_footer_or_anchor_mark(manual, furniture):
+def test_main_text_has_no_menu_footer_or_anchor_mark(manual, boilerplate):
     paths = [path for path in sorted(MANUALS[manual].root.rglob("*.html"))[::12] if path.name != "index.html"]
     assert len(paths) > 30
     for path in paths:
         html = path.read_bytes()
         lines = main_text(turbohtml.parse(html)).text.splitlines()
-        assert any(word.encode() in html for word in furniture)
-        assert not [line for line in lines if line.startswith(tuple(f"{word} " for word in furniture))], path
-        assert not [line for line in lines if line in furniture or line.endswith("¶")], path
+        assert any(word.encode() in html for word in boilerplate)
+        assert not [line for line in lines if line.startswith(tuple(f"{word} " for word in boilerplate))], (
+            path
+        )
+        assert not [line for line in lines if line in boilerplate or line.endswith("¶")], path
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ BODY = "".join(f"<p>{text}</p>" for text in TEXTS)
         "widgets",
         "thread",
         "layout table",
-        "layout named like furniture",
+        "layout named like boilerplate",
     ],
 )
 def test_the_whole_text_is_kept_in_paragraphs_and_nothing_else(content):
@@ -137,7 +137,7 @@ def test_code_with_a_div_for_each_line_keeps_its_lines(line):
     ],
     ids=["behind a dialog", "cell", "source of a quotation", "footnote", "accordion"],
 )
-def test_text_that_only_looks_like_furniture_is_kept(html):
+def test_text_that_only_looks_like_boilerplate_is_kept(html):
     assert "Wanted" in main_text(turbohtml.parse(html)).text
 
 

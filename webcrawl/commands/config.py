@@ -11,6 +11,7 @@ from scrapy.settings import Settings
 from webcrawl.commands.flags import SETTING_FLAGS
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED, read_option, values
+from webcrawl.signatures.secrets import is_secret
 
 DEFAULT_FILE = Path("webcrawl.toml")
 STARTS = frozenset({"start_url", "start_file"})
@@ -23,10 +24,8 @@ _SEPARATORS: dict[Callable[[str], Any], str] = {
 # The options that may be written as a table, with what joins a name to its value, and one pair to the next.
 _TABLES = {"request_headers": (": ", "\n"), "fields": ("=", "; ")}
 _FLAGS = re.compile(r"^\(\?([aims]+)\)(.*)", re.DOTALL)
-_PASSWORD_KEY = re.compile(r"pass(?:word|wd|phrase)|_pass$|secret", re.IGNORECASE)
-_PASSWORD_IN_URL = re.compile(
-    r"^(?:\w+://)?[^/?#:@\s]*:[^/?#\s]+@|(?:^|[?&])[^=&/]*(?:pass(?:word|wd)?|pwd)=", re.IGNORECASE
-)
+_USER_AND_PASSWORD = re.compile(r"(?:\w+://)?[^/?#:@\s]*:[^/?#\s]+@")
+_PARAMETER_NAME = re.compile(r"(?:^|[?&])([^=&/?]*)=")
 _MAY_HOLD_A_LOGIN = ("start_url", "login_url", "login_fields", "store", "source", "sitemap")
 
 
@@ -133,13 +132,14 @@ def _check_setting(name: str, value: Any) -> None:
 
 
 def _holds_a_password(key: str, value: Any) -> bool:
-    from webcrawl.options.secrets import is_credential
-
-    if _PASSWORD_KEY.search(key) and key not in DECLARED:
+    if is_secret(key) and key not in DECLARED:
         return True
     if key in ("request_headers", "DEFAULT_REQUEST_HEADERS"):
         lines = value if isinstance(value, dict | list) else str(value).splitlines()
-        return any(is_credential(str(line).partition(":")[0]) for line in lines)
+        return any(is_secret(str(line).partition(":")[0], is_header=True) for line in lines)
     if isinstance(value, dict):
         return key != "fields" and any(_holds_a_password(name, inner) for name, inner in value.items())
-    return (key in _MAY_HOLD_A_LOGIN or "PROXY" in key) and bool(_PASSWORD_IN_URL.search(str(value)))
+    if key not in _MAY_HOLD_A_LOGIN and "PROXY" not in key:
+        return False
+    names = _PARAMETER_NAME.findall(str(value))
+    return bool(_USER_AND_PASSWORD.match(str(value))) or any(map(is_secret, names))

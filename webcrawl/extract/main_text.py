@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from turbohtml import Document, Element, Text
 
 from webcrawl.extract.article import article
-from webcrawl.extract.furniture import remove_furniture, remove_named_furniture
+from webcrawl.extract.boilerplate import remove_boilerplate, remove_named_boilerplate
 from webcrawl.extract.markdown import to_markdown
 from webcrawl.extract.plain_text import plain_text
 from webcrawl.extract.tables import tidy_tables
@@ -28,7 +28,7 @@ class MainText:
 
 def main_text(tree: Document, *, is_article: bool = False, base: Base | None = None) -> MainText:
     """This takes the tree apart, so read everything else first. Markdown is made if there is a `base`."""
-    remove_furniture(tree)
+    remove_boilerplate(tree)
     body = tree.select_one("body")
     if body is None:
         return MainText("", "", "", 0.0)
@@ -76,7 +76,7 @@ def _content(body: Element, is_article: bool) -> Element:
     """An article is mixed with teasers and captions, which must be picked out. A manual's page is kept whole."""
     marked = body.select("main,[role=main]")
     main = marked[0] if len(marked) == 1 and any(marked[0].stripped_strings) else None
-    remove_named_furniture(main or body)
+    remove_named_boilerplate(main or body)
     whole = main or _guessed(body)
     is_clear = main is not None or _size(whole) >= _NEARLY_ALL * _size(body)
     tidy_tables(body)

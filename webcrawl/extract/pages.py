@@ -31,19 +31,17 @@ from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import instant_refresh, read_links
 from webcrawl.extract.text import one_line
 from webcrawl.items import BOT_CHALLENGE, CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page
+from webcrawl.signatures import any_of, entries
+from webcrawl.signatures.secrets import holds_secret, is_secret
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
 from webcrawl.urls.routes import route_of
 
-_PRIVATE_HEADERS = re.compile("cookie|auth|token|secret|session|key")
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_CHALLENGE_HEADERS = (b"Cf-Mitigated", b"X-Amzn-Waf-Action", b"X-Vercel-Mitigated", b"Sg-Captcha")
+_CHALLENGE_HEADERS = [name.encode() for name in entries("bot_walls", "headers")]
 _CHALLENGE = re.compile(
-    rb"<title>\s*(?:just a moment|attention required!|checking your browser|ddos-guard|client challenge"
-    rb"|making sure you.{1,6}re not a bot|(?:verify (?:that )?you are|are you) (?:a )?(?:human|robot)"
-    rb"|(?:human|bot) verification)|window\._cf_chl_opt|captcha-delivery\.com|id=.px-captcha|Incapsula incident",
-    re.IGNORECASE,
+    rf"<title>\s*{any_of('bot_walls', 'titles')}|{any_of('bot_walls', 'markup')}".encode(), re.IGNORECASE
 )
 _MAX_TAGS = 1_500_000
 _SHELL_TEXT = 170  # characters; a script shell says at most "You need to enable JavaScript"
@@ -255,5 +253,6 @@ def _public_headers(response: Response, secrets: frozenset[str]) -> dict[str, st
     return {
         name: value
         for name, value in headers.items()
-        if name == "content-type" or not (_PRIVATE_HEADERS.search(name) or any(s in value for s in secrets))
+        if name == "content-type"
+        or not (is_secret(name, value, is_header=True) or holds_secret(value.encode(), secrets))
     }

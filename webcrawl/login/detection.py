@@ -46,7 +46,7 @@ class LoginDetector:
         if is_error or form or _FAILURE.search("".join(urlsplit(result.url)[2:4])):
             return False
         links = _links(result)
-        if is_redirected or any("logging out" in hazard(link.url, link.text) for link in links):
+        if is_redirected or any(hazard(link.url, link.text) == "logging out" for link in links):
             return True
         leads_on = has_new_cookie or any(link.kind == "refresh" for link in links)
         return leads_on and not _FAILURE.search(document.body_text)

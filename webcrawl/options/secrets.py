@@ -6,16 +6,16 @@ from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from http.cookiejar import Cookie
-from urllib.parse import quote, quote_plus
 
 from webcrawl.errors import UsageError
 from webcrawl.options import Options
 from webcrawl.options.starts import Starts, requested, typed_url
+from webcrawl.signatures.secrets import is_secret, spellings
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
 _HARMLESS = re.compile("accept|user-agent|referer|from$|dnt$|cache-control", re.IGNORECASE)
-_CREDENTIAL = re.compile("auth|token|secret|key|cookie|session|pass|credential", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[A-Za-z]{1,12}")  # such as the value of "X-Environment: staging"
 
 
 @dataclass(repr=False)
@@ -33,18 +33,20 @@ class Secrets:
             self.headers.setdefault(allowed, {})[name.title()] = value
         if not _HARMLESS.match(name):
             self.are_present = True
-            self.hide(value.rpartition(" ")[2])
+            if is_credential(name) or not _PLAIN_WORD.fullmatch(value):
+                self.hide(value.rpartition(" ")[2])
 
     def grant_basic(self, origin: str, user: str, password: str) -> None:
         self.grant(origin, "Authorization", "Basic " + b64encode(f"{user}:{password}".encode()).decode())
         self.hide(password)
 
     def hide(self, secret: str) -> None:
-        self.words |= {secret, quote(secret), quote_plus(secret)} - {""}
+        self.words |= spellings(secret)
 
 
 def is_credential(header: str) -> bool:
-    return _CREDENTIAL.search(header) is not None and not header.lower().startswith("proxy-")
+    """Return whether a request header is a secret that is meant for the site, and not for a proxy."""
+    return is_secret(header, is_header=True) and not header.lower().startswith("proxy-")
 
 
 def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str, str | None]) -> Secrets:

@@ -8,7 +8,8 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 
 from webcrawl.frontier import Fetch
-from webcrawl.run.requests import holds_secret, pack_request, unpack_request
+from webcrawl.run.requests import pack_request, unpack_request
+from webcrawl.signatures.secrets import holds_secret
 from webcrawl.store.notes import Notes
 from webcrawl.store.results import Output
 from webcrawl.store.values import UnstorableError, pack_value

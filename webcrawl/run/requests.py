@@ -10,19 +10,13 @@ from scrapy import FormRequest, Request, Spider
 from scrapy.http import JsonRequest
 
 from webcrawl.errors import CrawlError
-from webcrawl.options.secrets import is_credential
+from webcrawl.signatures.secrets import holds_secret, is_secret
 from webcrawl.store.values import UnstorableError, pack_value, unpack_value
 
-_SECRET_NAME = re.compile(
-    r"pass(?:word|wd|phrase)|(?:\b|_)(?:pass|pwd?)\b|secret|api.?key|credential"
-    r"|(?:^|(?:access|auth|api|refresh).?)token$",
-    re.IGNORECASE,
-)
 _CHANGING_NAME = re.compile(r"token|[cx]srf|nonce|^__", re.IGNORECASE)  # as ASP.NET's __VIEWSTATE
 _JSON_NAME = re.compile(r'"([^"]{1,40})"\s*:')
 _JSON_PAIR = re.compile(r'"([^"]{1,40})"\s*:\s*("(?:[^"\\]|\\.)*"|[^{}"]*)')
 _PART_NAME = re.compile(r'form-data; name="([^"]{1,40})"', re.IGNORECASE)
-_URL_LOGIN = re.compile(r"\w+://[^/?#\s]*@")
 _CLASSES = {cls.__name__: cls for cls in (Request, FormRequest, JsonRequest)}
 _PLAIN = ("url", "method", "body", "encoding", "priority", "dont_filter", "flags", "cb_kwargs")
 
@@ -63,27 +57,21 @@ def lasting_name(request: Request) -> str:
     else:
         pairs = parse_qsl(body, keep_blank_values=True)
     # So are secrets, which could be guessed from a hash of the name.
-    kept = [pair for pair in pairs if not (_CHANGING_NAME.search(pair[0]) or _SECRET_NAME.search(pair[0]))]
+    kept = [pair for pair in pairs if not (_CHANGING_NAME.search(pair[0]) or is_secret(pair[0]))]
     return f"{request.method} {request.url} {kept}"
-
-
-def holds_secret(packed: bytes, secrets: Collection[str]) -> bool:
-    return any(secret.encode() in packed for secret in secrets if len(secret) > 3)
 
 
 def _has_credential(request: Request) -> bool:
     url, body = urlsplit(request.url), request.body[:100_000].decode(errors="replace")
-    names = [name for name, _ in parse_qsl(f"{url.query}&{body}")] + _JSON_NAME.findall(body)
-    names += _PART_NAME.findall(body)
-    inner = list(_pairs([request.meta, request.cb_kwargs]))
+    named = [("", request.url), *parse_qsl(f"{url.query}&{body}")]
+    named += [(name, "") for name in _JSON_NAME.findall(body) + _PART_NAME.findall(body)]
+    for name, value in _pairs([request.meta, request.cb_kwargs]):
+        named.append((name, value if isinstance(value, str) else ""))
     return bool(
         request.cookies
-        or any(name.lower() == "key" and len(value) >= 16 for name, value in parse_qsl(url.query))
-        or "@" in url.netloc + str(request.meta.get("proxy"))
-        or any(is_credential(name.decode().removeprefix("Proxy-")) for name in request.headers)
-        or any(_SECRET_NAME.search(name) for name in (*names, *(name for name, _ in inner)))
-        or any(name.lower().endswith("authorization") for name, _ in inner)
-        or any(isinstance(value, str) and _URL_LOGIN.match(value) for _, value in inner)
+        or "@" in str(request.meta.get("proxy"))
+        or any(is_secret(name.decode(), is_header=True) for name in request.headers)
+        or any(is_secret(name, value) for name, value in named)
     )
 
 

@@ -3,27 +3,14 @@
 import re
 from urllib.parse import parse_qsl
 
+from webcrawl.signatures import any_of
+
 # These are compiled on first use, as many sites have no query at all.
-_TOKEN = (
-    r"(?:.*_)?(?:wp|ajax)?nonce(?:_.*)?|.*[cx]srf.*|sectok|sesskey|form_?(?:key|hash|token)|my_post_key"
-    r"|[\da-f]{32}|_\w*token|(?:authenticity|security|session|request_?verification)_?token"
-)
-_ACTION = (
-    r"(?:\w*_|ve|sub|fuse)?(?:action|cmd)2?_?|do|act|a|op|operation|command|task|mode|func|route|_?method"
-)
-# As a parameter's name, only these mean an action: ?delete=4, ?add-to-cart=7.
-_SURE_VERBS = (
-    "edit|del|destroy|trash|purge|add|buy|log_?o(?:ut|ff)|unsubscribe|vote|(?:un)?approve|empty(?=_cart)"
-)
-_VERBS = (
-    f"{_SURE_VERBS}|sign_?(?:out|off)|erase|create|save|submit|update|upload|move|rename|revert|rollback|restore|reset"
-    "|clear|empty|cancel|purchase|check(?:out|in)|send|toggle|(?:book)?mark|like|(?:up|down)vote|draft|undelete"
-    "|enable|disable|(?:de)?activate|(?:un)?(?:spam|trash|publish|subscribe|watch|lock|block|ban|protect|install|follow)"
-)
-_NOUNS = (
-    "comment|post|page|item|user|profile|topic|thread|file|product|cart|basket|entry|account|source"
-    "|all|now|(?:as)?read|patrolled"
-)
+_TOKEN = any_of("actions", "tokens")
+_ACTION = any_of("actions", "choosers")
+_SURE_VERBS = any_of("actions", "sure_verbs")
+_VERBS = any_of("actions", "sure_verbs", "verbs")
+_NOUNS = any_of("actions", "nouns")
 _OBJECT = rf"(?:_?(?:to|from|2)_?\w+|_?(?:{_NOUNS})s?|_?id)?"
 _DELETES = r"(?:delete|remove)(?![dsr](?:_|$))\w*"
 _AS_NAME = rf"(?:{_SURE_VERBS}){_OBJECT}|{_DELETES}"

@@ -6,16 +6,11 @@ from collections.abc import Collection
 
 from ada_url import normalize_url
 
+from webcrawl.signatures import any_of
 from webcrawl.urls.resolve import as_requested
 from webcrawl.urls.routes import route_of
 
-# Only names that never select content: `sid`, `ref` and `session` often do.
-_NOISE = re.compile(
-    r"utm_\w+|gclid|gclsrc|gad_source|dclid|gbraid|wbraid|srsltid|_ga|_gl|fbclid|igshid|msclkid|yclid|twclid"
-    r"|ttclid|li_fat_id|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi|__hs(?:tc|sc|fp)|(?:pk|mtm)_(?:campaign|source|medium)"
-    r"|phpsessid|jsessionid|aspsessionid[a-z]*|cfid|cftoken|oscsid|zenid",
-    re.IGNORECASE,
-)
+_NOISE = re.compile(any_of("parameters", "tracking", "sessions"), re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"(%[0-9a-fA-F]?)?%([0-9a-fA-F]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")

@@ -1,29 +1,31 @@
 """Links that a logged-in crawl must leave alone."""
 
 import re
+from typing import Literal
 from urllib.parse import unquote
 
+from webcrawl.signatures import any_of
 from webcrawl.urls.hosts import origin_of
 
-_HAZARDS = {
-    "logging out": r"(?:log|sign)[-_ ]?(?:out|off)|(?:end|kill)[-_ ]?session|abmelden|ausloggen|d[ée]connexion"
-    r"|cerrar[-_ ]sesi[oó]n",
-    "deleting": r"delete|(?<![-\w])del(?![-\w ]\w)|remove|destroy|erase|purge|trash|unsubscribe"
-    r"|deactivate|revoke|l[öo]e?schen|supprimer|eliminar",
+Hazard = Literal["logging out", "deleting"]
+
+_WORDS: dict[Hazard, str] = {
+    "logging out": any_of("hazards", "logging_out"),
+    "deleting": any_of("hazards", "deleting"),
 }
 _PATTERNS = {
-    name: re.compile(rf"(?<![a-z])(?:do|user|account)?(?:{words})(?:user|account|all|item|post)?(?![a-z])")
-    for name, words in _HAZARDS.items()
+    name: rf"(?<![a-z])(?:do|user|account)?{words}(?:user|account|all|item|post)?(?![a-z])"
+    for name, words in _WORDS.items()
 }
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SLUG = re.compile(r"(?<=/)(?:how|why|what)-[^/?]+")  # an article about removing things
 _LABEL_WORDS = 4  # a longer link text is a headline, not a button
 
 
-def hazard(url: str, text: str = "") -> str:
-    """Why the link is not followed, or an empty string."""
+def hazard(url: str, text: str = "") -> Hazard | None:
+    """Return what a click on the link seems to do, if that is harmful."""
     words = _SLUG.sub("", unquote(url[len(origin_of(url)) :]))
     if len(text.split()) <= _LABEL_WORDS:
         words += " " + text
     words = _CAMEL_HUMP.sub(" ", words).lower()
-    return next((f"looks like {name}" for name, pattern in _PATTERNS.items() if pattern.search(words)), "")
+    return next((name for name, pattern in _PATTERNS.items() if re.search(pattern, words)), None)

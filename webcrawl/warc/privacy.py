@@ -1,14 +1,10 @@
 """Keeps cookies and credentials out of an archive, which is made to be handed on."""
 
-import re
 from collections.abc import Iterable
 
-from webcrawl.options.secrets import Secrets, is_credential
+from webcrawl.options.secrets import Secrets
+from webcrawl.signatures.secrets import holds_secret, is_secret
 
-_SHORTEST = 6  # a shorter secret, such as the 1 of "X-Preview: 1", is in many headers by chance
-# A page's script may send a token that the crawl was never told, in a header with any name.
-_TOKEN_NAME = re.compile("jwt|[cx]srf")
-_TOKEN_VALUE = re.compile(rb"^(?i:bearer) |\beyJ[\w-]+\.eyJ")  # the second is how a JWT begins
 _PUBLIC = (
     "host",
     "location",  # it is a URL, which the next record would show anyway
@@ -24,7 +20,7 @@ _PUBLIC = (
 class Privacy:
     def __init__(self, secrets: Secrets) -> None:
         self._granted = {name.lower() for headers in secrets.headers.values() for name in headers}
-        self._words = [word.encode() for word in secrets.words if len(word) >= _SHORTEST]
+        self._words = secrets.words
 
     def public(self, headers: Iterable[tuple[bytes, bytes]]) -> list[tuple[str, str]]:
         """In Latin-1, which keeps every byte."""
@@ -35,11 +31,13 @@ class Privacy:
         ]
 
     def has_secret(self, data: bytes) -> bool:
-        return any(word in data for word in self._words)
+        return holds_secret(data, self._words)
 
     def _is_private(self, name: str, value: bytes) -> bool:
         if name.startswith(_PUBLIC):
             return False
-        if _TOKEN_NAME.search(name) or _TOKEN_VALUE.search(value):
-            return True
-        return is_credential(name.removeprefix("proxy-")) or name in self._granted or self.has_secret(value)
+        return (
+            is_secret(name, value.decode("latin-1"), is_header=True)
+            or name in self._granted
+            or self.has_secret(value)
+        )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from webcrawl.analysis.audit.check import Check, Problem, Site, TargetCheck
 from webcrawl.analysis.nodes import Node
 from webcrawl.items import Link
+from webcrawl.signatures import any_of
 from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
 
 GONE = (404, 410)
@@ -13,15 +14,7 @@ PERMANENT = (301, 308)
 
 # A whole part of a title or heading must say so: "Why is my file not found?" is an article.
 _NOT_FOUND = re.compile(
-    r"(?:(?:oops|sorry|error|http|404)\W*)*(?:404\W*(?:error|page)?"
-    r"|(?:(?:the|this|that|requested) )*(?:(?:page|file|article|product|topic|post|content|url) )?"
-    r"(?:you (?:requested|(?:are|were) looking for) )?"
-    r"(?:(?:was |is )?not found|(?:can.?t|cannot|could not|couldn.t) be found|(?:does not|doesn.t) exist(?: yet)?"
-    r"|no longer exists)|(?:we )?(?:can.?t|cannot|could not|couldn.t) find (?:the|this|that) page.*"
-    r"|nothing (?:found|here)|no such page|(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)"
-    r"|página no encontrada|página não encontrada|pagina non trovata|pagina niet gevonden|страница не найдена"
-    r"|ページが見つかりません|页面未找到|页面不存在)\W*(?:404\W*)?",
-    re.IGNORECASE,
+    rf"(?:(?:oops|sorry|error|http|404)\W*)*{any_of('not_found', 'phrases')}\W*(?:404\W*)?", re.IGNORECASE
 )
 _TITLE_PARTS = re.compile(r" [-–—·»] |[|:]")
 _LEADS_HOME = re.compile(r"/(?:home|index|(?:log|sign)[-_]?(?:in|out)|lang(?:uage)?|locale)\b", re.IGNORECASE)

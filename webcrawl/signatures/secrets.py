@@ -1,0 +1,31 @@
+"""Says what is a secret. Logs, archives, stored requests, stored headers and webcrawl.toml all ask here."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, quote_plus
+
+from webcrawl.signatures import any_of
+
+_NAME = re.compile(any_of("secrets", "anywhere"), re.IGNORECASE)
+_HEADER_NAME = re.compile(any_of("secrets", "anywhere", "in_headers"), re.IGNORECASE)
+_TOKEN = re.compile(r"^(?i:bearer) |\beyJ[\w-]+\.eyJ")  # the second is how a JWT begins
+_URL_WITH_LOGIN = re.compile(r"\w+://[^/?#\s]*@")
+_SHORTEST = 4  # a shorter word, such as the 1 of "X-Preview: 1", stands in any text by chance
+_LONG_KEY = 16  # characters, from which the value of `key` is no longer taken for a sort key
+
+
+def is_secret(name: str, value: str = "", *, is_header: bool = False) -> bool:
+    """Return whether a named value is a secret, by its name or by its form."""
+    if (_HEADER_NAME if is_header else _NAME).search(name):
+        return True
+    is_key = name.lower() == "key" and len(value) >= _LONG_KEY and " " not in value and "/" not in value
+    return is_key or bool(_TOKEN.search(value) or _URL_WITH_LOGIN.match(value))
+
+
+def spellings(secret: str) -> set[str]:
+    """Return the words by which a known secret is found in a text."""
+    return {secret, quote(secret), quote_plus(secret)} if len(secret) >= _SHORTEST else set()
+
+
+def holds_secret(data: bytes, words: Iterable[str]) -> bool:
+    return any(word.encode() in data for word in words)
