@@ -6,13 +6,11 @@ import sys
 from difflib import get_close_matches
 
 from webcrawl import __version__
-from webcrawl.commands.collector import collect_rarely
 from webcrawl.commands.overview import COMMANDS, HELP
-from webcrawl.commands.signals import stop_on_signals
+from webcrawl.system import pause_collector, stop_on_signals
 
 
 def main() -> None:
-    collect_rarely(is_loading=True)
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webcrawl.settings")
     args = sys.argv[1:] or ["--help"]
     if args[0] in ("-h", "--help", "help"):
@@ -26,6 +24,8 @@ def main() -> None:
     elif args[0] not in COMMANDS and (meant := get_close_matches(args[0], COMMANDS, n=1, cutoff=0.75)):
         sys.stderr.write(f"webcrawl: there is no command {args[0]}. Did you mean {meant[0]}?\n")
         sys.exit(2)
+    if args[0] in COMMANDS and args[0] != "testserver":
+        pause_collector()
     if args[0] == "crawl":
         stop_on_signals()
 

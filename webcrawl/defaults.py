@@ -4,6 +4,7 @@ from webcrawl import __version__
 
 USER_AGENT = f"webcrawl/{__version__}"
 ROBOTSTXT_OBEY = True
+# For the links that rules follow. Scrapy is not told, as it would cut a spider's own requests and other spiders too.
 DEPTH_LIMIT = 3
 
 # DOWNLOAD_DELAY and CONCURRENT_REQUESTS_PER_DOMAIN are unset on purpose: their defaults depend on the host.
@@ -18,6 +19,10 @@ FEED_EXPORT_ENCODING = "utf-8"
 OUTAGE_TIMEOUT = 60  # that a site may stay down
 WORKER_TIMEOUT = 15  # that a worker of a shared crawl may stay silent
 
+# A spider with callbacks has the opposite of these two.
+FEED_EDGES = True  # pipelines and feeds get pages and edges, and not only a spider's own items
+FULL_RESPONSES = False  # every page of the site is fetched whole, though it be unchanged
+
 PRINT_LINKS = True  # to standard output, if there is no feed
 WARC_FILE_SIZE = 10**9  # bytes, as WARC 1.1 suggests
 
@@ -26,6 +31,6 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
 FEED_EXPORTERS = {
-    "csv": "webcrawl.exporters.spreadsheet.SpreadsheetExporter",
-    "txt": "webcrawl.exporters.lines.LinkLineExporter",
+    "csv": "webcrawl.output.spreadsheet.SpreadsheetExporter",
+    "txt": "webcrawl.output.lines.LinkLineExporter",
 }

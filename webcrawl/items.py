@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
+from enum import StrEnum, auto
 from itertools import compress, repeat
 from operator import attrgetter, ne
 from typing import Any, Literal
@@ -27,20 +28,66 @@ Kind = Literal["link", "frame", "refresh", "redirect", "asset", "alternate", "li
 UNCLICKED_KINDS = ("alternate", "asset")  # of two links to one target, the later kind here gives way
 Position = Literal["content", "nav", "header", "footer", "aside"]
 # Of an asset that a browser does not load with the page: a form's target, or a feed or a preview picture.
-Purpose = Literal["", "form", "mention"]
+AssetUse = Literal["", "form", "mention"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
 _UNCHECKABLE_STATUSES = (401, 403, 429, 999)
-BOT_CHALLENGE = "a bot challenge"
-INCOMPLETE_CHAIN = (
-    "certificate not valid: an intermediate certificate is missing, or its authority is unknown"
-)
-NOFOLLOW_PAGE = "linked only from a nofollow page"
-NOFOLLOW_QUERY = "rel=nofollow, with a query"
-SIGN_IN_ELSEWHERE = "linked only from another host's sign-in form"
-ACTS = "it acts: "  # the sign follows
 PROMPT = "a confirmation prompt"
-PRIVATE_ADDRESS = "private address"  # the detail of what the address guard keeps out
+
+
+class Reason(StrEnum):
+    """Why a URL has its outcome. Code decides by this, and `detail` says the same to people. The values are stored."""
+
+    NONE = ""
+
+    # The URL was left out.
+    DENY = auto()
+    ALLOW = auto()
+    URL_LENGTH = auto()
+    ACTS = auto()  # its link would change something, by its structure
+    HAZARD = auto()  # the same, by its words
+    NOFOLLOW_PAGE = auto()
+    NOFOLLOW_QUERY = auto()
+    SIGN_IN_ELSEWHERE = auto()
+    CHECKED_FILE = auto()
+    NO_RULE = auto()
+    TRAP = auto()
+    REDIRECT_CHAIN = auto()
+    FORBIDDEN = auto()  # by the rules of robots.txt
+    NO_ROBOTS = auto()  # robots.txt could not be had
+    HOST_LEFT_OUT = auto()
+    PRIVATE_ADDRESS = auto()
+    IGNORED = auto()  # by a middleware, a proxy or a source
+
+    # Its request failed.
+    NO_SUCH_HOST = auto()
+    REFUSED = auto()  # the connection
+    CERTIFICATE = auto()
+    INCOMPLETE_CHAIN = auto()  # of certificates
+    TIMEOUT = auto()
+    SLOW_BODY = auto()
+    STALE_CONNECTION = auto()
+    CONNECTION_LOST = auto()
+    UNREADABLE = auto()  # the answer is not HTTP, or is not compressed as it says
+    OUR_SIDE = auto()  # our own network, resolver, proxy or disk
+    BOT_WALL = auto()
+
+    # A user's code failed on it.
+    RAISED = auto()
+    CALLBACK_RAISED = auto()
+    DROPPED = auto()
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What became of a URL that gave no answer."""
+
+    outcome: Outcome
+    detail: str
+    reason: Reason = Reason.NONE
+
+    def page(self, url: str) -> "Page":
+        return Page(url, self.outcome, detail=self.detail, reason=self.reason)
 
 
 class Link(msgspec.Struct, omit_defaults=True, gc=False):
@@ -57,7 +104,7 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
     modified: float | None = None  # a sitemap's lastmod
     acts: str = ""  # the sign in its markup that a click changes something
     position: Position = "content"
-    purpose: Purpose = ""
+    purpose: AssetUse = ""
     # The text of the link to each fragment, a line each. None if that is `text`.
     fragment_texts: str | None = None
 
@@ -106,6 +153,7 @@ class Page:
     outcome: Outcome = "ok"
     status: int | None = None
     detail: str = ""
+    reason: Reason = Reason.NONE
     content_type: str = ""
     title: str = ""
     description: str = ""
@@ -173,7 +221,10 @@ class Page:
     @property
     def turns_crawlers_away(self) -> bool:
         """From another site, such an answer says nothing about what a person would get."""
-        return self.status in _UNCHECKABLE_STATUSES or self.detail in (BOT_CHALLENGE, INCOMPLETE_CHAIN)
+        return self.status in _UNCHECKABLE_STATUSES or self.reason in (
+            Reason.BOT_WALL,
+            Reason.INCOMPLETE_CHAIN,
+        )
 
     def differs_from(self, other: "Page") -> bool:
         """Whether a reader would see a change. Assets are left out: their URLs carry build tokens."""
@@ -188,6 +239,17 @@ class Page:
     @property
     def targets(self) -> set[str]:
         return {link.url for link in self.links if link.kind not in ("asset", "alternate", "redirect")}
+
+    def copy(self) -> "Page":
+        """Return a page that no later change to this one reaches."""
+        page = Page(*row_of(self))
+        page.links = list(map(msgspec.structs.replace, self.links))
+        page.fields, page.headers = self.fields.copy(), self.headers.copy()
+        page.malformed, page.own_fragments = self.malformed.copy(), self.own_fragments.copy()
+        page.hreflangs = [version.copy() for version in self.hreflangs]
+        page.images_without_alt = self.images_without_alt.copy()
+        page.anchors = None if self.anchors is None else self.anchors.copy()
+        return page
 
     def without_links(self) -> "Page":
         page = Page(*row_of(self))  # dataclasses.replace() takes five times as long

@@ -3,18 +3,16 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
-from scrapy.settings import BaseSettings
 
 from webcrawl.errors import UsageError
 from webcrawl.extract.reading import Reading
 from webcrawl.options import DECLARED, Options
-from webcrawl.options.limits import is_set_by_user, read_limits
+from webcrawl.options.limits import Limits
 from webcrawl.options.proxies import Proxies
 from webcrawl.options.sample import read_sample
 from webcrawl.options.secrets import read_secrets
@@ -28,40 +26,18 @@ from webcrawl.urls.scope import Scope
 
 # A run may continue under other values of these.
 _NOT_DECISIVE = ("resume", "start_file", "sample", "cookies", "max_loss", "rows")
-_DECISIVE_SETTINGS = ("URLLENGTH_LIMIT", "REDIRECT_MAX_TIMES", "DOWNLOAD_MAXSIZE")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """What the user's own code adds to the spider."""
-
-    name: str
-    start_urls: Sequence[str] = ()
-    has_rules: bool = False
-    has_callbacks: bool = False
-    has_start: bool = False
-    has_pipelines: bool = False
-    has_middlewares: bool = False
-    has_extensions: bool = False
-
-    @property
-    def has_output(self) -> bool:
-        """Whether any of it may make or change items and requests."""
-        return self.has_code or self.has_pipelines or self.has_extensions
-
-    @property
-    def has_code(self) -> bool:
-        """Whether any of it can change a request."""
-        return self.has_rules or self.has_callbacks or self.has_middlewares
 
 
 class Plan:
-    def __init__(self, options: Options, settings: BaseSettings, overrides: Overrides) -> None:
+    def __init__(
+        self, options: Options, limits: Limits, spider: str = "site", start_urls: Sequence[str] = ()
+    ) -> None:
+        """`spider` is the spider's name, and `start_urls` are those that its class declares."""
         self.options = options
-        self.overrides = overrides
-        self.limits = read_limits(settings)
-        self.starts = read_starts(options, overrides.start_urls)
-        self.secrets = read_secrets(options, self.starts, settings.getdict("DEFAULT_REQUEST_HEADERS"))
+        self.limits = limits
+        self._spider = spider
+        self.starts = read_starts(options, start_urls)
+        self.secrets = read_secrets(options, self.starts, limits.default_headers)
         self.source = read_source(options, self.starts, self.secrets)
         if self.source:
             self.limits = replace(self.limits, politeness=self.source.paced(self.limits.politeness))
@@ -69,19 +45,18 @@ class Plan:
         self.canonical = Canonicalizer(
             drop=options.drop_params, keep=options.keep_params, routes=options.render
         )
+        self.canonical_link = lru_cache(maxsize=4096)(self.canonical)  # most links are on many pages
         self.start_urls = list(dict.fromkeys(map(self.canonical, self.starts.urls)))
         self.start_set = frozenset(self.start_urls)
         self.sitemap = self._sitemap_url()
         self.rank = choose_rank(options)
         self.filters = choose_filters(options) if options.corpus else []
         self.ends = choose_ends(options)
-        self.jobdir = Path(settings["JOBDIR"]) if settings["JOBDIR"] else None
-        self._settings = {name: settings.getint(name) for name in _DECISIVE_SETTINGS}
         # These may change when a run is resumed, but the workers of one must agree on them.
         self.politeness = {
             "DOWNLOAD_DELAY": self.limits.politeness.delay,
             "CONCURRENT_REQUESTS_PER_DOMAIN": self.limits.politeness.concurrency,
-            "USER_AGENT": settings["USER_AGENT"],
+            "USER_AGENT": limits.user_agent,
         }
         self.window = Window(
             NO_LIMIT if options.max_depth is None else options.max_depth,
@@ -91,19 +66,16 @@ class Plan:
         self.obeys_nofollow = self.limits.obey_robots and not options.follow_nofollow
         self.guesses_actions = self.secrets.are_present and not options.actions  # from words, too
         # Without a reason to keep them, each page is requested as by a first-time visitor.
-        has_login = self.secrets.are_present or bool(settings["HTTPAUTH_USER"])
-        self.keeps_cookies = (
-            has_login or overrides.has_callbacks or is_set_by_user(settings, "COOKIES_ENABLED")
-        )
-        self.proxies = Proxies(self.start_urls, is_enabled=settings.getbool("HTTPPROXY_ENABLED"))
-        self.is_cached = settings.getbool("HTTPCACHE_ENABLED")
-        if self.secrets.are_present and self.is_cached:
+        self.has_login = self.secrets.are_present or limits.has_http_auth
+        self.keeps_cookies = self.has_login or limits.keeps_cookies
+        self.proxies = Proxies(self.start_urls, is_enabled=limits.uses_proxies)
+        if self.secrets.are_present and self.limits.is_cached:
             raise UsageError("the HTTP cache would write the login to disk. Leave HTTPCACHE_ENABLED off.")
-        if self.source and self.is_cached:
+        if self.source and self.limits.is_cached:
             raise UsageError(
                 "the HTTP cache would take source's pages for the site's. Leave HTTPCACHE_ENABLED off."
             )
-        if options.warc and self.is_cached:
+        if options.warc and self.limits.is_cached:
             raise UsageError(
                 "the archive would lack what the HTTP cache answers. Leave HTTPCACHE_ENABLED off."
             )
@@ -121,7 +93,7 @@ class Plan:
             secrets=frozenset(self.secrets.words),
             variant=self._variant(),
         )
-        if options.rows == "pages" and overrides.has_callbacks:
+        if options.rows == "pages" and not limits.feeds_edges:
             raise UsageError("the feeds of a spider with callbacks hold its own items. Leave out rows.")
 
     def is_elsewhere(self, url: str) -> bool:
@@ -134,20 +106,23 @@ class Plan:
 
     def fetches_in_full(self, *, is_internal: bool) -> bool:
         """Whether a stored page cannot stand in for its response."""
-        needs_response = self.options.render or self.overrides.has_rules or self.overrides.has_callbacks
-        return self.is_cached or (is_internal and needs_response)
+        needs_response = self.options.render or self.limits.full_responses
+        return self.limits.is_cached or (is_internal and needs_response)
 
     @cached_property
     def signature(self) -> dict[str, Any]:
         """Whatever decides what is crawled, as it is kept with the run."""
-        signature = _decisive(self.options) | self._settings
+        signature = _decisive(self.options)
         signature |= {
             "sitemap": self.sitemap or self.options.sitemap.lower(),
             "source": self.source and self.source.name,
             "sample_text": self._sample,
             "login_user": bool(self.options.login_user) and _digest(self.options.login_user),
             "logged_in": self.secrets.are_present,
-            "spider": self.overrides.name,
+            "spider": self._spider,
+            "URLLENGTH_LIMIT": self.limits.url_length,
+            "REDIRECT_MAX_TIMES": self.limits.redirects,
+            "DOWNLOAD_MAXSIZE": self.limits.body_size,
             "DEPTH_LIMIT": self.limits.depth,
             "ROBOTSTXT_OBEY": self.limits.obey_robots,
         }
@@ -164,16 +139,7 @@ class Plan:
 
     def _variant(self) -> str:
         o = self.options
-        rules = self.overrides.has_rules and self.overrides.name
-        parts = (
-            o.drop_params,
-            o.keep_params,
-            o.render,
-            rules,
-            o.login_user,
-            self.secrets.are_present,
-            *o.fields,
-        )
+        parts = (o.drop_params, o.keep_params, o.render, o.login_user, self.secrets.are_present, *o.fields)
         return _digest(repr(parts)) if any(parts) else ""
 
 

@@ -1,12 +1,16 @@
 """The project's Scrapy settings. docs/options.md says what they mean here."""
 
-from webcrawl.defaults import *  # noqa: F403 (DEPTH_LIMIT, USER_AGENT and others, which may be set anew below)
+from webcrawl.defaults import *  # noqa: F403 (USER_AGENT and others, which may be set anew below)
+from webcrawl.system import EVENT_LOOP
+
+# A limit that you set here cuts every spider's own requests too. The default, 3, bounds only what rules follow.
+del DEPTH_LIMIT  # noqa: F821
 
 BOT_NAME = "webcrawl"
 SPIDER_MODULES = ["webcrawl.spiders"]
 NEWSPIDER_MODULE = "webcrawl.spiders"
 COMMANDS_MODULE = "webcrawl.commands"
-ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+ASYNCIO_EVENT_LOOP = EVENT_LOOP
 LOG_LEVEL = "WARNING"
 LOG_VERSIONS: list[str] = []
 

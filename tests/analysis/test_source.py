@@ -8,7 +8,7 @@ from tests.analysis.builds import SITE
 from tests.support.crawled import assert_plain_failure
 from tests.support.network import StubNetwork
 from tests.support.site import page, plain
-from webcrawl.download.builds import site_address
+from webcrawl.sources.builds import site_address
 
 
 def test_nothing_outside_the_folder_is_read_and_no_delay_is_kept(cli):

@@ -15,7 +15,7 @@ from tests.benchmark.tables import print_table, progress
 from tests.support.cli import ROOT
 from tests.support.manuals import MANUALS, serve_manual
 
-FIRST_RELEASE = "280c616"
+RELEASE = "4c24435"
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ def checked_out(commit):
     return folder
 
 
-def first_release(url):
-    return ["env", f"PYTHONPATH={checked_out(FIRST_RELEASE).name}", *crawl(url)]
+def release(url):
+    return ["env", f"PYTHONPATH={checked_out(RELEASE).name}", *crawl(url)]
 
 
 OURS = Crawler("webcrawl", crawl)
 PEERS = {
     "one-core": Crawler("webcrawl on one core", lambda url: [*ON_ONE_CORE, *crawl(url)]),
-    "release": Crawler("webcrawl 0.1.0", first_release),
+    "release": Crawler("webcrawl 0.2.0", release),
     "spider-rs": Crawler("spider-rs", spider_rs),
     "stock": Crawler("Stock CrawlSpider", stock),
     "crawlee": Crawler(

@@ -5,8 +5,8 @@ import gzip
 import time
 
 from tests.support.site import Reply, page
-from webcrawl.download.client import Client
-from webcrawl.download.guard import Guard
+from webcrawl.transport.client import Client
+from webcrawl.transport.guard import Guard
 
 BODY = b"<a href=/found>x</a>"
 LENGTH = b"Content-Length: %d\r\n" % len(BODY)
@@ -51,15 +51,15 @@ def test_a_head_that_comes_before_the_request_has_left_is_mended_and_timed():
         client = Client(Guard(["127.0.0.1"], []).resolve, None, 0, None)
         connect = client._connector.connect
 
-        async def connect_while_busy(*args):
-            return await asyncio.sleep(0.1, await connect(*args))
+        async def connect_while_busy(*args, **kwargs):
+            return await asyncio.sleep(0.1, await connect(*args, **kwargs))
 
         client._connector.connect = connect_while_busy
         async with await asyncio.start_server(speak_first, "127.0.0.1") as server, asyncio.timeout(30):
             began, port = time.monotonic(), server.sockets[0].getsockname()[1]
             answer = await client.send("GET", f"http://127.0.0.1:{port}/", {}, b"", "")
             assert (await answer.content.read(), answer.written > began) == (b"\nabc", True)
-            answer.connection.release()
+            client.release(answer)
             await client.close()
 
     asyncio.run(fetch())

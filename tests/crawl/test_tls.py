@@ -9,7 +9,7 @@ from scrapy.settings import Settings
 
 from tests.support.certificates import certified
 from tests.support.site import Reply, page
-from webcrawl.download.tls import tls_context
+from webcrawl.transport.tls import tls_context
 
 
 def test_a_server_without_rfc_5746_gets_past_its_hello():

@@ -17,8 +17,8 @@ from tests.support.crawled import assert_says
 from tests.support.gate import Gate
 from tests.support.network import StubNetwork
 from tests.support.site import Reply, page, redirect
+from webcrawl.engine.packing import lasting_name, pack_request, unpack_request
 from webcrawl.errors import CrawlError
-from webcrawl.run.requests import lasting_name, pack_request, unpack_request
 from webcrawl.store.values import UnstorableError, pack_value, unpack_value
 
 SHOP = """

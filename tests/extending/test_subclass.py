@@ -176,11 +176,11 @@ class Paging(SiteSpider):
 """
 
 
-def test_the_summary_says_when_the_depth_limit_cuts_a_chain_of_own_requests(cli, serve):
+def test_the_summary_says_when_the_users_depth_limit_cuts_a_chain_of_own_requests(cli, serve):
     site = serve({"/": page()} | {f"/api/{n}": plain(f"part {n}") for n in range(1, 6)})
     (cli.folder / "paging.py").write_text(PAGING)
     command = ("runspider", "paging.py", "-a", f"start_url={site.url}", "-O", "items.jsonl")
-    assert "own requests beyond depth 3 were dropped (1)" in cli(*command).stderr
+    assert "own requests beyond depth 3 were dropped (1)" in cli(*command, "-s", "DEPTH_LIMIT=3").stderr
     assert len(cli.rows("items.jsonl")) == 4
-    assert "dropped" not in cli(*command, "-s", "DEPTH_LIMIT=0").stderr
+    assert "dropped" not in cli(*command).stderr
     assert len(cli.rows("items.jsonl")) == 6

@@ -5,13 +5,12 @@ import time
 
 import pytest
 
-from webcrawl.store import connect_shared
 from webcrawl.store.entries import Entry, Route, Via, Window
 from webcrawl.store.fingerprints import Fingerprints
+from webcrawl.store.opening import connect_shared
 from webcrawl.store.queue import Queue, QueueUpdate
 from webcrawl.store.runs import Runs, Tally
 
-leases = pytest.importorskip("webcrawl.store.leases", reason="install the postgresql extra")
 FOUND = Entry("http://b.test/found", Route(Via.LINK, 2))
 
 
@@ -25,7 +24,9 @@ def join(cluster, tmp_path):
         db.query("SET lock_timeout = '3s'")  # so that a wait for another's commit fails the test
         with db.writing():
             run = (Runs(db).newest() or Runs(db).start({})).id
-            return db, leases.Leases(db, run, name, timeout)
+            worker = db.leases(run, timeout)
+            worker.join(name)
+            return db, worker
 
     yield join
     for db in connections:
@@ -82,12 +83,12 @@ def test_a_lease_outlasts_a_long_loop_of_queries_and_a_long_commit(join):
     (one, busy), (two, _) = join("a", timeout=1), join("b", timeout=1)
     for _ in range(30):
         one.query("SELECT pg_sleep(0.05)")
-    assert "a" in leases.live_workers(two, 1, 1)
+    assert "a" in two.leases(1, 1).live_workers()
     with one.writing(alone=False):
         busy.renew(alone=False)
         time.sleep(1.2)
-        assert "a" in leases.live_workers(two, 1, 1)
-    assert "a" in leases.live_workers(two, 1, 1)
+        assert "a" in two.leases(1, 1).live_workers()
+    assert "a" in two.leases(1, 1).live_workers()
 
 
 def test_of_two_workers_that_accept_one_text_at_once_only_one_keeps_it(join):

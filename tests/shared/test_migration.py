@@ -8,7 +8,7 @@ import pytest
 from tests.support import released
 from tests.support.network import StubNetwork
 from tests.support.site import with_etags
-from webcrawl.store import schema
+from webcrawl.store import migrations, schema
 from webcrawl.store.sqlite import SQLite
 
 
@@ -71,7 +71,7 @@ def test_a_migrated_store_has_the_tables_of_a_new_one(cli):
 
 def test_a_migration_that_fails_changes_nothing(cli, monkeypatch):
     path = restore_sqlite(cli)
-    monkeypatch.setattr(schema, "_MIGRATIONS", (schema._MIGRATIONS[0] + "; SELECT nonsense",))
+    monkeypatch.setattr(migrations, "_TO_FORMAT_2", migrations._TO_FORMAT_2 + "; SELECT nonsense")
     with pytest.raises(schema.StoreError):
         SQLite(path, write=True)
     assert "\n".join(sqlite3.connect(path).iterdump()) in (released.FOLDER / "sqlite.sql").read_text()

@@ -3,12 +3,12 @@
 import pytest
 
 from webcrawl.items import Link, Page
-from webcrawl.store import connect_shared
 from webcrawl.store.entries import START, TOO_DEEP, Entry, Route, Via, Window
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.history import ChangeHistory
+from webcrawl.store.opening import connect_shared
 from webcrawl.store.queue import Queue, QueueUpdate
-from webcrawl.store.results import Result, Results
+from webcrawl.store.results import Accepted, Results
 from webcrawl.store.runs import Runs
 from webcrawl.store.sqlite import SQLite
 from webcrawl.store.versions import pack
@@ -45,7 +45,7 @@ def fetch(db, page, *, when):
     run = Runs(db).start({}).id
     add(Queue(db, run), Entry(A, START))
     (found,) = Queue(db, run).best("a.test", Window(), 1)()
-    result = Result(
+    result = Accepted(
         entry=found.entry, facts=page, version=pack(page), previous=found.previous, checked=when, position=1
     )
     Results(db, run).settle([result])
@@ -75,7 +75,7 @@ def test_a_shorter_route_releases_a_deep_url_but_does_not_refetch_a_page(db):
     add(queue, Entry(A, at(3)), Entry(B, TOO_DEEP, "too_deep"))
     (found,) = queue.best("a.test", Window(), 10)()
     Results(db, run).settle(
-        [Result(entry=found.entry, facts=Page(A), version=pack(Page(A)), previous=None, checked=1)]
+        [Accepted(entry=found.entry, facts=Page(A), version=pack(Page(A)), previous=None, checked=1)]
     )
     change = add(queue, Entry(A, at(1)), Entry(B, at(2)))
     assert waiting(queue) == [(B, 2)]

@@ -144,9 +144,9 @@ from webcrawl.frontier.commits import Commits
 share = Commits._share
 
 
-def seldom(self, leases):
+def seldom(self, leases, **more):
     was_due = monotonic() >= self._share_at
-    share(self, leases)
+    share(self, leases, **more)
     if was_due and leases.held:
         self._share_at = monotonic() + 8
 

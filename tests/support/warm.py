@@ -11,7 +11,7 @@ from pathlib import Path
 _LOADED = """tests.support.warm scrapy.cmdline scrapy.crawler scrapy.commands.parse scrapy.commands.shell
 scrapy.commands.check scrapy.core.engine scrapy.extensions.feedexport scrapy.linkextractors aiohttp ada_url msgspec
 protego sqlite3 turbohtml turbohtml.detect uvloop zstandard numpy webcrawl.spiders.site
-webcrawl.commands.audit webcrawl.commands.export webcrawl.download.handler webcrawl.extensions.feeds
+webcrawl.commands.audit webcrawl.commands.export webcrawl.transport.transport webcrawl.output.feeds
 webcrawl.extensions.summary webcrawl.pipelines.edges webcrawl.analysis.report.data webcrawl.analysis.exports.pages"""
 
 _context = multiprocessing.get_context("forkserver")

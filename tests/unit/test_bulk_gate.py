@@ -1,24 +1,21 @@
-"""The gate that lets large bodies into memory."""
+"""Large bodies enter memory only as earlier ones leave it."""
 
 import asyncio
-import gc
-import weakref
 
-from scrapy.http import HtmlResponse
-
-from webcrawl.download import bulk
+from webcrawl.frontier import Fetch, Purpose, State
+from webcrawl.transport import bulk
 
 
-def test_a_response_that_a_callback_has_read_with_selectors_is_freed_and_not_waited_for(monkeypatch):
-    monkeypatch.setattr(bulk, "_IN_MEMORY", 10)
-    gate, response = bulk.BulkGate(), HtmlResponse("http://a.test/", body=b"<title>A large page</title>")
-    gate.admit(response)
-    response.css("title")
-    alive = weakref.ref(response)
-    gc.disable()
-    try:
-        del response
-        asyncio.run(gate.wait())
-        assert alive() is None
-    finally:
-        gc.enable()
+def test_a_large_body_waits_until_the_one_before_it_is_finished(monkeypatch):
+    monkeypatch.setattr(bulk, "_PATIENCE", 60)
+    gate, fetch = bulk.BulkGate(), Fetch.outside_graph("http://a.test/", Purpose.ENTRY, state=State.READING)
+    gate.admit(fetch, 20 << 20)
+
+    async def wait():
+        waiting = asyncio.ensure_future(gate.wait())
+        await asyncio.sleep(0.02)
+        assert not waiting.done()
+        fetch.state = State.DONE
+        await asyncio.wait_for(waiting, 30)
+
+    asyncio.run(wait())

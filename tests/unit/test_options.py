@@ -6,13 +6,14 @@ from scrapy.settings import Settings
 from tests.support.cli import ROOT
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED, read_options
-from webcrawl.plan import Overrides, Plan
+from webcrawl.options.settings import read_limits
+from webcrawl.plan import Plan
 
 
 def plan(**given):
     settings = Settings()
     settings.setmodule("webcrawl.settings")
-    return Plan(read_options({"start_url": "example.com"} | given), settings, Overrides(name="site"))
+    return Plan(read_options({"start_url": "example.com"} | given), read_limits(settings))
 
 
 def test_the_reference_lists_every_option_with_its_help_and_default():

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from webcrawl.errors import CrawlError, UsageError
 from webcrawl.options.starts import crawl_name, requested
-from webcrawl.store import connect_shared
 from webcrawl.store.database import Database
 from webcrawl.store.folder import CRAWLS
+from webcrawl.store.opening import connect_shared
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite

@@ -4,6 +4,7 @@ import re
 
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.nodes import Node
+from webcrawl.items import Reason
 from webcrawl.urls.hosts import site_key
 
 _INDEX_FILE = re.compile(r"/(?:index|default)\.(?:html?|php|aspx?)(?=\?|$)")
@@ -21,7 +22,7 @@ def names_another(node: Node) -> bool:
 
 def why_hidden(node: Node) -> str:
     """What the site has done to keep this URL out of an index, if anything."""
-    if node.outcome == "robots" and node.page.detail.startswith("forbidden"):
+    if node.outcome == "robots" and node.page.reason == Reason.FORBIDDEN:
         return node.page.detail
     if node.noindex:
         return "noindex"

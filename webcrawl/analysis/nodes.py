@@ -1,6 +1,5 @@
 """A run's URLs. A node holds what most questions need, and unpacks the rest when it is asked for."""
 
-import sys
 from array import array
 from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cache, lru_cache
@@ -10,7 +9,7 @@ from typing import Any
 import msgspec
 
 from webcrawl.analysis.spool import Spool
-from webcrawl.items import HTML_TYPES, Link, Outcome, Page
+from webcrawl.items import HTML_TYPES, Link, Outcome, Page, Reason
 from webcrawl.store.database import Database
 from webcrawl.store.entries import CHECK, SITEMAP, Route
 from webcrawl.store.packing import decode_links, expanded, links_to
@@ -140,7 +139,9 @@ class _Packed:
     def __init__(self, *, is_small: bool) -> None:
         self.spool = Spool(_IN_MEMORY if is_small else 0)
         self.milliseconds: list[int | None] = []
-        self.unfetched: dict[int, str] = {}  # the detail of those that have no facts
+        self.unfetched: dict[
+            int, tuple[str, Reason]
+        ] = {}  # the detail and reason of those that have no facts
         self.nodes: list[Node | None] = []  # by number
         self.page: Callable[[Node], Page] = lru_cache(8)(self._unpack)
         self._links: dict[int, bytes] = {}  # by row, expanded
@@ -159,8 +160,12 @@ class _Packed:
 
     def _unpack(self, node: Node) -> Page:
         row = node.row
-        detail, milliseconds = self.unfetched.get(row), self.milliseconds[row]
-        page = unpack(node.url, self.spool[2 * row]) if detail is None else Page(node.url, detail=detail)
+        why, milliseconds = self.unfetched.get(row), self.milliseconds[row]
+        page = (
+            unpack(node.url, self.spool[2 * row])
+            if why is None
+            else Page(node.url, detail=why[0], reason=why[1])
+        )
         page.outcome, page.seconds = node.outcome, None if milliseconds is None else milliseconds / 1000
         return page
 
@@ -186,7 +191,7 @@ def read_nodes(
         packed.spool.append(visit.links or b"")
         packed.milliseconds.append(visit.milliseconds)
         if not visit.facts:
-            packed.unfetched[row] = sys.intern(visit.detail)
+            packed.unfetched[row] = shared(why := (visit.detail, visit.reason), why)
         return Node(
             url=url,
             outcome=shared(visit.outcome, visit.outcome),

@@ -22,6 +22,7 @@ def summarize(run: Run, totals: Totals) -> dict[str, Any]:
         "broken": totals.broken,
         "waiting": totals.outcomes["pending"],
         "outcomes": dict(sorted(totals.outcomes.items())),
+        "items": run.tally.items,
         "documents": run.tally.documents,
         "rejected": dict(totals.rejected.most_common()),
     }

@@ -9,7 +9,7 @@ from itertools import islice
 import msgspec
 
 from webcrawl.analysis.output import Output
-from webcrawl.analysis.rows import FORMULA_SIGNS, spreadsheet_safe
+from webcrawl.output.rows import FORMULA_SIGNS, spreadsheet_safe
 
 TABLE_FORMATS = ("jsonl", "csv")
 _MAY_HOLD_FORMULA = re.compile(rf',"?\s*[{re.escape("".join(FORMULA_SIGNS))}]')

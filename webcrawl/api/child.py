@@ -12,10 +12,10 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.utils.project import get_project_settings
 
 from webcrawl.commands.running import run_spider
-from webcrawl.commands.signals import stop_on_signals
 from webcrawl.errors import CrawlError, UsageError
 from webcrawl.options.settings import check_settings
 from webcrawl.spiders.site import SiteSpider
+from webcrawl.system import pause_collector, stop_on_signals
 
 
 def _crawl() -> tuple[int, dict[str, Any]]:
@@ -38,6 +38,7 @@ def _crawl() -> tuple[int, dict[str, Any]]:
 
 
 def main() -> None:
+    pause_collector()
     stop_on_signals()
     try:
         status, ending = _crawl()

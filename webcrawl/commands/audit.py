@@ -1,6 +1,5 @@
 """scrapy audit [URL | FOLDER]"""
 
-import gc
 import os
 import re
 import sys
@@ -21,8 +20,8 @@ from webcrawl.commands.reading import (
     tell,
 )
 from webcrawl.commands.running import run_spider
-from webcrawl.commands.signals import stop_on_signals
 from webcrawl.errors import Status, UsageError
+from webcrawl.system import stop_on_signals
 
 _EVERYTHING = {"assets": "yes", "fragments": "yes", "alternates": "yes", "sitemap": "auto"}
 
@@ -131,7 +130,7 @@ class Command(ReadsCrawl, ScrapyCommand):
                 raise UsageError(
                     "those options are for a crawl. Say what to crawl: audit URL, or audit FOLDER."
                 )
-            from webcrawl.download.builds import site_address
+            from webcrawl.sources.builds import site_address
 
             options["start_url"] = site_address(Path(options["source"]))
         options = _EVERYTHING | options | ({"store": opts.store} if opts.store else {})
@@ -149,9 +148,7 @@ class Command(ReadsCrawl, ScrapyCommand):
             self.settings.set("JOBDIR", opts.crawl, "cmdline")
         check_settings(self.settings)
         self.crawler_process = AsyncCrawlerProcess(self.settings)
-        gc.enable()
-        crawl = run_spider(self, self.crawler_process.spider_loader.load("site"), options)
-        gc.disable()
+        crawl = run_spider(self, self.crawler_process.spider_loader.load("site"), options, "audit")
         stop_on_signals()  # at once, now that no crawl has to be wound up
         if not (crawl and crawl.ending):
             return False

@@ -2,13 +2,13 @@
 
 import os
 import sys
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
 
-from webcrawl.errors import CrawlError, UsageError
+from webcrawl.errors import CrawlError
+from webcrawl.system import discard_output
 
 
 @contextmanager
@@ -23,21 +23,16 @@ def plain_errors() -> Iterator[None]:
         print(f"webcrawl: {error}", file=sys.stderr)
         sys.exit(error.status)
     except BrokenPipeError:  # `| head` has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output(sys.stdout.fileno())
     except KeyboardInterrupt:
         sys.exit(3)
 
 
 def refuse_plainly(parser: ArgumentParser) -> None:
-    """Left alone, argparse prints the whole usage before its message, and calls the command scrapy."""
-
-    def refuse(message: str) -> NoReturn:
-        with plain_errors():
-            raise UsageError(f"{message}. -h lists the options.")
-        raise AssertionError
-
-    parser.error = refuse  # type: ignore[method-assign]
-    parser.usage = str(parser.usage).replace("scrapy", "webcrawl", 1)
+    """Left alone, argparse prints the whole usage before an error, and calls the command scrapy."""
+    usage = str(parser.usage).replace("scrapy", "webcrawl", 1)
+    parser.description = f"usage: {usage}\n\n{parser.description}"
+    parser.prog, parser.usage = "webcrawl", SUPPRESS
 
 
 class Described:

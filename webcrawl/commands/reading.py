@@ -1,6 +1,5 @@
 """What the commands that read a crawl share."""
 
-import gc
 import sys
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
@@ -13,6 +12,7 @@ from webcrawl.commands.base import Described, plain_errors, refuse_plainly
 from webcrawl.commands.config import Config, read_config
 from webcrawl.commands.flags import add_config_flag, typed_settings, unknown_flag
 from webcrawl.errors import UsageError
+from webcrawl.system import pause_collector
 
 if TYPE_CHECKING:
     from scrapy.settings import Settings
@@ -52,7 +52,7 @@ class ReadsCrawl(Described, ABC):
         super().process_options(args, opts)  # type: ignore[misc]
 
     def run(self, args: list[str], opts: Namespace) -> None:
-        gc.disable()  # a graph is millions of objects, all of which live to the end
+        pause_collector()
         with plain_errors():
             for arg in args:
                 if arg.startswith("-") and arg.partition(":")[0] != "-":
@@ -63,7 +63,6 @@ class ReadsCrawl(Described, ABC):
             if not (opts.crawl or opts.store) and self.settings:
                 opts.crawl = self.settings.get("JOBDIR") and str(self.settings["JOBDIR"])
             self.read(args, opts)
-        gc.freeze()  # or the interpreter would walk them all as it exits
 
     def open(self, opts: Namespace) -> "StoredCrawl":
         from webcrawl.analysis.crawls import open_crawl

@@ -2,25 +2,23 @@
 
 import argparse
 import asyncio
-import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError as ScrapyUsageError
 
 from webcrawl.commands.base import plain_errors, refuse_plainly
-from webcrawl.commands.collector import collect_rarely, keep_freed_memory
 from webcrawl.commands.config import read_config
 from webcrawl.commands.flags import add_config_flag, add_flags, typed_options, typed_settings, unknown_flag
-from webcrawl.commands.signals import stop_on_signals, stop_watching
 from webcrawl.errors import CrawlError, UsageError
+from webcrawl.system import pause_collector, resume_collector, stop_on_signals, stop_watching
 
 if TYPE_CHECKING:
-    from webcrawl.run.crawl import Crawl
+    from webcrawl.engine.crawl import Crawl
 
 
 def add_crawl_options(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +32,7 @@ def check_options(
 ) -> None:
     """Leaves all the options in `opts.spargs`. `start` is a URL that was typed with no flag."""
     stop_on_signals()
-    collect_rarely(is_loading=True)
+    pause_collector()
     from webcrawl.options.settings import check_settings
 
     assert command.settings is not None
@@ -63,18 +61,18 @@ def check_options(
 
 
 def run_spider(
-    command: ScrapyCommand, spider_class: type[Spider], arguments: dict[str, str]
+    command: ScrapyCommand, spider_class: type[Spider], arguments: dict[str, str], name: str = "crawl"
 ) -> "Crawl | None":
-    from webcrawl.run.crawl import Crawl
-    from webcrawl.run.endings import Ending
+    from webcrawl.engine.crawl import Crawl
+    from webcrawl.engine.endings import Ending
+    from webcrawl.engine.exits import COMMAND
     from webcrawl.spiders.site import SiteSpider
-
-    collect_rarely()
-    keep_freed_memory()
 
     process = command.crawler_process
     assert process
     crawler = process.create_crawler(spider_class)
+    crawler.settings.set(COMMAND, name, "command")
+    crawler.signals.connect(resume_collector, signals.spider_opened)
     if not issubclass(spider_class, SiteSpider):
         process.crawl(crawler, **arguments)
         process.start()
@@ -83,16 +81,15 @@ def run_spider(
     if not isinstance(process, AsyncCrawlerProcess):
         raise UsageError("webcrawl runs on asyncio. Leave TWISTED_REACTOR and FORCE_CRAWLER_PROCESS unset.")
 
-    def stop(name: str) -> bool:
+    def stop(signal: str) -> bool:
         if crawl := Crawl.find(crawler):
-            crawl.end(Ending.interrupted(f"interrupted by {name}"))
+            crawl.end(Ending.interrupted(f"interrupted by {signal}"))
         return crawl is not None
 
     stop_on_signals(stop)
     task: asyncio.Task[None] = process.crawl(crawler, **arguments)
     process.start(install_signal_handlers=False)
     stop_watching()
-    gc.freeze()  # skips the last full collection, which slows the exit
     crawl = Crawl.find(crawler)
     if error := task.exception():
         if crawl:

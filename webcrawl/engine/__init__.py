@@ -1,1 +1,1 @@
-"""What takes the place of Scrapy's own parts: scheduler, downloader and the choice of components."""
+"""Joins the frontier to Scrapy, through its add-on, scheduler, downloader and handler."""

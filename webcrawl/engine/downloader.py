@@ -1,107 +1,133 @@
-"""Scrapy's downloader without its slots: the scheduler has done the pacing, so nothing queues here."""
+"""Scrapy's downloader without its slots. Every request gets its slot from the frontier, so nothing queues here."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.core.downloader import Downloader
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
+from scrapy.exceptions import DownloadFailedError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
-from webcrawl.download.requests import AbandonedError, FrontierRequest, ResourceRequest
-from webcrawl.engine import private
-from webcrawl.engine.calls import LeanDownloaderMiddlewares
+from webcrawl.engine.crawl import Crawl
 from webcrawl.extract.headers import header, retry_after
-from webcrawl.frontier import Exchange
-from webcrawl.run.crawl import Crawl
+from webcrawl.frontier import Exchange, Failure, Fetch, Purpose, Result, State
+from webcrawl.items import Cause, Reason
+from webcrawl.transport.failures import read_failure
+from webcrawl.transport.requests import AbandonedError, FrontierRequest, ResourceRequest
 
-# The stock middlewares that serve a spider's own requests. Ours pass them by, as their work is done elsewhere.
-_PASSED_BY = {
-    f"scrapy.downloadermiddlewares.{name}"
-    for name in ("downloadtimeout", "defaultheaders", "useragent", "retry", "redirect", "stats")
-}
 _MAX_REPLACEMENTS = 3
 
 
 class PacedDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._frontier, self._turns = Crawl.of(crawler).frontier, Crawl.of(crawler).turns
-        self.middleware.__class__ = LeanDownloaderMiddlewares
-        ours = (mw for mw in self.middleware.middlewares if type(mw).__module__ not in _PASSED_BY)
-        self._our_middleware = LeanDownloaderMiddlewares(*ours, crawler=crawler)
-        self._fetches = Crawl.of(crawler).outputs.fetches
-        self._statuses: Counter[int] = Counter()
+        self._crawl = crawl = Crawl.of(crawler)
+        self._frontier, self._fetches = crawl.frontier, crawl.fetches
         self._tasks: set[asyncio.Task[Any]] = set()
         self._is_abandoned = False
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
-        return deferred_from_coro(self.download(request))
-
-    def download(self, request: Request) -> Coroutine[Any, Any, Response | Request]:
-        """The request counts as active at once, so that the engine does not start too many."""
-        self.active.add(request)
-        return self._through_middlewares(request)
+        self.active.add(request)  # at once, so that the engine does not start too many
+        return deferred_from_coro(self._through_middlewares(request, self._fetches.receive(request)))
 
     def abandon(self) -> None:
         self._is_abandoned = True
         for task in self._tasks:
             task.cancel()
 
-    async def _through_middlewares(self, request: Request) -> Response | Request:
-        middleware = self._our_middleware if isinstance(request, FrontierRequest) else self.middleware
+    async def _through_middlewares(self, request: Request, scheduled: Fetch | None) -> Response | Request:
+        """`scheduled` is None for a request that some code awaits, such as a login or a pipeline's file."""
         self._tasks.add(task := cast("asyncio.Task[Any]", asyncio.current_task()))
         try:
             if self._is_abandoned:
                 raise AbandonedError
-            result = await middleware.download_async(self.transfer, request)
-        except asyncio.CancelledError:
-            task.uncancel()
-            raise AbandonedError from None
+            result = await self.middleware.download_async(self._transfer, request)
+            result = _keeping_fetch(request, result) if isinstance(result, Request) else result
+        except BaseException as error:
+            if scheduled:
+                self._fetches.watch_errback(request)
+            elif self._is_abandoned and (scrape := self._fetches.scrape):
+                scrape.is_abandoned = True
+            if self._is_abandoned and isinstance(error, asyncio.CancelledError):
+                task.uncancel()
+                raise AbandonedError from None
+            raise
         finally:
             self._tasks.discard(task)
             self.active.discard(request)
-            if turn := self._turns.pop(request, None):  # a middleware answered it
-                self._frontier.release(turn, None)
-        if isinstance(result, Request):
-            result = _keeping_fetch(request, result)
-            if fetch := self._fetches.get(request):
-                self._fetches[result] = fetch  # Scrapy redirects or retries a spider's own request
+            if (fetch := scheduled or self._fetches.of(request)) and fetch.request is request:
+                fetch.request = None
+                self._frontier.transferred(fetch, None)  # if a middleware has answered in the server's place
+        if scheduled and isinstance(result, Request):
+            self._fetches.pass_on(result, scheduled)
+            task.add_done_callback(lambda _: self._check_arrival(result))
+        elif scheduled and isinstance(result, Response) and result.request:
+            self._fetches.bind(result.request, scheduled)
         return result
 
-    async def transfer(
-        self, request: Request, download: Callable[[Request], Awaitable[Response]] | None = None
-    ) -> Response:
-        """`download` stands in for the handlers."""
-        if request not in self._turns and not isinstance(request, ResourceRequest):
-            self._turns[request] = await self._frontier.wait_for_turn(request.url)
-        spider = self.crawler.spider
-        self.signals.send_catch_log(signals.request_reached_downloader, request=request, spider=spider)
-        response = None
+    def _check_arrival(self, request: Request) -> None:
+        """A handler of `request_scheduled` may have kept a redirect from the scheduler, as for another domain."""
+        if fetch := self._fetches.receive(request):
+            self._crawl.finish_fetch(fetch, Result())
+
+    async def _transfer(self, request: Request) -> Response:
+        fetch = await self._slot_for(request)
+        exchange: Exchange | Failure | None = None
         try:
-            response = await (download or private.handler_for(self.handlers, request))(request)
+            if fetch.is_void:
+                raise AbandonedError
+            if fetch.refusal:
+                raise _as_error(fetch.refusal)
+            try:
+                response = await self._send(request)
+            except Exception as error:
+                exchange = read_failure(error)
+                raise
+            exchange = _exchange(request, response, fetch.sent)
+            return response
+        finally:
+            self._frontier.transferred(fetch, exchange)
+            if fetch.purpose >= Purpose.DIRECT:
+                self._crawl.finish_fetch(fetch, Result())
+            elif self._fetches.are_awaited:
+                self._crawl.wake()
+
+    async def _slot_for(self, request: Request) -> Fetch:
+        """Return its fetch, once that has passed robots.txt and its host's pace lets it go."""
+        fetch, scrape = self._fetches.of(request), self._fetches.scrape
+        if fetch and fetch.request is request:
+            return fetch
+        # A fetch that the spider has not seen yet may be sent again, as after a new login.
+        if not fetch or fetch.state is not State.READING or (scrape and scrape.fetch is fetch):
+            purpose = Purpose.RESOURCE if isinstance(request, ResourceRequest) else Purpose.DIRECT
+            obeys = not request.meta.get("dont_obey_robotstxt")
+            fetch = Fetch.outside_graph(request.url, purpose, obeys_robots=obeys)
+        slot = self._fetches.wait_for_slot(fetch, request)
+        self._crawl.wake()
+        await slot
+        return fetch
+
+    async def _send(self, request: Request) -> Response:
+        source, spider = self._crawl.source_for(request.url), self.crawler.spider
+        self.signals.send_catch_log(signals.request_reached_downloader, request=request, spider=spider)
+        try:
+            response = await (source.answer if source else self.handlers.download_request_async)(request)
             self.signals.send_catch_log(
                 signals.response_downloaded, request=request, response=response, spider=spider
             )
             return response
         finally:
-            if turn := self._turns.pop(request, None):
-                self._frontier.release(turn, _exchange(request, response, turn.sent) if response else None)
-            self._statuses[response.status if response else 0] += isinstance(request, FrontierRequest)
             self.signals.send_catch_log(signals.request_left_downloader, request=request, spider=spider)
 
-    def close(self) -> None:
-        """Our requests are counted here, as Scrapy's DownloaderStats would cost 5% of a crawl."""
-        super().close()
-        for status, count in (+self._statuses).items() if self.settings.getbool("DOWNLOADER_STATS") else ():
-            names = ("response_count", f"response_status_count/{status}") if status else ("exception_count",)
-            for name in ("request_count", *names):
-                self.crawler.stats.inc_value(f"downloader/{name}", count)
+
+def _as_error(refusal: Cause) -> Exception:
+    if refusal.outcome == "network_error":
+        return DownloadFailedError(refusal.detail)
+    # The first is in Scrapy's own words, which errbacks look for.
+    return IgnoreRequest("Forbidden by robots.txt" if refusal.reason == Reason.FORBIDDEN else refusal.detail)
 
 
 def _exchange(request: Request, response: Response, sent: float) -> Exchange:

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -34,23 +35,35 @@ class BriefLogFormatter(LogFormatter):
         return None if is_routine else super().dropped(item, exception, response, spider)
 
     def scraped(self, item: Any, response: Any, spider: Spider) -> Any:
-        return None if isinstance(item, Page) else super().scraped(item, response, spider)
+        is_shown = self._is_verbose and not isinstance(item, Page)
+        return super().scraped(item, response, spider) if is_shown else None
+
+
+class _Redaction:
+    """A factory of log records. A process has one, which hides the secrets of all its crawls."""
+
+    def __init__(self) -> None:
+        self._make_record = logging.getLogRecordFactory()
+        self._secrets: set[str] = set()
+
+    def hide(self, secrets: Iterable[str]) -> None:
+        self._secrets.update(secrets)
+        longest_first = sorted(self._secrets, key=len, reverse=True)
+        self._hidden = re.compile("|".join([_USER_AND_PASSWORD, *map(re.escape, longest_first)]))
+
+    def __call__(self, *args: Any, **kwargs: Any) -> logging.LogRecord:
+        record = self._make_record(*args, **kwargs)
+        if record.exc_info:
+            record.exc_text = self._hidden.sub("***", logging.Formatter().formatException(record.exc_info))
+        with suppress(Exception):  # a message that cannot be formatted is the handler's to report
+            if self._hidden.search(message := record.getMessage()):
+                record.msg, record.args = self._hidden.sub("***", message), ()
+        return record
 
 
 def redact(secrets: Iterable[str]) -> None:
     """From now on, whichever logger and handler a record passes."""
-    hidden = re.compile("|".join([_USER_AND_PASSWORD, *map(re.escape, sorted(secrets, key=len)[::-1])]))
-    make_record = logging.getLogRecordFactory()
-
-    class RedactedRecord(logging.LogRecord):
-        def getMessage(self) -> str:
-            if self.exc_info and not self.exc_text:
-                self.exc_text = hidden.sub("***", logging.Formatter().formatException(self.exc_info))
-            return hidden.sub("***", super().getMessage())
-
-    def redacted(*args: Any, **kwargs: Any) -> logging.LogRecord:
-        record = make_record(*args, **kwargs)
-        record.__class__ = RedactedRecord
-        return record
-
-    logging.setLogRecordFactory(redacted)
+    factory = logging.getLogRecordFactory()
+    redaction = factory if isinstance(factory, _Redaction) else _Redaction()
+    redaction.hide(secrets)
+    logging.setLogRecordFactory(redaction)

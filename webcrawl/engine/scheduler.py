@@ -1,125 +1,160 @@
 """Scrapy's scheduler: makes a request of each fetch that the frontier hands out, and ends the crawl."""
 
 import asyncio
+import logging
 from time import monotonic
-from typing import Any, Protocol, cast
+from typing import cast
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
-from scrapy.http import Headers
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
-from webcrawl.download.requests import FrontierRequest, fetch_of, own_meta
-from webcrawl.engine import private
+from webcrawl.engine import compat
+from webcrawl.engine.crawl import Component, PageSpider
 from webcrawl.engine.downloader import PacedDownloader
-from webcrawl.engine.own_requests import OwnRequests
-from webcrawl.errors import Status
-from webcrawl.frontier import Fetch, Purpose
-from webcrawl.options import Options
-from webcrawl.plan import Overrides
-from webcrawl.run.crawl import Component
-from webcrawl.run.endings import Ending
+from webcrawl.engine.endings import Ending
+from webcrawl.engine.spider_requests import SpiderRequests
+from webcrawl.errors import CrawlError, Status
+from webcrawl.frontier import Fetch, Purpose, Result, Wanted
+from webcrawl.items import Reason
+from webcrawl.transport.failures import read_failure
+from webcrawl.transport.requests import AbandonedError, FrontierRequest, own_meta
+
+logger = logging.getLogger(__name__)
 
 _TICK = 0.05
 _GRACE = 1.5  # for the requests in flight when the crawl stops
 
 
-class PageSpider(Protocol):
-    """What the engine needs of SiteSpider."""
-
-    options: Options
-    start_url: str
-
-    def overrides(self) -> Overrides: ...
-    def on_response(self, response: Any, **cb_kwargs: Any) -> Any: ...
-    def on_failure(self, failure: Any) -> Any: ...
-
-
 class FrontierScheduler(Component, BaseScheduler):
     def set_up(self) -> None:
-        self._spider, settings = cast(PageSpider, self.crawler.spider), self.crawler.settings
-        headers = {"User-Agent": settings["USER_AGENT"]} | settings.getdict("DEFAULT_REQUEST_HEADERS")
-        self._headers = Headers(headers)
-        self._in_engine: dict[Fetch, Request] = {}
-        self._own = OwnRequests(self.crawler)
+        self._spider = cast(PageSpider, self.crawler.spider)
+        self._fetches = self.crawl.fetches
+        self._spiders_requests = SpiderRequests(self.crawler)
         self._loop = asyncio.get_event_loop()
         self._alarm_at: float | None = None
+        self._tasks: set[asyncio.Task[None]] = set()  # of robots.txt and probes
         self._closing: asyncio.Task[None] | None = None
         self._is_closed = False
-        # A subclass's own start requests, often a login, are seen through before the first page.
-        self._is_starting = self.plan.overrides.has_start
+        # What `start` yields, often a login, is seen through before the first page.
+        self._is_starting = True
+        self.crawl.wake = self._wake
 
     def open(self, spider: Spider) -> None:
         self._loop.call_later(_TICK, self._tick)
-        private.make_lean(self.crawler)
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str) -> Deferred[None]:
         self._is_closed = True
-        with self.crawl.stopping_on_errors():
-            self._reap()
+        return deferred_from_coro(self._finish(reason))
+
+    async def _finish(self, reason: str) -> None:
+        """As a task, it runs after the callbacks that end the last fetches."""
+        await asyncio.gather(*self._tasks)
         self.crawl.finish(reason)
 
     def enqueue_request(self, request: Request) -> bool:
-        """Only retries, redirects and a user's own requests come this way."""
-        outputs = self.crawl.outputs
-        fetch = request not in outputs.sources and (fetch_of(request) or outputs.fetches.pop(request, None))
-        if not fetch:
-            return self._own.take(request)
-        self.frontier.resubmit(fetch, request.url, request)
+        """Only retries, redirects and a spider's requests come this way."""
+        if not (fetch := self._fetches.receive(request)):
+            return self._spiders_requests.take(request)
+        fetch.url, fetch.request = request.url, request
+        self.frontier.add(fetch)
         return True
 
     def next_request(self) -> Request | None:
-        crawl, fetch = self.crawl, None
+        self._fetches.leave_scrape()
         try:
-            if self.plan.overrides.has_output:  # a page's links count once the user's code is done with it
-                self._reap()
-            if not crawl.ending:
-                fetch = self.frontier.next(may_send=crawl.may_send, may_open=not self._is_starting)
-            if fetch:
-                is_own = fetch.purpose in (Purpose.STORED, Purpose.OTHER)
-                request = self._own.request_for(fetch) if is_own else fetch.request or self._request(fetch)
-                self._in_engine[fetch] = request
-                if not fetch.known:
-                    crawl.turns[request] = fetch
-                return request
+            if not self.crawl.ending and (fetch := self._next_for_spider(self._wanted())):
+                fetch.request = request = fetch.request or self._request_for(fetch)
+                self._fetches.pass_on(request, fetch)
+                return cast(Request, request)
         except Exception as error:
-            crawl.fail(error)
-        self._set_alarm(None if crawl.ending else self.frontier.next_wake)
+            self.crawl.fail(error)
         return None
 
-    def _request(self, fetch: Fetch) -> Request:
+    def has_pending_requests(self) -> bool:
+        """The engine asks only when `start` is over and nothing is being downloaded or scraped."""
+        status = self.frontier.status
+        with self.crawl.stopping_on_errors():
+            if not (self.crawl.ending or status.end_reason):
+                has_started = self._is_starting and not self._spiders_requests.are_under_way()
+                self._is_starting &= not has_started
+                if self.frontier.commit() or has_started:
+                    self._wake()
+                return status.has_work
+        return False
+
+    def _wanted(self) -> Wanted:
+        if not self.crawl.may_send():
+            return Wanted.URGENT
+        return Wanted.BEGUN if self._is_starting else Wanted.ALL
+
+    def _next_for_spider(self, wanted: Wanted) -> Fetch | None:
+        """Return a fetch for the engine. Those that no callback sees are started here on the way."""
+        while (fetch := self.frontier.next(wanted)) and fetch.is_urgent:
+            if fetch.is_awaited:
+                self._fetches.grant_slot(fetch)
+            else:
+                self._tasks.add(task := self._loop.create_task(self._download(fetch)))
+                task.add_done_callback(self._tasks.discard)
+        if fetch is None:
+            self._set_alarm(self.frontier.status.next_wake)
+        return fetch
+
+    def _request_for(self, fetch: Fetch) -> Request:
         spider, entry = self._spider, fetch.entry
-        template = self.crawl.outputs.request_for(fetch, cast(Spider, spider)) if entry.request else None
-        meta = (
-            (template.meta if template else {})
-            | own_meta()
-            | {"depth": entry.route.depth, "rule": entry.rule}
-        )
+        template = self.crawl.packer.request_for(fetch, cast(Spider, spider)) if entry.request else None
+        if template and fetch.purpose is Purpose.STORED:
+            return template
+        meta = own_meta() | {"depth": entry.route.depth, "rule": entry.rule}
         if fetch.purpose is Purpose.PROBE:
             meta["dont_cache"] = True
         request = FrontierRequest(
-            fetch.url, spider.on_response, errback=spider.on_failure, meta=meta, dont_filter=True, fetch=fetch
+            fetch.url,
+            spider.on_response,
+            errback=spider.on_failure,
+            meta=template.meta | meta if template else meta,
+            dont_filter=not (fetch.is_page and entry.route.depth),  # `allowed_domains` holds for the others
+            fetch=fetch,
         )
-        dict.update(request.headers, {name: list(values) for name, values in dict.items(self._headers)})
         if template:
             request.headers.update(template.headers)
             request.cb_kwargs.update(template.cb_kwargs)
             request.cookies = template.cookies
         return request
 
-    def has_pending_requests(self) -> bool:
-        """The engine asks only when nothing is being downloaded or scraped."""
-        with self.crawl.stopping_on_errors():
-            if not (self.crawl.ending or self.frontier.end_reason):
-                self._reap()
-                self._is_starting = self._is_starting and self.frontier.snapshot.has_own_requests
-                return self.frontier.drain(wake=self._ring)
-        return False
+    async def _download(self, fetch: Fetch) -> None:
+        """Fetch robots.txt or a probe. Like Scrapy's own robots.txt, it passes the downloader middlewares only."""
+        result = None
+        try:
+            if self._fetches.are_awaited or not compat.is_closing(self.crawler):
+                fetch.request = self._request_for(fetch)
+                response = await self.crawler.engine.download_async(fetch.request)
+                result = Result(await self.crawl.read(fetch, response), body=response.body)
+        except AbandonedError:
+            pass
+        except CrawlError as error:
+            self.crawl.fail(error)
+        except Exception as error:
+            cause = read_failure(error).cause
+            result = Result(cause.page(fetch.entry.url))
+            if cause.reason == Reason.RAISED:
+                logger.exception("A downloader middleware raised an error for %s", fetch.url)
+                failure = Failure()  # type: ignore[no-untyped-call]
+                self.crawler.signals.send_catch_log(
+                    signals.spider_error, failure=failure, response=None, spider=self._spider
+                )
+        self.crawl.finish_fetch(fetch, result)
 
-    def _reap(self) -> None:
-        in_progress = private.in_progress(self.crawler)
-        for fetch in [fetch for fetch, request in self._in_engine.items() if request not in in_progress]:
-            del self._in_engine[fetch]
-            self.frontier.finish(fetch, self.crawl.outputs.take(fetch), is_stopping=bool(self.crawl.ending))
+    def _wake(self) -> None:
+        if self._is_closed:
+            return
+        # The engine stops asking while it is full, and what fills it may be waiting for these very fetches.
+        if self._fetches.are_awaited:
+            with self.crawl.stopping_on_errors():
+                self._next_for_spider(Wanted.URGENT)
+        compat.wake(self.crawler)
 
     def _set_alarm(self, at: float | None) -> None:
         if at is not None and (self._alarm_at is None or at < self._alarm_at):
@@ -129,7 +164,7 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def _ring(self) -> None:
         self._alarm_at = None
-        private.wake(self.crawler)
+        self._wake()
 
     def _tick(self) -> None:
         crawl = self.crawl
@@ -139,12 +174,19 @@ class FrontierScheduler(Component, BaseScheduler):
         if not self.crawler.engine.running:
             return
         with crawl.stopping_on_errors():
-            self._reap()
-            self.frontier.tick()
-        if self.frontier.end_reason:
-            crawl.end(Ending(self.frontier.end_reason))
-        private.wake(self.crawler)
+            self.frontier.commit()
+        if reason := self.frontier.status.end_reason:
+            crawl.end(Ending(reason))
+        self._wake()
         if crawl.ending and not self._closing:
-            reason = "finished" if crawl.ending.status == Status.DONE else "shutdown"
-            self._loop.call_later(_GRACE, cast(PacedDownloader, self.crawler.engine.downloader).abandon)
-            self._closing = self._loop.create_task(private.close(self.crawler, reason))
+            self._loop.call_later(_GRACE, self._abandon)
+            self._closing = self._loop.create_task(self._close_spider(crawl.ending))
+
+    def _abandon(self) -> None:
+        cast(PacedDownloader, self.crawler.engine.downloader).abandon()
+        self.crawl.readers.close()
+
+    async def _close_spider(self, ending: Ending) -> None:
+        if not compat.is_closing(self.crawler):
+            reason = "finished" if ending.status == Status.DONE else "shutdown"
+            await self.crawler.engine.close_spider_async(reason=reason)

@@ -8,7 +8,7 @@ from datetime import timedelta
 from scrapy import signals
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.run.crawl import Component
+from webcrawl.engine.crawl import Component
 
 _ERASE = "\r\x1b[K"
 
@@ -45,14 +45,14 @@ class ProgressDisplay(Component):
 
     def _show(self) -> None:
         self._timer = asyncio.get_event_loop().call_later(self._interval, self._show)
-        snapshot = self.frontier.snapshot
-        tally = snapshot.tally
+        status = self.frontier.status
+        tally = status.tally
         documents = f", {tally.documents:,} documents" if self.plan.options.corpus else ""
         line = (
-            f"{timedelta(seconds=int(snapshot.elapsed))}  {tally.settled:,} fetched, {tally.waiting:,} waiting, "
-            f"{tally.links:,} links{documents}, {tally.settled / max(snapshot.elapsed, 1):,.1f} a second"
+            f"{timedelta(seconds=int(status.elapsed))}  {tally.settled:,} fetched, {tally.waiting:,} waiting, "
+            f"{tally.links:,} links{documents}, {tally.settled / max(status.elapsed, 1):,.1f} a second"
         )
-        if snapshot.is_waiting_out_outage:
+        if status.is_waiting_out_outage:
             line += "; waiting for the site to answer again"
         if self._is_live:
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80

@@ -11,19 +11,18 @@ from scrapy import signals
 
 from webcrawl.analysis.summary import summarize
 from webcrawl.analysis.wording import counted
-from webcrawl.engine import private
+from webcrawl.engine import exits
+from webcrawl.engine.crawl import Component
+from webcrawl.engine.endings import Ending
 from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page, unread_sitemaps
-from webcrawl.run.crawl import Component
-from webcrawl.run.endings import Ending
 from webcrawl.store.totals import Totals, count_raised, read_totals
 
 
 class Summary(Component):
     def set_up(self) -> None:
         self._errors = 0
-        self._command = private.stock_command()
-        self._is_audit = type(private.running_command()).__module__ == "webcrawl.commands.audit"
+        self._is_audit = self.crawler.settings[exits.COMMAND] == "audit"
         self.crawler.signals.connect(self.count_error, signals.spider_error)
         self.crawler.signals.connect(self.count_error, signals.item_error)
         self.crawler.signals.connect(self.spider_closed, signals.spider_closed)
@@ -53,7 +52,7 @@ class Summary(Component):
         crawl.record_ending()
         with crawl.stopping_on_errors():
             totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.scope.covers)
-            if crawl.frontier.has_start_page or not crawl.ending or not crawl.ending.is_error:
+            if crawl.frontier.status.has_start_page or not crawl.ending or not crawl.ending.is_error:
                 lines = describe(
                     crawl, totals, self.crawler.stats.get_value("depth/request_ignored_count", 0)
                 )
@@ -66,8 +65,8 @@ class Summary(Component):
         elif not self.crawler.settings.getbool("LOG_ENABLED"):
             lines = lines[:2] if crawl.ending and crawl.ending.status else []  # cron must hear of it
         crawl.close()
-        if self._command and crawl.ending:
-            self._command.exitcode = crawl.ending.status
+        if crawl.ending and crawl.ending.status and exits.is_stock_command(self.crawler.settings):
+            exits.exit_after_command(crawl.ending.status)
         if self.crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
             logging.getLogger(__name__).warning("\n".join(lines))
         sys.stderr.write("".join(f"{line}\n" for line in lines))
@@ -76,8 +75,8 @@ class Summary(Component):
         crawl = self.crawl
         if not crawl.ending or crawl.ending.status != Status.DONE:
             return
-        if not crawl.frontier.has_start_page and (
-            crawl.ending.state == "finished" or not crawl.frontier.snapshot.tally.waiting
+        if not crawl.frontier.status.has_start_page and (
+            crawl.ending.state == "finished" or not crawl.frontier.status.tally.waiting
         ):
             reason = no_start_page(crawl)
             crawl.end(Ending(reason, Status.FAILED, "failed", is_error=True))
@@ -89,9 +88,9 @@ class Summary(Component):
             crawl.end(Ending(reason, Status.FAILED, crawl.ending.state, is_error=True))
 
     def _facts(self, totals: Totals) -> dict[str, Any]:
-        crawl, snapshot = self.crawl, self.frontier.snapshot
+        crawl, status = self.crawl, self.frontier.status
         assert crawl.ending
         state, reason = crawl.ending.state, crawl.ending.reason
-        run = replace(crawl.run, state=state, reason=reason, updated=time.time(), elapsed=snapshot.elapsed)
+        run = replace(crawl.run, state=state, reason=reason, updated=time.time(), elapsed=status.elapsed)
         own = {"start_urls": crawl.plan.start_urls[:100], "exit_status": int(crawl.ending.status)}
-        return summarize(replace(run, tally=snapshot.tally), totals) | own | {"resumed": crawl.resumed}
+        return summarize(replace(run, tally=status.tally), totals) | own | {"resumed": crawl.resumed}

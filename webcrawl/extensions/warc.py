@@ -3,15 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from webcrawl.download.requests import FrontierRequest, ResourceRequest
+from scrapy.exceptions import NotConfigured
+
+from webcrawl.engine.crawl import Component
 from webcrawl.errors import OutputError
-from webcrawl.run.crawl import Component
-from webcrawl.run.transfer import Transfer
-from webcrawl.warc.writer import ArchiveWriter
+from webcrawl.transport.requests import FrontierRequest, ResourceRequest
+from webcrawl.transport.transfer import Transfer
 
 
 class WarcArchive(Component):
     def set_up(self) -> None:
+        if not self.plan.options.warc:
+            raise NotConfigured
+        from webcrawl.warc.writer import ArchiveWriter
+
         crawl, size = self.crawl, self.crawler.settings.getint("WARC_FILE_SIZE")
         self._folder = crawl.folder.path / "warc"
         self._error: Exception | None = None
@@ -19,7 +24,7 @@ class WarcArchive(Component):
         with crawl.stopping_on_errors(), self._writing():
             self._writer = ArchiveWriter(self.plan, crawl.store.captures, self._folder, crawl.run.id, size)
         crawl.on_transfer = self._write
-        self.frontier.before_commit(self._sync)
+        crawl.in_commit.append(self._sync)
         crawl.after_last_commit.append(self._close)
 
     def _write(self, transfer: Transfer) -> None:

@@ -5,37 +5,40 @@ from collections import Counter
 from collections.abc import Iterator
 
 from webcrawl.analysis.wording import counted
+from webcrawl.engine.crawl import Crawl
 from webcrawl.errors import Status
-from webcrawl.exporters.sinks import LINKS_FILE
 from webcrawl.extract.text import one_line
-from webcrawl.items import ACTS, NOFOLLOW_PAGE, NOFOLLOW_QUERY, Page
-from webcrawl.run.crawl import Crawl
+from webcrawl.items import Page, Reason
+from webcrawl.output.sinks import LINKS_FILE
 from webcrawl.store.runs import Runs
 from webcrawl.store.totals import Totals, starts
-from webcrawl.urls import traps
 
 _MOST_REASONS = 20
 _SEE_PAGES = "`export pages` says why"
 _REMEDIES = {
-    traps.REDIRECT_CHAIN: "-s REDIRECT_MAX_TIMES=N allows more",
-    "allow": "did not match allow",
-    "deny": "matched deny",
-    NOFOLLOW_QUERY: "marked nofollow, with a query: -a follow_nofollow=yes follows those",
-    ACTS: "left alone, as a request would change something: -a actions=yes lifts that",
-    "private address": "left out as private addresses: a crawl that starts on a public one never goes there",
-    NOFOLLOW_PAGE: "linked only from nofollow pages: -a follow_nofollow=yes follows those",
+    Reason.ALLOW: "did not match allow",
+    Reason.DENY: "matched deny",
+    Reason.NOFOLLOW_QUERY: "marked nofollow, with a query: -a follow_nofollow=yes follows those",
+    Reason.ACTS: "left alone, as a request would change something: -a actions=yes lifts that",
+    Reason.PRIVATE_ADDRESS: "left out as private addresses: a crawl that starts on a public one never goes there",
+    Reason.NOFOLLOW_PAGE: "linked only from nofollow pages: -a follow_nofollow=yes follows those",
 }
 
 
 def describe(crawl: Crawl, totals: Totals, own_too_deep: int) -> list[str]:
     """`own_too_deep` counts the requests of a spider's own that Scrapy has dropped for their depth."""
-    snapshot, ending = crawl.frontier.snapshot, crawl.ending
+    status, ending = crawl.frontier.status, crawl.ending
     assert ending
     pending = counted(totals.outcomes["pending"], "URL")
     why = "an error" if ending.is_error else ending.reason
+    items = (
+        f"{counted(status.tally.items, 'item')}, "
+        if status.tally.items or not crawl.plan.limits.feeds_edges
+        else ""
+    )
     lines = [
-        f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(snapshot.tally.links, 'link')}, "
-        f"{totals.broken:,} broken, in {_duration(snapshot.elapsed)}. Stopped: {why}."
+        f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(status.tally.links, 'link')}, "
+        f"{items}{totals.broken:,} broken, in {_duration(status.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:
         verb = "starts anew" if crawl.store.notes.get("unstored", "") else "continues the run"
@@ -55,7 +58,7 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int) -> list[str]:
             lines.append(
                 f"{counted(totals.unread_pdfs, 'PDF')} left out: the extra webcrawl[pdf] reads them."
             )
-    if name := one_line(snapshot.multiplier)[:40]:
+    if name := one_line(status.multiplier)[:40]:
         lines.append(f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it.")
     elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id)() if crawl.plan.is_elsewhere(url)]
     lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
@@ -84,16 +87,16 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
         yield f"{counted(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
     if n := outcomes["too_large"]:
         yield f"{counted(n, 'URL')} too large: `export pages` names the limit to raise."
-    reasons: Counter[tuple[str, str]] = Counter()
-    for (outcome, detail), n in totals.reasons.items():
-        if outcome in ("trap", "excluded"):
-            reasons[outcome, ACTS if detail.startswith(ACTS) else detail] += n
-    for (outcome, detail), n in sorted(reasons.most_common(_MOST_REASONS)):
-        if outcome == "trap":
-            lift = _REMEDIES.get(detail, "-a traps=no goes on")
-            yield f"{counted(n, 'URL')} cut as a trap ({detail}): {lift}."
-        else:
-            yield f"{counted(n, 'URL')} {_REMEDIES.get(detail) or f'excluded: {detail or _SEE_PAGES}'}."
+    sentences: Counter[str] = Counter()
+    for cause, n in totals.reasons.items():
+        if cause.outcome == "trap":
+            is_chain = cause.reason == Reason.REDIRECT_CHAIN
+            lift = "-s REDIRECT_MAX_TIMES=N allows more" if is_chain else "-a traps=no goes on"
+            sentences[f"cut as a trap ({cause.detail}): {lift}"] += n
+        elif cause.outcome == "excluded":
+            sentences[_REMEDIES.get(cause.reason) or f"excluded: {cause.detail or _SEE_PAGES}"] += n
+    for sentence, n in sorted(sentences.most_common(_MOST_REASONS)):
+        yield f"{counted(n, 'URL')} {sentence}."
     if totals.uncheckable:
         yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked: such sites turn crawlers away."
 
@@ -112,9 +115,9 @@ def no_start_page(crawl: Crawl) -> str:
         )
     if page.outcome == "pending":
         return f"no start page: the run was ended ({crawl.ending and crawl.ending.reason}) before {page.url} answered."
-    if page.outcome == "robots" and page.detail.startswith("forbidden"):
+    if page.reason == Reason.FORBIDDEN:
         remedy = "On a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
-    elif page.detail.startswith("certificate"):
+    elif page.reason in (Reason.CERTIFICATE, Reason.INCOMPLETE_CHAIN):
         remedy = "If it is from an authority of your own, name that one's certificate in SSL_CERT_FILE."
     elif page.status in (401, 403):
         remedy = "Check the user name and password." if has_login else "It may need a login."

@@ -6,7 +6,7 @@ from typing import Any
 
 from turbohtml import Element
 
-from webcrawl.items import Purpose
+from webcrawl.items import AssetUse
 
 _SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
 _LOADING_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
@@ -15,7 +15,7 @@ _PREVIEWS = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image")
 _MAY_NAME_A_FILE = re.compile(r"url\(|@import|image-set\(|\\", re.IGNORECASE)
 
 
-def assets_of(element: Element) -> tuple[list[str], Purpose]:
+def assets_of(element: Element) -> tuple[list[str], AssetUse]:
     tag, attr = element.tag, element.attr
     if tag == "script":
         return [attr("src") or attr("data-src") or ""], ""

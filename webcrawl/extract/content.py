@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-from scrapy.http import Response
 from turbohtml import Document
 
 from webcrawl.extract.dates import iso_day, page_date
@@ -13,6 +12,7 @@ from webcrawl.extract.languages import language_of
 from webcrawl.extract.main_text import main_text
 from webcrawl.extract.metadata import read_metadata
 from webcrawl.extract.pdf import parse_pdf
+from webcrawl.extract.response import Response
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Page
 from webcrawl.urls.resolve import Base, resolve

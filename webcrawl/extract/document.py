@@ -5,14 +5,15 @@ from contextlib import suppress
 from functools import lru_cache
 
 import turbohtml
-from scrapy.http import Response
 from turbohtml import Element, Namespace
 from w3lib.encoding import html_body_declared_encoding
 
 from webcrawl.extract.assets import is_preview
 from webcrawl.extract.headers import header
+from webcrawl.extract.reading import Reading
 from webcrawl.extract.regions import LANDMARK_TAGS, Regions
-from webcrawl.extract.text import one_line
+from webcrawl.extract.response import Response
+from webcrawl.extract.text import are_tidy_names, one_line
 from webcrawl.urls.resolve import Base, resolve
 
 _CLICKED = ("a", "area", "frame", "iframe")
@@ -82,8 +83,13 @@ def _known_charset(content_type: str) -> str | None:
 class Document:
     """Afterwards the tree holds only what a reader sees: no scripts, styles or templates."""
 
-    def __init__(self, response: Response, *, assets: bool = False) -> None:
-        self.tree = parse(response)
+    def __init__(self, response: Response, reading: Reading = Reading()) -> None:  # noqa: B008 (it is frozen)
+        self.response, self.url, self.reading = response, response.url, reading
+        self.tree, assets = parse(response), reading.assets
+        self.anchors: set[str] = set()  # the names that a #fragment can point at, with `reading.fragments`
+        # Reading the links fills these two, each with the links' texts.
+        self.own_fragments: dict[str, str] = {}  # of href="#part" links that point at no anchor
+        self.malformed: dict[str, str] = {}  # links that no browser can open
         self.loading: list[Element] = []  # what may name an asset
         self.has_other_links = False  # than <a>: an area, a frame or a refresh
         self.metas: list[Element] = []
@@ -104,6 +110,8 @@ class Document:
         base = self._base_href and resolve(self._base_href, response.url, self.encoding)
         self.base = Base(base or response.url, self.encoding)
         self.has_other_base = bool(base) and str(base).partition("#")[0] != response.url
+        if reading.fragments:
+            self.anchors = anchors_of(self.tree)
 
     def linking(self, *, within_page: bool) -> list[Element]:
         """The elements that may be links, in order. Without `within_page`, href="#part" may be left out."""
@@ -171,3 +179,11 @@ class Document:
 def check_selector(css: str) -> None:
     """Raises ValueError if it is not one."""
     turbohtml.parse("").select(css)
+
+
+def anchors_of(tree: turbohtml.Document) -> set[str]:
+    """The names that a #fragment can point at."""
+    names = {element.attr("id") or "" for element in tree.select("[id]")}
+    names.update([element.attr("name") or "" for element in tree.select("a[name]")])
+    names.discard("")
+    return names if are_tidy_names(names) else set(map(one_line, names))

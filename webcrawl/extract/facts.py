@@ -6,7 +6,7 @@ from turbohtml import Text
 
 from webcrawl.extract.document import Document
 from webcrawl.extract.targets import label_of
-from webcrawl.extract.text import are_tidy_names, one_line
+from webcrawl.extract.text import one_line
 from webcrawl.items import Link, Page
 from webcrawl.urls.resolve import as_requested
 
@@ -46,12 +46,3 @@ def read_facts(page: Page, document: Document, *, alternates: bool) -> None:
             page.canonical = page.canonical or as_requested(url)
         if alternates and (url := url.partition("#")[0]) != page.url:
             page.links.append(Link(url, kind="alternate"))
-
-
-def anchors_of(document: Document) -> set[str]:
-    """The names that a #fragment can point at."""
-    tree = document.tree
-    names = {element.attr("id") or "" for element in tree.select("[id]")}
-    names.update([element.attr("name") or "" for element in tree.select("a[name]")])
-    names.discard("")
-    return names if are_tidy_names(names) else set(map(one_line, names))

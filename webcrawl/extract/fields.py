@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from parsel import Selector, SelectorList
-from scrapy.http import Response, TextResponse
 
+from webcrawl.extract.response import Response, text_of
 from webcrawl.extract.text import without_controls
 
 _XPATH = re.compile(r"\.*/|\(|[\w-]+\(")  # //a, ./a, (//a)[1] or count(//a)
@@ -17,7 +17,7 @@ _MAX_VALUE = 100_000
 
 def read_fields(response: Response, selectors: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     """Each has its first match, without the white space around it."""
-    root = response.selector if isinstance(response, TextResponse) else Selector("")
+    root = Selector(text_of(response), type="html")
     found = {name: _select(root, selector).get() for name, selector in selectors}
     return {name: value and without_controls(value.strip()[:_MAX_VALUE]) for name, value in found.items()}
 

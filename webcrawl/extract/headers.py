@@ -6,8 +6,7 @@ from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
-from scrapy.http import Response
-
+from webcrawl.extract.response import Response
 from webcrawl.urls.resolve import resolve
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})

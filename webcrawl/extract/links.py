@@ -1,8 +1,7 @@
 """The LinkExtractor of the spider's rules."""
 
 from collections.abc import Callable
-from typing import Any, cast
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import scrapy.link
 from scrapy.http import Response
@@ -12,19 +11,13 @@ from w3lib.url import canonicalize_url
 
 from webcrawl.extract.document import Document
 from webcrawl.extract.targets import read_links
-from webcrawl.items import UNCLICKED_KINDS, Link
 from webcrawl.urls.resolve import resolve
 
 
 class PageLinkExtractor(LinkExtractor):
     """Takes LinkExtractor's arguments. Unlike it, it keeps links to files, and reads frames and refreshes."""
 
-    #: The links of responses that have been read already, so that no rule parses a page again.
-    known: "WeakKeyDictionary[Response, list[Link]]" = WeakKeyDictionary()
-
-    def __init__(self, *args: Any, shares: bool = False, **kwargs: Any) -> None:
-        """With `shares` it gives the page's own list: for a rule that takes every link and changes none."""
-        self._shares = shares
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         # With other tags or attributes, links are not what a browser follows: Scrapy's own code reads them.
         self._is_stock = len(args) > 5 or bool({"tags", "attrs", "deny_tags", "deny_attrs"} & kwargs.keys())
         self._process_value: Callable[[str], str | None] = kwargs.get("process_value") or str
@@ -32,27 +25,25 @@ class PageLinkExtractor(LinkExtractor):
             kwargs.setdefault("deny_extensions", ())
         super().__init__(*args, **kwargs)
 
-    def extract_links(self, response: Response) -> list[scrapy.link.Link]:
+    def extract_links(self, response: Response | Document) -> list[Any]:
+        """For a response, return Scrapy's links. For a page that is being read, return those that the graph gets."""
+        if isinstance(response, Document):
+            return read_links(response)
         if self._is_stock:
             return super().extract_links(response)  # type: ignore[arg-type]
-        found = None if self.restrict_xpaths else self.known.get(response)
-        if self._shares and found is not None:
-            return cast(list[scrapy.link.Link], found)
+        document = Document(response)
         links = [
             scrapy.link.Link(link.url, link.text, "", link.nofollow)
-            for link in (self._read(response) if found is None else found)
-            if link.kind not in UNCLICKED_KINDS
+            for link in read_links(document, only=self._elements_to_read(document))
         ]
         return [link for link in links if self._takes(link, response.url)]
 
-    def _read(self, response: Response) -> list[Link]:
-        document = Document(response)
-        inside = None
-        if self.restrict_xpaths:  # the stock constructor has turned restrict_css into XPath too
-            found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
-            regions = (n for nodes in found if type(nodes) is list for n in nodes if isinstance(n, Element))
-            inside = {element for region in regions for element in region.iter_elements(include_self=True)}
-        return read_links(document, response, only=inside)
+    def _elements_to_read(self, document: Document) -> set[Element] | None:
+        if not self.restrict_xpaths:  # the stock constructor has turned restrict_css into XPath too
+            return None
+        found = (document.tree.xpath(xpath) for xpath in self.restrict_xpaths)
+        regions = (n for nodes in found if type(nodes) is list for n in nodes if isinstance(n, Element))
+        return {element for region in regions for element in region.iter_elements(include_self=True)}
 
     def _takes(self, link: scrapy.link.Link, base: str) -> bool:
         url = (url := self._process_value(link.url)) and resolve(url, base)

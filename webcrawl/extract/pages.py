@@ -7,13 +7,13 @@ from copy import deepcopy
 from dataclasses import replace
 from http.client import responses
 from itertools import chain
+from typing import Protocol
 
 import turbohtml
-from scrapy.http import Response, TextResponse
 
 from webcrawl.extract.assets import css_urls
-from webcrawl.extract.document import Document, declared_type, is_xhtml, media_type
-from webcrawl.extract.facts import anchors_of, read_facts
+from webcrawl.extract.document import Document, anchors_of, declared_type, is_xhtml, media_type
+from webcrawl.extract.facts import read_facts
 from webcrawl.extract.fields import read_fields
 from webcrawl.extract.headers import (
     REDIRECTS,
@@ -27,16 +27,22 @@ from webcrawl.extract.headers import (
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
+from webcrawl.extract.response import Response, text_of
 from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import instant_refresh, read_links
 from webcrawl.extract.text import one_line
-from webcrawl.items import BOT_CHALLENGE, CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page
+from webcrawl.items import CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page, Reason
 from webcrawl.signatures import any_of, entries
 from webcrawl.signatures.secrets import holds_secret, is_secret
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
 from webcrawl.urls.routes import route_of
+
+
+class Extractor(Protocol):
+    def extract_links(self, document: Document, /) -> list[Link]: ...
+
 
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _CHALLENGE_HEADERS = [name.encode() for name in entries("bot_walls", "headers")]
@@ -49,14 +55,17 @@ _NOTICE_TEXT = 800  # a maintenance notice or a bot challenge says no more
 _has_digit = re.compile(r"\d").search
 
 
-def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE) -> Page:
+def read(
+    response: Response, url: str, reading: Reading, role: Role = Role.PAGE, extractor: Extractor | None = None
+) -> Page:
     """`url` is the canonical form of the one that was requested."""
     page = _read_status(url, response)
     if reading.routes and page.location and (route := route_of(redirect_target(response) or "")):
         page.location += route
         page.links = [Link(page.location, kind="redirect")]
     if _is_challenge(response, by_body=role in (Role.STATUS, Role.ANCHORS) or page.outcome == "http_error"):
-        page.outcome, page.detail, page.links, page.location = "http_error", BOT_CHALLENGE, [], ""
+        page.outcome, page.detail, page.reason = "http_error", "a bot challenge", Reason.BOT_WALL
+        page.links, page.location = [], ""
     if page.outcome != "ok" or role is Role.STATUS:
         return page
     if role is Role.ANCHORS:
@@ -81,17 +90,17 @@ def read(response: Response, url: str, reading: Reading, role: Role = Role.PAGE)
         page.modified = http_date(header(response, b"Last-Modified"))
     if page.has_html or page.content_type == SVG_TYPE:
         try:
-            (_read_html if page.has_html else _read_markup)(page, response, reading)
+            (_read_html if page.has_html else _read_markup)(page, response, reading, extractor)
         except MemoryError:
             page.outcome, page.detail, page.links = "too_large", "too many tags or too much link text", []
     elif page.content_type == CSS_TYPE and reading.assets:
         _read_stylesheet(page, response)
-    elif page.content_type == "text/plain" and isinstance(response, TextResponse):
-        _hash_text(page, b"" if "cut" in response.flags else squeezed(response.text))
+    elif page.content_type == "text/plain":
+        _hash_text(page, b"" if "cut" in response.flags else squeezed(text_of(response)))
         if reading.text:
             from webcrawl.extract.content import read_plain
 
-            read_plain(page, response.text)
+            read_plain(page, text_of(response))
     elif page.content_type == PDF_TYPE and reading.reads_pdf:
         from webcrawl.extract.content import read_pdf
 
@@ -143,40 +152,32 @@ def _read_anchors(page: Page, response: Response) -> None:
         document = Document(response)
         is_shell = document.has_scripts and len(document.texts()[0]) < _SHELL_TEXT
         if not is_shell or document.tree.select_one("h1,h2"):
-            page.anchors = sorted(anchors_of(document))
+            page.anchors = sorted(anchors_of(document.tree))
         page.forwards_to = instant_refresh(document, response)
 
 
 def _read_stylesheet(page: Page, response: Response) -> None:
     try:
-        written = css_urls(response.text if isinstance(response, TextResponse) else "")
+        written = css_urls(text_of(response))
     except RecursionError:
         return
     urls = (resolve(url, response.url) for url in dict.fromkeys(written) if url.strip()[:1] not in "#")
     page.links = [Link(url.partition("#")[0], kind="asset") for url in urls if url]
 
 
-def _read_markup(page: Page, response: Response, reading: Reading) -> Document:
-    """The links of a page or of an SVG document."""
+def _read_markup(page: Page, response: Response, reading: Reading, extractor: Extractor | None) -> Document:
+    """Read the links of a page or of an SVG document."""
     if _has_too_many_tags(response):
         raise MemoryError
-    document = Document(response, assets=reading.assets)
-    anchors = anchors_of(document) if reading.fragments else set()
-    page.anchors = sorted(anchors) if reading.fragments else None
-    page.links = read_links(
-        document,
-        response,
-        own_fragments=page.own_fragments if reading.fragments else None,
-        anchors=anchors,
-        malformed=page.malformed,
-        context=reading.context,
-        routes=reading.routes,
-    )
+    document = Document(response, reading)
+    page.links = extractor.extract_links(document) if extractor else read_links(document)
+    page.anchors = sorted(document.anchors) if reading.fragments else None
+    page.own_fragments, page.malformed = document.own_fragments, document.malformed
     return document
 
 
-def _read_html(page: Page, response: Response, reading: Reading) -> None:
-    document = _read_markup(page, response, reading)
+def _read_html(page: Page, response: Response, reading: Reading, extractor: Extractor | None) -> None:
+    document = _read_markup(page, response, reading, extractor)
     tree, page.title = document.tree, document.title
     for meta in document.metas:
         if (name := (meta.attr("name") or "").lower()) == "description":

@@ -9,7 +9,7 @@ from webcrawl.items import Page
 
 # Raise this when pages are read for more facts, or differently. What an older version read is then fetched in
 # full, because a 304 would leave those facts missing.
-READER = 2
+READER = 3
 
 
 class Role(Enum):
@@ -34,7 +34,7 @@ class Reading:
     routes: bool = False  # a route in a fragment is a page; `variant` records it
     robots_token: str = "webcrawl"
     secrets: frozenset[str] = frozenset()  # which a server may echo in a header
-    variant: str = ""  # whatever else changes the links: the canonical form, rendering, rules, the login
+    variant: str = ""  # whatever else changes the links: the canonical form, rendering, the login
 
     @cached_property
     def key(self) -> str:

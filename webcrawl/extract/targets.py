@@ -4,15 +4,15 @@ import re
 from collections.abc import Container, Iterable
 from itertools import chain, filterfalse
 
-from scrapy.http import Response
 from turbohtml import Element
 
 from webcrawl.extract.assets import assets_of, css_urls
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
 from webcrawl.extract.marks import UNMARKED, marks_of
+from webcrawl.extract.response import Response
 from webcrawl.extract.text import MAX_LINE, are_tidy_names, one_line
-from webcrawl.items import Kind, Link, Purpose
+from webcrawl.items import AssetUse, Kind, Link
 from webcrawl.urls.resolve import C0_OR_SPACE
 from webcrawl.urls.routes import ROUTE_MARKS, without_anchor, without_fragment
 
@@ -27,29 +27,18 @@ _MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nest
 _LINK_COST = 50
 _CONTEXT = 120  # characters on each side of a link
 
-_Targets = tuple[Kind, list[str], Purpose]  # of one element, as they are written
+_Targets = tuple[Kind, list[str], AssetUse]  # of one element, as they are written
 _UNLABELLED = ("link", "script", "style", "meta", "form")
 
 
-def read_links(
-    document: Document,
-    response: Response,
-    *,
-    only: Container[Element] | None = None,
-    own_fragments: dict[str, str] | None = None,
-    anchors: Container[str] = (),
-    malformed: dict[str, str] | None = None,
-    context: bool = False,
-    routes: bool = False,
-) -> list[Link]:
-    """A link for each distinct way of writing a target.
-
-    Fragments are kept if `own_fragments` is given. It gets those of "#part" links that are not in `anchors`.
-    """
+def read_links(document: Document, *, only: Container[Element] | None = None) -> list[Link]:
+    """Return a link for each distinct way of writing a target."""
+    response, anchors, malformed = document.response, document.anchors, document.malformed
+    routes, context = document.reading.routes, document.reading.context
+    own_fragments = document.own_fragments if document.reading.fragments else None
     found: dict[str, Link | None] = {}
     links: list[Link] = []
     room = _MAX_CHARACTERS
-    malformed = {} if malformed is None else malformed
     resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
     cut = without_anchor if routes else without_fragment
     marks = marks_of(document.tree)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from time import monotonic
 
 from webcrawl.items import Page
 from webcrawl.store.entries import Entry
@@ -33,12 +32,14 @@ class Chains:
         """A redirect from before the run was resumed. Any cookie that it set is gone."""
         self._add(_Hop(entry, page.location, page.sets_cookie, _LONG_AGO, _LONG_AGO, is_spent=False))
 
-    def answered(self, entry: Entry, page: Page, *, sent: float, is_second_try: bool) -> list[Entry]:
+    def answered(
+        self, entry: Entry, page: Page, *, sent: float, now: float, is_second_try: bool
+    ) -> list[Entry]:
         """Returns what to request once more."""
         if not page.location or page.location == page.url:
             self._hops.pop(page.url, None)
             return []
-        hop = _Hop(entry, page.location, page.sets_cookie, sent, monotonic(), is_second_try)
+        hop = _Hop(entry, page.location, page.sets_cookie, sent, now, is_second_try)
         self._add(hop)
         again = [other for other in self._after(hop) if other.sets_cookie and other.answered == _LONG_AGO]
         again += [other for other in self._leading_to(hop) if self._missed_a_cookie(other)]

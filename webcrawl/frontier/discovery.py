@@ -6,21 +6,9 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from webcrawl.extract.sitemaps import looks_like_sitemap
-from webcrawl.items import (
-    ACTS,
-    CSS_TYPE,
-    NOFOLLOW_PAGE,
-    NOFOLLOW_QUERY,
-    SIGN_IN_ELSEWHERE,
-    SITEMAP_KINDS,
-    SVG_TYPE,
-    Link,
-    Outcome,
-    Page,
-)
+from webcrawl.items import CSS_TYPE, SITEMAP_KINDS, SVG_TYPE, Cause, Link, Page, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
-from webcrawl.policies.robots import Refusal
 from webcrawl.store.entries import (
     CHECK,
     FIRST,
@@ -48,6 +36,17 @@ _MAX_SEEN = 120_000
 _url_of = attrgetter("url")
 _UNSEEN = Route(Via.UNREACHED, 1)
 
+_OFF_SITE = Cause("off_site", "")
+_DENIED = Cause("excluded", "deny", Reason.DENY)
+_NOT_ALLOWED = Cause("excluded", "allow", Reason.ALLOW)
+_TOO_LONG = Cause("too_large", "URLLENGTH_LIMIT", Reason.URL_LENGTH)
+_NOFOLLOW_QUERY = Cause("excluded", "rel=nofollow, with a query", Reason.NOFOLLOW_QUERY)
+_NOFOLLOW_PAGE = Cause("excluded", "linked only from a nofollow page", Reason.NOFOLLOW_PAGE)
+_CHECKED_FILE = Cause("excluded", "linked only from a file that was checked", Reason.CHECKED_FILE)
+_SIGN_IN = Cause("excluded", "linked only from another host's sign-in form", Reason.SIGN_IN_ELSEWHERE)
+_NO_RULE = Cause("excluded", "no rule follows it", Reason.NO_RULE)
+_REDIRECT_CHAIN = Cause("trap", traps.REDIRECT_CHAIN, Reason.REDIRECT_CHAIN)
+
 
 class Discovery:
     """The store has the last word on what is new. `_seen` only spares it the links that every page repeats."""
@@ -60,9 +59,9 @@ class Discovery:
         self._scores: dict[str, float] = {}  # of those that wait, if a better link can raise them
         self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
         self.hosts_with_start_page = set(map(host_of, self.start_pages))
-        self.new_start_pages: list[str] = []
+        self._new_start_pages: list[str] = []
         self.scope = Scope(plan.options.scope, plan.start_urls, self.start_pages)
-        self.scope_grew = False
+        self._scope_grew = not self.start_pages <= plan.start_set
         self.traps = traps.TrapWatch()
         self.variants = VariantWatch()
 
@@ -74,23 +73,31 @@ class Discovery:
         """The entry for what a spider asks for itself. A URL for its rules passes the checks that a link does."""
         if wanted.route == REQUEST:
             return [wanted]
+        if wanted.route == CHECK:  # nothing links to it, and its own links are not followed
+            return [self._judge(Entry(wanted.url, UNREACHED), Link(wanted.url), CHECK, None)]
         url, route = self._plan.canonical(wanted.url), self._route_at(wanted.route.depth)
         if self._seen.get(url, _UNSEEN) <= route:
             return []
         link = Link(url, original="" if wanted.url == url else wanted.url, rule=wanted.rule)
-        entry = self._judge(Entry(url, LISTED), link, route, "")
+        entry = self._judge(Entry(url, LISTED), link, route, None)
         entry.score, entry.request, self._seen[url] = -wanted.route.depth, wanted.request, entry.route
         return [entry]
 
-    def check(self, url: str) -> Entry:
-        """The entry for a URL that nothing links to. Its links are not followed."""
-        return self._judge(Entry(url, UNREACHED), Link(url), CHECK, "")
+    def take_new_start_pages(self) -> list[str]:
+        """Return the start pages that are not in the store yet."""
+        new, self._new_start_pages = self._new_start_pages, []
+        return new
+
+    def take_scope_growth(self) -> bool:
+        """Return whether a start page has widened the scope since this was last asked."""
+        grew, self._scope_grew = self._scope_grew, False
+        return grew
 
     def add_start_page(self, url: str) -> None:
         self.start_pages.add(url)
         self.hosts_with_start_page.add(host_of(url))
         if self.scope.add(url):
-            self.scope_grew = True
+            self._scope_grew = True
             self.forget()
 
     def leads_on(self, page: Page) -> bool:
@@ -111,13 +118,13 @@ class Discovery:
         """The URL stops waiting."""
         self._scores.pop(url, None)
 
-    def last_check(self, entry: Entry) -> Refusal | None:
+    def last_check(self, entry: Entry) -> Cause | None:
         """Whether its family of suspects has used up its allowance while it waited."""
         if entry.suspicion in _OF_QUERIES and self.variants.is_spent(entry.url):
-            return Refusal("trap", entry.suspicion)
+            return Cause("trap", entry.suspicion, Reason.TRAP)
         if entry.suspicion and entry.suspicion != traps.QUERY_VARIANTS:
             if self.traps.is_spent(entry.url, entry.suspicion):
-                return Refusal("trap", entry.suspicion)
+                return Cause("trap", entry.suspicion, Reason.TRAP)
             self.traps.count_suspect(entry.url, entry.suspicion)
         return None
 
@@ -136,12 +143,17 @@ class Discovery:
         self._seen.clear()
         self._scores.clear()
 
+    def start_over(self) -> None:
+        """Forget all that is not committed."""
+        self.forget()
+        self.start_pages.difference_update(self.take_new_start_pages())
+
     def discover(self, source: Entry, page: Page, *, is_lookalike: bool = False) -> list[Entry]:
         held = self._why_held(source, page)
-        is_start = source.route.via == Via.START and page.outcome == "ok" and held != SIGN_IN_ELSEWHERE
+        is_start = source.route.via == Via.START and page.outcome == "ok" and held is not _SIGN_IN
         if is_start and page.url not in self.start_pages:
             self.add_start_page(page.url)
-            self.new_start_pages.append(page.url)
+            self._new_start_pages.append(page.url)
         if len(self._seen) > _MAX_SEEN:
             self.forget()
         if page.reading == "sitemap" and source.route != SITEMAP:  # until a sitemap or robots.txt names it
@@ -180,7 +192,7 @@ class Discovery:
             if page.requests and entry.route <= TOO_DEEP:
                 entry.request = page.requests.get(url)
             # No nearer link changes these verdicts.
-            is_final = not self.scope.covers(url) or entry.detail.startswith(("deny", "looks like"))
+            is_final = not self.scope.covers(url) or entry.reason in (Reason.DENY, Reason.HAZARD)
             seen[url] = min(LISTED if is_final and route < UNREACHED else entry.route, known)
             if entry.route < known:
                 entries.append(entry)
@@ -189,50 +201,51 @@ class Discovery:
     def _route_at(self, depth: int) -> Route:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
-    def _why_held(self, source: Entry, page: Page) -> str:
+    def _why_held(self, source: Entry, page: Page) -> Cause | None:
+        """Return why none of the page's links is followed, if that is so."""
         # Only an SVG that a page embeds: no limit on depth or pages would end a chain of them.
         has_targets = page.content_type == CSS_TYPE or (page.content_type == SVG_TYPE and not source.hops)
         if source.route > CHECK or (source.route == CHECK and not has_targets):
-            return "linked only from a file that was checked"
+            return _CHECKED_FILE
         is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
         # A front page may have a login box.
         is_form = is_elsewhere and page.is_sign_in and page.url != origin_of(page.url) + "/"
         if is_elsewhere and (is_form or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
-            return SIGN_IN_ELSEWHERE
-        return NOFOLLOW_PAGE if page.nofollow and self._plan.obeys_nofollow else ""
+            return _SIGN_IN
+        return _NOFOLLOW_PAGE if page.nofollow and self._plan.obeys_nofollow else None
 
-    def _judge(self, source: Entry, link: Link, route: Route, held: str) -> Entry:
+    def _judge(self, source: Entry, link: Link, route: Route, held: Cause | None) -> Entry:
         url, options, limits = link.url, self._options, self._plan.limits
         is_redirect = link.kind == "redirect"
         is_internal = self.scope.covers(url)
         if not is_internal and route > SITEMAP:
             if not options.external or route == UNREACHED or link.kind == "listed":
-                return _left_out(url, "off_site", "")
+                return _left_out(url, _OFF_SITE)
             route = CHECK
         if options.deny and options.deny.search(url):
-            return _left_out(url, "excluded", "deny")
+            return _left_out(url, _DENIED)
         if limits.url_length and len(url) > limits.url_length:
-            return _left_out(url, "too_large", "URLLENGTH_LIMIT")
+            return _left_out(url, _TOO_LONG)
         if is_internal and self._plan.guesses_actions and (danger := hazard(url, link.text)):
-            return _left_out(url, "excluded", danger)
+            return _left_out(url, Cause("excluded", f"looks like {danger}", Reason.HAZARD))
         is_the_way_in = is_redirect and route.via == Via.START
         if (
             not (options.actions or is_the_way_in)
             and link.kind != "asset"
             and (sign := _sign_of_action(link))
         ):
-            return _left_out(url, "excluded", f"{ACTS}{sign}")
+            return _left_out(url, Cause("excluded", f"it acts: {sign}", Reason.ACTS))
         if link.nofollow and is_internal and "?" in url and self._plan.obeys_nofollow:
-            return _left_out(url, "excluded", NOFOLLOW_QUERY)
+            return _left_out(url, _NOFOLLOW_QUERY)
         if options.allow and route > SITEMAP and route != CHECK and not options.allow.search(url):
-            return _left_out(url, "excluded", "allow")
+            return _left_out(url, _NOT_ALLOWED)
         if route == UNREACHED:
-            return _left_out(url, "excluded", "no rule follows it" if link.rule is None else held)
+            return _left_out(url, held if held and link.rule is not None else _NO_RULE)
         if route == TOO_DEEP:
             return Entry(url, TOO_DEEP, "too_deep", original=link.original)
         hops = source.hops + 1 if is_redirect or link.kind == "sitemap" or source.route == CHECK else 0
         if hops > limits.redirects:
-            return _left_out(url, "trap", traps.REDIRECT_CHAIN)
+            return _left_out(url, _REDIRECT_CHAIN)
         rule = source.rule if is_redirect else link.rule or 0
         return Entry(url, route, original=link.original, rule=rule, hops=hops)
 
@@ -273,8 +286,8 @@ def _sign_of_action(link: Link) -> str:
     return link.acts or action_in(written, is_redirect=link.kind == "redirect")
 
 
-def _left_out(url: str, outcome: Outcome, detail: str) -> Entry:
-    return Entry(url, UNREACHED, outcome, detail)
+def _left_out(url: str, cause: Cause) -> Entry:
+    return Entry(url, UNREACHED, cause.outcome, cause.detail, reason=cause.reason)
 
 
 def _suspect(entry: Entry, source: Entry, link: Link, *, is_lookalike: bool, copies_itself: bool) -> None:
@@ -283,8 +296,9 @@ def _suspect(entry: Entry, source: Entry, link: Link, *, is_lookalike: bool, cop
     entry.streak = traps.query_streak(source.url, url, source.streak) if "?" in url else 0
     is_in_maze = copies_itself or source.suspicion == traps.REPEATING_PATH
     if repeats > traps.MAX_REPEATS or entry.streak > traps.MAX_GROWTH:
-        entry.route, entry.outcome = UNREACHED, "trap"
-        entry.detail = traps.REPEATING_PATH if repeats > traps.MAX_REPEATS else traps.GROWING_QUERY
+        rule = traps.REPEATING_PATH if repeats > traps.MAX_REPEATS else traps.GROWING_QUERY
+        entry.route = UNREACHED
+        entry.leave_out(Cause("trap", rule, Reason.TRAP))
     elif link.kind == "redirect":
         entry.suspicion = source.suspicion
     elif is_lookalike and traps.is_dated(url):

@@ -3,9 +3,9 @@
 import sys
 from datetime import timedelta
 
-from webcrawl.frontier.hosts import HostQueues
-from webcrawl.frontier.open import OpenFetches
-from webcrawl.frontier.outage import OutageDetector
+from webcrawl.frontier.commits import Commits
+from webcrawl.frontier.hosts import Hosts
+from webcrawl.frontier.results import Results
 from webcrawl.frontier.writer import BatchWriter
 from webcrawl.plan import Plan
 from webcrawl.policies.ends import Progress
@@ -17,35 +17,39 @@ _CHOOSY = 4
 
 class EndConditions:
     def __init__(
-        self, plan: Plan, writer: BatchWriter, hosts: HostQueues, fetches: OpenFetches, outage: OutageDetector
+        self, plan: Plan, writer: BatchWriter, commits: Commits, hosts: Hosts, results: Results
     ) -> None:
-        self._plan, self._writer, self._hosts = plan, writer, hosts
-        self._fetches, self._outage = fetches, outage
-        self.reason = ""  # the condition that was met, here or by another worker
-        self.room = sys.maxsize  # for more pages on their way
+        self._plan, self._writer, self._commits = plan, writer, commits
+        self._hosts, self._results = hosts, results
+        self._reason = ""
+        self.budget = sys.maxsize  # for more pages on their way
+
+    @property
+    def reason(self) -> str:
+        """The condition that was met, here or by another worker."""
+        return self._reason or self._commits.ended_by
 
     def check(self, shallowest: int | None = None) -> None:
         if not self._plan.ends or self.reason:
             return
-        saved, batch, fetches = self._writer.tally, self._writer.batch, self._fetches.by_url
-        held = [page for url, page in self._fetches.held.items() if fetches[url].is_page]
+        saved, batch = self._commits.tally, self._writer.batch
+        fetches = [fetch for fetch in self._results.open.values() if fetch.is_page]
+        held = [fetch.result.page for fetch in fetches if fetch.result]
+        held_documents = sum(page.verdict == ACCEPTED for page in held if page)
         progress = Progress(
             pages=saved.pages + batch.tally.pages + len(held),
-            documents=saved.documents
-            + batch.tally.documents
-            + sum(page.verdict == ACCEPTED for page in held),
+            documents=saved.documents + batch.tally.documents + held_documents,
             elapsed=timedelta(seconds=self._writer.elapsed),
             waiting=saved.waiting - len(batch.results) - len(batch.refused),
             shallowest=shallowest,
         )
         reason, most = self._ask(progress)
-        on_their_way = sum(fetch.is_page for fetch in fetches.values()) - len(held)
-        self.room = max(most - on_their_way, 0)
-        if not held or self._outage.is_waiting:  # held pages count only once they are accepted
-            self.reason = reason
+        self.budget = max(most - (len(fetches) - len(held)), 0)
+        if not held or self._results.outage.is_waiting:  # held pages count only once they are accepted
+            self._reason = reason
 
     def _ask(self, progress: Progress) -> tuple[str, int]:
-        """The condition that is met, if any, and how many more pages there may be."""
+        """Return the condition that is met, if any, and how many more pages there may be."""
         is_choosy = self._plan.rank.reads_links and self._plan.limits.politeness.concurrency is None
         most = _CHOOSY * max(self._hosts.with_work, 1) if is_choosy else sys.maxsize
         for end in self._plan.ends:

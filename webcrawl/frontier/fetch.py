@@ -1,20 +1,44 @@
 """What the frontier hands out, and what it is told about it."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum, auto
 from typing import Any
 
 from webcrawl.extract.reading import Role
-from webcrawl.items import Link, Page
+from webcrawl.items import Cause, Link, Page
 from webcrawl.store.entries import CHECK, SITEMAP, Entry, Previous
+from webcrawl.store.results import Output
+
+Clock = Callable[[], float]  # seconds, never going back
 
 
-class Purpose(Enum):
-    ENTRY = auto()  # a URL of the frontier
+class Purpose(IntEnum):
+    ENTRY = auto()  # a URL of the graph
+    STORED = auto()  # a spider's request that waits in the store; no part of the graph
+    IN_MEMORY = auto()  # a spider's request that waits in memory
+    # The others go straight to the downloader, and no callback sees them.
     ROBOTS = auto()
     PROBE = auto()  # asked for again, to tell a broken page from an outage
-    STORED = auto()  # a request of a spider's own that waits in the store; no part of the graph
-    OTHER = auto()  # one that waits in memory, or a login
+    DIRECT = auto()  # a login, or a pipeline's file
+    RESOURCE = auto()  # what a page loads while the browser draws it; only the page itself is paced
+
+
+class State(IntEnum):
+    NEW = auto()
+    WAITING = auto()  # in its host's queue
+    SENDING = auto()  # handed out, with a slot in its host's pace
+    READING = auto()  # handed out, and its transfer is over or is not needed
+    HELD = auto()  # finished, but an outage may have given this answer
+    DONE = auto()
+
+
+class Wanted(IntEnum):
+    """What the engine can take at the moment."""
+
+    URGENT = auto()  # robots.txt, probes, and fetches that some code awaits
+    BEGUN = auto()  # also retries, and a spider's requests in memory
+    ALL = auto()  # also the URLs that wait in the store
 
 
 class Fault(Enum):
@@ -27,37 +51,82 @@ class Fault(Enum):
     GATEWAY = auto()  # a proxy cannot reach the site
 
 
+@dataclass(frozen=True)
+class Failure:
+    """A request that got no whole answer."""
+
+    cause: Cause
+    fault: Fault | None = None  # None if another try would only repeat it
+
+
+@dataclass(slots=True)
+class Exchange:
+    """How a server answered, as far as it bears on the pace and on retries."""
+
+    status: int
+    written: float  # when the request left, after any connecting
+    answered: float
+    retry_after: float = 0.0
+    keeps_alive: bool = True
+    address: object = None  # of the server
+
+
+@dataclass(slots=True)
+class Result:
+    """What the engine made of a fetch."""
+
+    page: Page | None = None  # as it is recorded; None if it was lost on its way to the store
+    as_read: Page | None = None  # the page before limits, rules and middlewares, if they changed it
+    body: bytes = b""  # of a robots.txt
+    output: Output = field(default_factory=Output)
+
+
 @dataclass(slots=True, eq=False)
 class Fetch:
-    """The state of one URL, from being handed out until its page is accepted. Only the frontier changes it."""
+    """One URL, from leaving the store until its page is accepted."""
 
+    # The engine sets these three before it adds a fetch, or adds it again.
     url: str  # as it is requested
+    request: Any = field(default=None, kw_only=True)  # the engine's own form of it
+    is_awaited: bool = field(default=False, kw_only=True)  # some code waits for it to be handed out
+
+    # What it is for.
     entry: Entry
     purpose: Purpose = Purpose.ENTRY
     role: Role = Role.STATUS
     is_internal: bool = False
-    request: Any = None  # the engine's own form of it, if it has made one
     obeys_robots: bool = True
+    redirected_from: tuple[str, ...] = ()  # of a robots.txt
+
+    # What is known of it already.
     previous: Previous | None = None  # its answer in an earlier run
     had_links: frozenset[str] | None = None  # the paths that it linked to when it was a good page
     is_conditional: bool = False  # that answer stands if the server says 304
     is_due: bool = True  # if not, that answer stands unasked
     known: tuple[int, bytes] | None = None  # a status and a body that spare the request
     earlier: Page | None = None  # its redirect in this run, if a cookie calls for another try
-    redirected_from: tuple[str, ...] = ()  # of a robots.txt
-    is_void: bool = False  # given up: it stays pending in the store
+
+    # How it is going. Only the frontier changes these.
+    state: State = State.NEW
+    first_url: str = ""  # before any middleware changed it
+    host: str = ""  # whose queue it is in, or was handed out from
+    refusal: Cause | None = None  # it is handed out only to be failed with this, so that its errback runs
+    is_void: bool = False  # given up with its host: whatever it gives, it stays pending in the store
     sent: float = 0.0
-    not_before: float = 0.0
+    status: int = 0  # of its last try; 0 if that got no answer
     fault: Fault | None = None  # of its last try
+    deserves_retry: bool = False
+    not_before: float = 0.0
     failures: int = 0
     discards: int = 0  # times that its answer was put down to an outage
+    result: Result | None = None  # while it is held
 
     @classmethod
     def outside_graph(cls, url: str, purpose: Purpose, **state: Any) -> "Fetch":
         return cls(url, Entry(url, CHECK), purpose, **state)
 
     def new_links(self, page: Page) -> list[Link]:
-        """Those that its first answer in this run did not have."""
+        """Return the links that its first answer in this run did not have."""
         written = {link.url for link in self.earlier.links} if self.earlier else ()
         return [link for link in page.links if link.url not in written]
 
@@ -65,14 +134,6 @@ class Fetch:
     def is_page(self) -> bool:
         return self.entry.route < CHECK and self.entry.route != SITEMAP
 
-
-@dataclass(slots=True)
-class Exchange:
-    """How a server answered, as far as it bears on the pace."""
-
-    status: int
-    written: float  # when the request left, after any connecting
-    answered: float
-    retry_after: float
-    keeps_alive: bool
-    address: object  # of the server
+    @property
+    def is_urgent(self) -> bool:
+        return self.is_awaited or self.purpose >= Purpose.ROBOTS

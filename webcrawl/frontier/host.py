@@ -1,20 +1,24 @@
 """One host's work and pace, in memory."""
 
 import math
+from bisect import insort
+from collections import deque
 from dataclasses import dataclass, field
 from functools import cached_property
-from time import monotonic
+from operator import attrgetter
 
-from webcrawl.frontier.fetch import Fetch
+from webcrawl.frontier.fetch import Fetch, Purpose
+from webcrawl.items import Cause
 from webcrawl.options.limits import Politeness
 from webcrawl.policies.politeness import Pace
-from webcrawl.store.entries import LAST, Waiting
+from webcrawl.store.entries import LAST, Entry, Waiting
 from webcrawl.urls.hosts import registered_domain, split_origin
 
 _PASSED_OVER = 2.0  # seconds
+_MAX_RETRIES_WAITING = 200  # before they go ahead of the host's new URLs
 
-# A place in a heap: a score, negated, or a time to wake; then the host's number, its place, and the host.
-Place = tuple[float, int, int, "Host | ClosedHost"]
+# A score, negated, or a time to wake; then the host's number, the ticket that makes the entry valid, and the host.
+HeapEntry = tuple[float, int, int, "Host | ClosedHost"]
 
 
 @dataclass(slots=True, eq=False)
@@ -22,7 +26,7 @@ class Server:
     """The hosts of one registrable domain on one address."""
 
     last_sent: float = -math.inf
-    parked: list[Place] = field(default_factory=list)  # ready hosts that wait for its next turn
+    parked: list[HeapEntry] = field(default_factory=list)  # ready hosts that wait for its next slot
     alarm: float = math.inf  # when the best of them goes on
 
 
@@ -33,7 +37,7 @@ class ClosedHost:
     name: str
     number: int
     best: float
-    place: int = 0
+    ticket: int = 0
 
 
 class Host:
@@ -42,53 +46,141 @@ class Host:
         self.number = number  # among equal scores the lowest goes first, so few hosts are open at a time
         self.pace = Pace(name, politeness)
         # Its work, in the order in which it is sent.
-        self.urgent: list[Fetch] = []  # robots.txt and probes, which pass any block
-        self.requests: list[Fetch] = []  # a spider's own, and quick retries
-        self.buffer: list[Waiting] = []  # the best of its URLs in the store
-        self.has_more = False  # the store may hold others
-        self.retries: list[Fetch] = []  # by the time at which they are due
-        self.best = LAST  # the highest score among those in the store
-        self.uncommitted: set[int] = set()  # ids of the entries that were handed out
-        self.in_flight: set[Fetch] = set()  # being downloaded or read
+        self._urgent: deque[Fetch] = deque()  # these pass any block
+        self._queue: deque[Fetch] = deque()  # a spider's requests, and quick retries
+        self._buffer: deque[Waiting] = deque()  # the best of its URLs in the store
+        self._has_more = False  # the store may hold others
+        self._best = LAST  # the highest score among those others
+        self._retries: list[Fetch] = []  # by the time at which they are due
+        self._uncommitted: set[int] = set()  # ids of the entries that have left the buffer
+        self._refusal: Cause | None = None
+        self._has_notes = False
+        # Hosts keeps the rest.
+        self.in_flight = 0  # fetches that are being sent or read
         self.blocks: set[str] = set()  # what it is waiting for
-        self.visitors = 0  # requests that bypassed the scheduler and wait for a turn
-        self.exclusion = ""  # why its remaining URLs are left out
-        self.troubled_since: float | None = None  # when our own side began to fail its requests
         self.is_own = True  # of the site, and not one that it links to
-        self.has_notes = False  # what another process noted of it has been read
         self.server: Server | None = None
-        self.place = 0  # its one valid place in the heaps; 0 if it has none
+        self.ticket = 0  # of its one valid entry in the heaps; 0 if it has none
         self.ready_since = 0.0
 
+    def enqueue(self, fetch: Fetch, now: float) -> None:
+        if fetch.purpose in (Purpose.ROBOTS, Purpose.PROBE):
+            self._urgent.appendleft(fetch)
+        elif fetch.is_urgent:
+            self._urgent.append(fetch)
+        elif fetch.not_before > now:
+            insort(self._retries, fetch, key=attrgetter("not_before"))
+        else:
+            self._queue.append(fetch)
+
+    def dequeue(self, now: float, *, may_open: bool) -> Fetch | None:
+        """Return the next of the fetches in memory, unless a URL from the store should go first."""
+        if self._urgent or self._queue:
+            return (self._urgent or self._queue).popleft()
+        has_better = may_open and self.has_new_work and len(self._retries) < _MAX_RETRIES_WAITING
+        return self._retries.pop(0) if self.has_due_fetch(now) and not has_better else None
+
+    def has_due_fetch(self, now: float) -> bool:
+        return bool(self._urgent or self._queue or (self._retries and self._retries[0].not_before <= now))
+
     @property
-    def is_passed_over(self) -> bool:
-        """Whether it has been ready for a while, and other hosts have gone first."""
-        return bool(self.place) and monotonic() - self.ready_since > _PASSED_OVER
+    def waiting(self) -> list[Fetch]:
+        return [*self._urgent, *self._queue, *self._retries]
+
+    @property
+    def next_entry(self) -> Entry | None:
+        return self._buffer[0].entry if self._buffer else None
+
+    def take_entry(self) -> Waiting:
+        waiting = self._buffer.popleft()
+        self._uncommitted.add(waiting.entry.id)
+        return waiting
+
+    def committed(self, entry: Entry) -> None:
+        self._uncommitted.discard(entry.id)
+
+    def fill(self, found: list[Waiting], *, has_more: bool) -> None:
+        """Take its best URLs from the store, which still lists those that are not committed."""
+        self._has_more = has_more
+        self._best = found[-1].entry.score if found else LAST
+        self._buffer.extend(waiting for waiting in found if waiting.entry.id not in self._uncommitted)
+
+    def gain(self, score: float) -> None:
+        """The store has new URLs for it, of which the best has this score."""
+        if self._buffer and score > self._buffer[-1].entry.score:
+            score = max(score, self._buffer[0].entry.score)
+            self._buffer.clear()
+        self._best = max(score, self._best) if self._has_more else score
+        self._has_more = True
+
+    def refuse(self, cause: Cause | None) -> None:
+        """Send it nothing more: what waits for it ends with this cause. None lifts that."""
+        self._refusal = cause
+
+    def clear(self) -> list[Fetch]:
+        """Forget all its work, and return the fetches that waited."""
+        waiting = self.waiting
+        for work in (self._urgent, self._queue, self._buffer, self._retries, self._uncommitted):
+            work.clear()
+        self._has_more = False
+        return waiting
+
+    def take_over(self, now: float) -> None:
+        """Another process had it until a moment ago."""
+        self.pace.assume_asked(now)
+        self._has_notes = False
+
+    def needs_notes(self) -> bool:
+        """Return True once for each time that another process may have noted something of it."""
+        had_notes, self._has_notes = self._has_notes, True
+        return not had_notes
+
+    def is_passed_over(self, now: float) -> bool:
+        """Return whether it has been ready for a while, and other hosts have gone first."""
+        return bool(self.ticket) and now - self.ready_since > _PASSED_OVER
+
+    def can_close(self, now: float) -> bool:
+        """Return whether opening it anew would lose nothing."""
+        is_used = self.has_fetches or self._uncommitted or self.in_flight or self.blocks
+        is_marked = self.has_new_work and (self._refusal or self.pace.is_slowed)
+        return not (is_used or is_marked) and self.pace.ready_at < now
+
+    @property
+    def refusal(self) -> Cause | None:
+        return self._refusal
+
+    @property
+    def uncommitted(self) -> int:
+        return len(self._uncommitted)
+
+    @property
+    def has_urgent(self) -> bool:
+        return bool(self._urgent)
+
+    @property
+    def has_fetches(self) -> bool:
+        return bool(self._urgent or self._queue or self._retries)
+
+    @property
+    def has_retries(self) -> bool:
+        return bool(self._retries)
+
+    @property
+    def needs_filling(self) -> bool:
+        return self._has_more and not self._buffer
 
     @property
     def has_new_work(self) -> bool:
-        return bool(self.urgent or self.requests or self.buffer or self.has_more)
+        return bool(self._urgent or self._queue or self._buffer or self._has_more)
 
     @property
     def score(self) -> float:
-        return self.buffer[0].entry.score if self.buffer else self.best
+        return self._buffer[0].entry.score if self._buffer else self._best
 
     @property
     def ready_at(self) -> float:
-        at = 0.0 if self.exclusion else self.pace.ready_at
-        return at if self.has_new_work else max(at, self.retries[0].not_before)
-
-    @property
-    def can_close(self) -> bool:
-        """Whether opening it anew would lose nothing."""
-        is_used = any(
-            (self.urgent, self.requests, self.retries, self.uncommitted, self.in_flight, self.blocks)
-        )
-        is_marked = self.has_new_work and (self.exclusion or self.pace.is_slowed)
-        return (
-            not (is_used or is_marked or self.visitors or self.pace.active)
-            and self.pace.ready_at < monotonic()
-        )
+        at = -math.inf if self._refusal else self.pace.ready_at
+        return at if self.has_new_work else max(at, self._retries[0].not_before)
 
     @cached_property
     def domain(self) -> str:

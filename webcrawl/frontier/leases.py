@@ -2,16 +2,15 @@
 
 import math
 import random
-import secrets
 from collections import Counter
 from collections.abc import Callable
-from time import monotonic
 
+from webcrawl.frontier.fetch import Clock
 from webcrawl.frontier.host import Host
-from webcrawl.frontier.hosts import HostQueues
+from webcrawl.frontier.hosts import Hosts
 from webcrawl.plan import Plan
 from webcrawl.store.entries import FIRST, Entry
-from webcrawl.store.leases import Leases, Survey
+from webcrawl.store.leases import Survey
 from webcrawl.store.run_store import RunStore
 from webcrawl.urls.hosts import host_of
 
@@ -20,10 +19,11 @@ _BLOCK = "handover"
 
 class HostLeases:
     def __init__(
-        self, plan: Plan, store: RunStore, hosts: HostQueues, clear: Callable[[Host], object]
+        self, plan: Plan, store: RunStore, hosts: Hosts, drop: Callable[[Host], object], clock: Clock
     ) -> None:
-        """Call it inside `Database.writing`."""
-        self._plan, self._store, self._hosts, self._clear = plan, store, hosts, clear
+        """Call it inside `Database.writing`. `drop` forgets what is in memory for a host."""
+        self._plan, self._hosts, self._drop, self._clock = plan, hosts, drop, clock
+        self._leases = store.db.leases(store.run.id, plan.limits.lease)
         self.held: set[str] = set()
         self.inherited: set[str] = set()  # that another worker held before
         self.down: set[str] = set()
@@ -34,16 +34,19 @@ class HostLeases:
         self._leases.try_down_hosts_again()
 
     def join(self) -> None:
-        self._leases = Leases(
-            self._store.db, self._store.run.id, secrets.token_hex(8), self._plan.limits.lease
-        )
-        self._renewed = monotonic()
+        self._leases.join()
+        self._random = random.Random(self._leases.name)
+        self._renewed = self._clock()
         self.held.clear()
         self._leaving.clear()
 
+    def expect_work(self) -> None:
+        """A commit has written something, which may be work for any worker."""
+        self.has_work = True
+
     def renew(self, *, alone: bool) -> list[Entry] | None:
         """Begins a commit. Gives what others have found for this worker, or None if it was given up for dead."""
-        self._renewed = monotonic()
+        self._renewed = self._clock()
         state, mail = self._leases.renew(alone=alone)
         # Once the run is over, a worker of the next one may hold the same hosts.
         self._writable = None if alone else self.held if state == "unfinished" else set()
@@ -59,7 +62,7 @@ class HostLeases:
     @property
     def is_overdue(self) -> bool:
         """After a freeze, the hosts that it holds may be another's."""
-        return monotonic() - self._renewed > self._plan.limits.lease / 2
+        return self._clock() - self._renewed > self._plan.limits.lease / 2
 
     def share(self, given_up: set[str]) -> None:
         """Take or give away hosts, towards an equal share of those with work. Call it between commits."""
@@ -69,7 +72,7 @@ class HostLeases:
         self.down, self.has_work = survey.down, bool(survey.waiting or survey.with_mail)
         if me not in survey.workers:  # the next commit will find that it was struck off
             return
-        self._hosts.workers = len(survey.workers)
+        self._hosts.share_servers(len(survey.workers))
         holder = survey.holders.get
         mine = [name for name in survey.waiting if holder(name) == me]
         fewest, spare = divmod(len(survey.waiting), len(survey.workers))
@@ -88,32 +91,33 @@ class HostLeases:
         free = [name for name in survey.waiting if survey.holders.get(name) not in alive]
         unread = [n for n in survey.with_mail if survey.holders.get(n) not in alive and n not in waiting]
         # At random, or workers that look at the same moment would all reach for the same ones.
-        wanted = random.sample(free, min(room, len(free)))
-        wanted += random.sample(unread, math.ceil(len(unread) / len(alive)))
+        wanted = self._random.sample(free, min(room, len(free)))
+        wanted += self._random.sample(unread, math.ceil(len(unread) / len(alive)))
         gone = {worker for worker in survey.holders.values() if worker} - alive
         for name in self._leases.take(wanted, gone):
             self.held.add(name)
             if name in survey.holders:
                 self.inherited.add(name)
-                self._hosts[name].pace.assume_asked(monotonic())
-                self._hosts[name].has_notes = False
+                self._hosts[name].take_over(self._clock())
 
     def _cost_of_leaving(self, name: str) -> tuple[bool, int]:
-        host = self._hosts.by_name.get(name)
-        return name not in self._leaving, len(host.uncommitted) + host.pace.active if host else 0
+        host = self._hosts.open.get(name)
+        return name not in self._leaving, host.uncommitted + host.pace.active if host else 0
 
     def _give_away(self, names: list[str]) -> None:
-        for name in self._leaving - set(names):
+        for name in sorted(self._leaving - set(names)):
             self._hosts.unblock(self._hosts[name], _BLOCK)
         self._leaving, released = set(names), []
         for host in (self._hosts[name] for name in names):
-            if host.requests or host.retries or host.pace.is_strained:  # another worker would not back off
+            if (
+                host.has_fetches and not host.has_urgent
+            ) or host.pace.is_strained:  # another worker would not back off
                 self._hosts.unblock(host, _BLOCK)
-            elif host.uncommitted or host.urgent or host.pace.active or host.in_flight:
+            elif host.uncommitted or host.has_urgent or host.in_flight:
                 self._hosts.block(host, _BLOCK)
             else:
                 released.append(host.name)
-                self._clear(host)
+                self._drop(host)
         self._leases.release(released)
         self.held.difference_update(released)
         self._leaving.difference_update(released)

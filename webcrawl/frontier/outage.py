@@ -7,13 +7,12 @@ page that was good in this run. If that has turned bad too, the host is down and
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from time import monotonic
 from typing import NamedTuple
 
 from webcrawl.extract.reading import Role
-from webcrawl.frontier.fetch import Fault, Fetch, Purpose
+from webcrawl.frontier.fetch import Clock, Fault, Fetch, Purpose, State
 from webcrawl.frontier.host import Host
-from webcrawl.frontier.hosts import HostQueues
+from webcrawl.frontier.hosts import Hosts
 from webcrawl.items import Page
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
@@ -77,21 +76,23 @@ def _signature(fetch: Fetch, page: Page) -> str:
 class OutageDetector:
     def __init__(
         self,
-        hosts: HostQueues,
+        hosts: Hosts,
         notes: Notes,
         timeout: float,
         discard: Callable[[Fetch], None],
         page_at: Callable[[str], Page | None],
+        clock: Clock,
     ) -> None:
         """`discard` has a fetch made again, and `page_at` gives what a canary said when it was good."""
         self._page_at = page_at
+        self._clock = clock
         self._hosts = hosts
         self._notes = notes
         self._timeout = timeout
         self._discard = discard
         self._start_pages: dict[str, _Canary] = {}  # of the hosts that are watched
         self._healths: dict[str, _Health] = {}  # of those that are open
-        self._unsettled: set[_Health] = set()
+        self._unsettled: dict[_Health, None] = {}
         self._usual: set[tuple[str, str]] = set()  # path and gist of pages that were not suspected
 
     def __bool__(self) -> bool:
@@ -158,8 +159,9 @@ class OutageDetector:
             if older:
                 self._believe(health, older)
         if is_suspect:
-            health.held.append(_Held(fetch, signature, monotonic(), accept))
-            self._unsettled.add(health)
+            self._hosts.move(fetch, State.HELD)
+            health.held.append(_Held(fetch, signature, self._clock(), accept))
+            self._unsettled[health] = None
         if not fetch.fault:  # a page that was good in the last run is less likely to be really gone
             self._count(health, signature, is_suspect * (3 if signature == _LOST else 1))
         if page.has_html and fetch.is_page and page.url != health.start_page and health.weight <= 1:
@@ -184,12 +186,12 @@ class OutageDetector:
         if health.probe:
             return
         if signature != health.signature or not health.weight:
-            health.signature, health.weight, health.since = signature, 0, monotonic()
+            health.signature, health.weight, health.since = signature, 0, self._clock()
         health.weight += weight
         if health.weight >= health.limits.get(signature, _SUSPICIOUS):
             self._ask(health, self._canary(health))
         elif signature == _FAILURE:
-            self._unsettled.add(health)
+            self._unsettled[health] = None
 
     def _canary(self, health: _Health) -> str:
         """Not the start page, if there is another: a cache may serve that for a site that is gone."""
@@ -205,7 +207,7 @@ class OutageDetector:
             lost = [held.fetch for held in health.held if held.signature == _LOST and held.fetch.url == url]
             good = self._page_at(url) if any(one.url == url for one in health.canaries) else None
             health.probe.had_links = lost[0].had_links if lost else linked_paths(good or Page(url))
-        self._unsettled.add(health)
+        self._unsettled[health] = None
         self._hosts.block(self._hosts[health.name], _BLOCK)
         self._hosts.add(health.probe)
 
@@ -222,9 +224,9 @@ class OutageDetector:
         elif is_robots and probe.fault and page.status:  # robots.txt may always answer with an error
             self._ask(health, self._canary(health))
         elif signature in (_FAILURE, health.signature) or is_still_bad:  # the canary has turned bad too
-            if health.is_down and monotonic() - health.since >= self._timeout:
+            if health.is_down and self._clock() - health.since >= self._timeout:
                 return False
-            host.pace.pause(monotonic() + _PROBE_GAP * health.is_down)
+            host.pace.pause(self._clock() + _PROBE_GAP * health.is_down)
             health.is_down = True
             self._ask(health, probe.url if is_robots else self._canary(health))
         elif alike and not health.is_down:  # the outage may have ended just before the canary
@@ -236,8 +238,8 @@ class OutageDetector:
     def _settle(self, health: _Health, *, was_down: bool) -> None:
         host = self._hosts[health.name]
         if was_down:
-            health.recovered, health.outage_signature = monotonic(), health.signature
-            for fetch in (*host.requests, *host.retries, *(held.fetch for held in health.held)):
+            health.recovered, health.outage_signature = self._clock(), health.signature
+            for fetch in (*host.waiting, *(held.fetch for held in health.held)):
                 fetch.failures = fetch.entry.failures
             self._retry(health, list(health.held))
         else:
@@ -263,16 +265,19 @@ class OutageDetector:
             health.held.remove(held)
             self._discard(held.fetch)
 
-    def review(self, *, has_room: bool) -> None:
+    def review(self, *, has_budget: bool) -> None:
         """Decide for the hosts from which no further answer is to be expected soon."""
-        if len(self._healths) > len(self._hosts.by_name) + _MOST_CLOSED:
-            is_open = self._hosts.by_name.__contains__
+        if len(self._healths) > len(self._hosts.open) + _MOST_CLOSED:
+            is_open = self._hosts.open.__contains__
             self._healths = {n: h for n, h in self._healths.items() if is_open(n) or h in self._unsettled}
+        now = self._clock()
         for health in [health for health in self._unsettled if not health.probe]:
             host, faults = self._hosts[health.name], {held.fetch.fault for held in health.held}
-            has_work = host.requests or (has_room and host.has_new_work and not host.is_passed_over)
+            has_work = host.has_due_fetch(now) or (
+                has_budget and host.has_new_work and not host.is_passed_over(now)
+            )
             is_idle = not host.in_flight and (host.blocks or not has_work)
-            is_slow = health.signature == _FAILURE and monotonic() - health.since > self._timeout / 2
+            is_slow = health.signature == _FAILURE and self._clock() - health.since > self._timeout / 2
             is_unsure = health.weight >= _SUSPICIOUS or (
                 health.weight and health.signature == _LOST and health.held
             )
@@ -285,7 +290,7 @@ class OutageDetector:
                 self._ask(health, self._canary(health) if Fault.GATEWAY in faults else robots)
             elif is_idle:
                 self._believe(health, list(health.held))
-                self._unsettled.discard(health)
+                self._unsettled.pop(health, None)
 
     def close(self) -> None:
         """The crawl stops. Like answers that no canary has vouched for stay pending."""
@@ -296,5 +301,9 @@ class OutageDetector:
 
     def forget(self, host: Host) -> None:
         if health := self._healths.get(host.name):
-            self._unsettled.discard(health)
+            self._unsettled.pop(health, None)
+            for held in health.held:
+                self._hosts.move(held.fetch, State.DONE)
+            if health.probe:
+                health.probe.is_void = True
             self._healths[host.name] = replace(health, held=[], weight=0, probe=None, is_down=False)

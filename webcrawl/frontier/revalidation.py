@@ -1,6 +1,5 @@
 """Decides what an earlier run's answer is good for."""
 
-import time
 from operator import itemgetter
 
 from webcrawl.extract.reading import READER, Role
@@ -24,7 +23,7 @@ def plan_revisits(options: Options, db: Database, run: int) -> None:
     if not _revisits_all(options):
         history, policy = ChangeHistory(db, run), POLICIES[options.revisit]()
         candidates = history.candidates(_last_whole_run(Runs(db).all()))
-        history.plan(policy.choose(candidates, budget=options.budget, now=time.time(), run=run))
+        history.plan(policy.choose(candidates, budget=options.budget, now=db.now(), run=run))
 
 
 def _last_whole_run(runs: list[Run]) -> int:

@@ -83,7 +83,7 @@ class LoginDetector:
 
 
 def _links(response: Response) -> list[Link]:
-    return read_links(Document(response), response) if media_type(response) in HTML_TYPES else []
+    return read_links(Document(response)) if media_type(response) in HTML_TYPES else []
 
 
 def _refresh_target(response: Response) -> str | None:

@@ -9,12 +9,13 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from webcrawl.download.requests import AbandonedError, FrontierRequest, fetch_of
+from webcrawl.engine.crawl import Crawl
 from webcrawl.errors import CrawlError
+from webcrawl.frontier import Fetch, State
 from webcrawl.login.detection import Denial
 from webcrawl.login.submit import FormLogin
-from webcrawl.run.crawl import Crawl
 from webcrawl.store.entries import LISTED, START, Entry
+from webcrawl.transport.requests import AbandonedError, FrontierRequest, fetch_of
 
 _LOGIN = "login_number"  # in meta: the login under which a request was sent
 _CHECKING = -1  # in its place, while the page is fetched again
@@ -37,7 +38,8 @@ class LoginSession:
 
     def may_send(self) -> bool:
         """A worker logs in only once it has something to fetch."""
-        self._first = self._first or asyncio.ensure_future(self._log_in_first())
+        if self._first is None and self._crawl.frontier.status.has_new_work:
+            self._first = asyncio.ensure_future(self._log_in_first())
         return self._form.number > 0 and not self._lock.locked()
 
     async def _log_in_first(self) -> None:
@@ -45,6 +47,7 @@ class LoginSession:
             await self._form.log_in()
             for response in self._form.led_to.values():
                 self._crawl.frontier.add(Entry(response.url, LISTED))
+        self._crawl.wake()
 
     def sending(self, request: FrontierRequest) -> Response | None:
         """The page that the login led to has been fetched already."""
@@ -95,15 +98,19 @@ class LoginSession:
         deadline = monotonic() + _MAX_GATHERING
         while not (self._was_needed or self._lock.locked()) and sent_under == self._form.number:
             is_full = self._gathered >= _MAX_GATHERED or self._crawler.engine.downloader.needs_backout()
-            is_idle = not (self._crawl.turns or self._crawl.frontier.snapshot.has_new_work)
+            is_idle = not (self._being_sent() or self._crawl.frontier.status.has_new_work)
             if is_full or is_idle or monotonic() > deadline:
                 break
             await asyncio.sleep(_POLL)
         self._gathered -= 1
 
+    def _being_sent(self) -> list[Fetch]:
+        fetches = map(fetch_of, self._crawler.engine.downloader.active)
+        return [fetch for fetch in fetches if fetch and fetch.state is State.SENDING]
+
     async def _log_in_again(self) -> None:
         # An answer to the old login might delete the new one's cookie.
-        while any(fetch and fetch.is_internal for fetch in map(fetch_of, self._crawl.turns)):
+        while any(fetch.is_internal for fetch in self._being_sent()):
             await asyncio.sleep(_POLL)
         if self._crawl.ending:
             raise AbandonedError

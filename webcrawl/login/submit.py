@@ -6,13 +6,13 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
-from webcrawl.download.failures import read_failure
-from webcrawl.download.requests import AbandonedError, own_meta
 from webcrawl.errors import CrawlError
 from webcrawl.extract.headers import redirect_target, sets_cookie
 from webcrawl.login.detection import Denial, LoginDetector
 from webcrawl.login.form import find_form
 from webcrawl.plan import Plan
+from webcrawl.transport.failures import read_failure
+from webcrawl.transport.requests import AbandonedError, own_meta
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested
 
@@ -74,7 +74,7 @@ class FormLogin:
         """The answers along its redirects."""
         answers: list[Response] = []
         while len(answers) <= self._plan.limits.redirects:
-            request.meta.update(own_meta(), dont_archive=True)
+            request.meta.update(own_meta(), dont_archive=True, dont_obey_robotstxt=True)
             answers.append(await self._download(request, 1 if has_password else _TRIES))
             target = redirect_target(answers[-1])
             if not target:
@@ -95,7 +95,7 @@ class FormLogin:
         except Exception as error:
             if tries > 1:
                 return await self._download(request.copy(), tries - 1)
-            detail = read_failure(error).detail
+            detail = read_failure(error).cause.detail
             raise CrawlError(f"cannot log in: {_path(request.url)}: {detail}. Check login_url.") from None
         is_busy = response.status in (429, 502, 503, 504)
         return await self._download(request.copy(), tries - 1) if is_busy and tries > 1 else response

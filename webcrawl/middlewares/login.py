@@ -4,10 +4,10 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webcrawl.download.requests import FrontierRequest
+from webcrawl.engine.crawl import Component
 from webcrawl.errors import UsageError
 from webcrawl.middlewares.cookies import CookieMiddleware
-from webcrawl.run.crawl import Component
+from webcrawl.transport.requests import FrontierRequest
 
 
 class LoginMiddleware(Component):

@@ -5,8 +5,8 @@ from typing import Any
 
 from scrapy.http import Response
 
+from webcrawl.engine.crawl import Component
 from webcrawl.items import Page
-from webcrawl.run.crawl import Component
 
 
 class PageMiddleware(Component):

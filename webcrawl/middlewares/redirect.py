@@ -3,9 +3,9 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.download.requests import fetch_of, is_robots
+from webcrawl.engine.crawl import Component
 from webcrawl.extract.headers import REDIRECTS, redirect_target, sets_cookie
-from webcrawl.run.crawl import Component
+from webcrawl.transport.requests import fetch_of, is_robots
 from webcrawl.urls.resolve import as_requested
 
 _COOKIE = "redirect_set_cookie"  # in meta

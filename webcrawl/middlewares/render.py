@@ -4,11 +4,11 @@ from scrapy import Request, signals
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webcrawl.download.requests import fetch_of
+from webcrawl.engine.crawl import Component
 from webcrawl.extract.document import media_type
 from webcrawl.extract.reading import Role
 from webcrawl.items import HTML_TYPES
-from webcrawl.run.crawl import Component
+from webcrawl.transport.requests import fetch_of
 from webcrawl.urls.routes import route_of
 
 

@@ -5,10 +5,10 @@ import re
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.download.requests import fetch_of
+from webcrawl.engine.crawl import Component
 from webcrawl.extract.headers import header, http_date, robots_tag
 from webcrawl.extract.reading import Role
-from webcrawl.run.crawl import Component
+from webcrawl.transport.requests import fetch_of
 
 _CONDITIONS = (b"If-None-Match", b"If-Modified-Since")
 _IN_FULL = "fetch_in_full"  # in meta

@@ -1,4 +1,4 @@
-"""Checks the settings that Scrapy would answer with a traceback, or silently ignore."""
+"""Reads Scrapy's settings, and checks those that it would answer with a traceback or silently ignore."""
 
 import codecs
 import logging
@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
@@ -13,6 +14,8 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from webcrawl import defaults
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED
+from webcrawl.options.limits import Limits, Politeness
+from webcrawl.system import open_files_allowed
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +37,7 @@ _BY_NAME: dict[str, tuple[_Check, str]] = {
         ("CONCURRENT_REQUESTS_PER_DOMAIN", "WORKER_TIMEOUT", "WARC_FILE_SIZE"),
         (lambda s, name: s.getint(name) > 0, "a whole number, 1 or more"),
     ),
-    "TELNETCONSOLE_ENABLED": _BY_TYPE[bool],
+    **dict.fromkeys(("TELNETCONSOLE_ENABLED", "FULL_RESPONSES", "FEED_EDGES"), _BY_TYPE[bool]),
     "DOWNLOAD_SLOTS": (
         lambda s, name: all(value >= 0 for slot in s.getdict(name).values() for value in slot.values()),
         'JSON such as {"example.com": {"delay": 5}}',
@@ -97,3 +100,46 @@ def check_settings(settings: BaseSettings) -> None:
                 raise ValueError
         except (ValueError, TypeError, LookupError, AttributeError, OSError):
             raise UsageError(f"{name}={settings[name]}: type {wanted}.") from None
+
+
+def read_limits(settings: BaseSettings) -> Limits:
+    """`check_settings` has seen to it that each value is of its kind."""
+    is_throttled, concurrency = settings.getbool("AUTOTHROTTLE_ENABLED"), "CONCURRENT_REQUESTS_PER_DOMAIN"
+    return Limits(
+        depth=settings.getint("DEPTH_LIMIT")
+        if is_set_by_user(settings, "DEPTH_LIMIT")
+        else defaults.DEPTH_LIMIT,
+        slots=min(settings.getint("CONCURRENT_REQUESTS") or 1 << 20, open_files_allowed() // 3),
+        url_length=settings.getint("URLLENGTH_LIMIT"),
+        redirects=settings.getint("REDIRECT_MAX_TIMES"),
+        body_size=settings.getint("DOWNLOAD_MAXSIZE"),
+        timeout=settings.getfloat("DOWNLOAD_TIMEOUT"),
+        retries=settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED"),
+        own_retries=is_set_by_user(settings, "RETRY_TIMES") or is_set_by_user(settings, "RETRY_ENABLED"),
+        lease=settings.getint("WORKER_TIMEOUT"),
+        outage=settings.getfloat("OUTAGE_TIMEOUT"),
+        retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
+        obey_robots=settings.getbool("ROBOTSTXT_OBEY"),
+        robots_token=settings["ROBOTSTXT_USER_AGENT"] or "webcrawl",
+        sends_referer=settings.getbool("REFERER_ENABLED"),
+        politeness=Politeness(
+            delay=settings.getfloat("DOWNLOAD_DELAY") if is_set_by_user(settings, "DOWNLOAD_DELAY") else None,
+            concurrency=settings.getint(concurrency) if is_set_by_user(settings, concurrency) else None,
+            slots=settings.getdict("DOWNLOAD_SLOTS"),
+            throttle=settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY") * is_throttled,
+        ),
+        user_agent=settings["USER_AGENT"],
+        default_headers=settings.getdict("DEFAULT_REQUEST_HEADERS"),
+        has_http_auth=bool(settings["HTTPAUTH_USER"]),
+        keeps_cookies=is_set_by_user(settings, "COOKIES_ENABLED"),
+        uses_proxies=settings.getbool("HTTPPROXY_ENABLED"),
+        is_cached=settings.getbool("HTTPCACHE_ENABLED"),
+        jobdir=Path(settings["JOBDIR"]) if settings["JOBDIR"] else None,
+        full_responses=settings.getbool("FULL_RESPONSES"),
+        feeds_edges=settings.getbool("FEED_EDGES"),
+    )
+
+
+def is_set_by_user(settings: BaseSettings, name: str) -> bool:
+    """The project's settings.py leaves out what asks this, so a value there is the user's too."""
+    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["default"]

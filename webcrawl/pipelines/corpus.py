@@ -4,9 +4,9 @@ from typing import Any
 
 from scrapy.exceptions import DropItem, NotConfigured
 
+from webcrawl.engine.crawl import Component
 from webcrawl.items import Page
 from webcrawl.policies.duplicates import DuplicateFilter, NearDuplicateFilter
-from webcrawl.run.crawl import Component
 from webcrawl.store.reading import RunReader
 from webcrawl.store.results import ACCEPTED
 
@@ -31,8 +31,8 @@ class CorpusPipeline(Component):
                     store.fingerprints.save({url})
 
     def process_item(self, item: Any) -> Any:
-        fetch = isinstance(item, Page) and item.outcome == "ok" and self.frontier.fetch_for(item.url)
-        if fetch and fetch.is_page:
+        scrape = isinstance(item, Page) and item.outcome == "ok" and self.crawl.fetches.scrape
+        if scrape and scrape.expects(item) and scrape.fetch.is_page:
             try:
                 item.verdict = self._verdict(item)
             except Exception as error:

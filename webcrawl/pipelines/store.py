@@ -1,29 +1,36 @@
-"""Hands each page to the frontier for the next commit."""
+"""Takes each page for the store, as it is before any pipeline of the user's has seen it."""
 
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from scrapy.exceptions import DropItem
 
-from webcrawl.items import Page
-from webcrawl.run.crawl import Component
+from webcrawl.engine.crawl import Component
+from webcrawl.extract.canonical import canonicalize
+from webcrawl.items import Page, distinct
 
 
 class StorePipeline(Component):
     def process_item(self, item: Any) -> Any:
         if not isinstance(item, Page):
             return item
-        crawl = self.crawl
-        if fetch := crawl.frontier.fetch_for(item.url):
-            try:
-                # A user's pipeline may change the item, and the store must not see that.
-                is_shared = crawl.plan.overrides.has_pipelines
-                crawl.frontier.complete(
-                    fetch, replace(item, links=[*map(copy, item.links)]) if is_shared else item
-                )
-                # After a second try, only the edges that are new go on.
-                return replace(item, links=fetch.new_links(item)) if fetch.earlier else item
-            except Exception as error:
-                crawl.fail(error)
-        raise DropItem("it stays pending", log_level="DEBUG")
+        scrape = self.crawl.fetches.scrape
+        if not (scrape and scrape.expects(item)):
+            raise DropItem("it stays pending", log_level="DEBUG")
+        result, fetch = scrape.result, scrape.fetch
+        if result.as_read and self._says_the_same(result.as_read, item):
+            result.page, result.as_read = result.as_read, None
+        else:
+            result.page = item.copy()
+        result.output.is_dropped = True  # until it reaches the last pipeline
+        # After a second try, only the edges that are new go on.
+        return replace(item, links=fetch.new_links(item)) if fetch.earlier else item
+
+    def _says_the_same(self, as_read: Page, page: Page) -> bool:
+        """Return whether only the canonical form has changed the page since it was read. That loses nothing."""
+        as_read.verdict = page.verdict
+        if as_read != page:
+            canonicalize(as_read, self.plan.canonical_link)
+            as_read.links = distinct(as_read.links)
+            return as_read == page
+        return True

@@ -46,7 +46,7 @@ class Pace:
         self._robots_delay = 0.0
         self._backoff = 0.0  # the pause after an unbroken series of busy answers
         self._backed_off_at = float("-inf")
-        self.keeps_alive = False
+        self._keeps_alive = False
         self._last_sent = float("-inf")
         self._counts_from = float("-inf")
         self.paused_until = float("-inf")
@@ -56,10 +56,6 @@ class Pace:
     @property
     def concurrency(self) -> int:
         return 1 if self._backoff else self._own_concurrency or (1 if self._robots_delay else self._usual)
-
-    @property
-    def is_full(self) -> bool:
-        return self.active >= self.concurrency
 
     @property
     def is_strained(self) -> bool:
@@ -77,7 +73,7 @@ class Pace:
     @property
     def ready_at(self) -> float:
         at = max(self._counts_from + self.delay, self.paused_until) if self.delay else self.paused_until
-        if self.active >= _ACCEPT_QUEUE and not self.keeps_alive:
+        if self.active >= _ACCEPT_QUEUE and not self._keeps_alive:
             return max(at, self._last_sent + _TRICKLE)
         return at
 
@@ -109,7 +105,10 @@ class Pace:
         self._quickest = min(self._quickest, answered - written)
         self._counts_from = arrived_by if sent == self._last_sent else max(self._counts_from, arrived_by)
 
-    def answered(self, status: int, sent: float, now: float, *, is_retry: bool) -> None:
+    def answered(
+        self, status: int, sent: float, now: float, *, is_retry: bool, keeps_alive: bool = True
+    ) -> None:
+        self._keeps_alive = keeps_alive
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at
         if status in BUSY_STATUSES and not self._is_folder:

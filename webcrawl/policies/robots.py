@@ -2,24 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from protego import Protego
 
-from webcrawl.items import Outcome
+from webcrawl.items import Cause, Reason
 
 MAX_BYTES = 512 << 10  # section 2.5 asks for at least 500 KiB
 LIFETIME = 24 * 3600  # section 2.4
 
 
-@dataclass(frozen=True)
-class Refusal:
-    outcome: Outcome
-    detail: str
-
-
-_FORBIDDEN = Refusal("robots", "forbidden by robots.txt")
+_FORBIDDEN = Cause("robots", "forbidden by robots.txt", Reason.FORBIDDEN)
 _LINE = re.compile(
     r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|di[sa]{1,4}l{1,2}[oa]w)|site-?maps?"
     r"|crawl[- ]delay|request[- ]rate)(?:\s*:|\s)\s*(?P<value>[^#]*)",
@@ -52,13 +45,13 @@ def _keep_escapes(text: str) -> str:
 
 
 class Rules:
-    def __init__(self, body: bytes = b"", token: str = "", *, refusal: Refusal | None = None) -> None:
+    def __init__(self, body: bytes = b"", token: str = "", *, refusal: Cause | None = None) -> None:
         """With a `refusal`, robots.txt could not be had and nothing may be fetched."""
         self.blanket = refusal
         self._token = _product(token)
         self._parser = Protego.parse("\n".join(_for_protego(body, self._token))) if body else None
 
-    def refusal(self, url: str) -> Refusal | None:
+    def refusal(self, url: str) -> Cause | None:
         if self._parser and not self._parser.can_fetch(_keep_escapes(url.partition("#")[0]), self._token):
             return _FORBIDDEN
         return self.blanket

@@ -13,14 +13,14 @@ from scrapy.http import HtmlResponse, Response
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from webcrawl.download.failures import LastingError
-from webcrawl.download.requests import AbandonedError
+from webcrawl.engine.crawl import Crawl
+from webcrawl.engine.endings import Ending
 from webcrawl.errors import UsageError
 from webcrawl.render.launch import INSTALL_BROWSER
 from webcrawl.render.resources import Resources
 from webcrawl.render.tab import Tab
-from webcrawl.run.crawl import Crawl
-from webcrawl.run.endings import Ending
+from webcrawl.transport.failures import LastingError
+from webcrawl.transport.requests import AbandonedError
 from webcrawl.urls.resolve import as_requested
 from webcrawl.urls.routes import route_of
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from webcrawl.errors import UsageError
+from webcrawl.system import is_root
 
 INSTALL_BROWSER = "Run: playwright install --with-deps chromium"
 
@@ -33,7 +34,7 @@ def browser_settings() -> dict[str, Any]:
     launch = {
         "executable_path": path,
         "args": _ARGUMENTS,
-        "chromium_sandbox": os.geteuid() != 0,  # it does not run as root
+        "chromium_sandbox": not is_root(),  # it does not run as root
         "handle_sigint": False,
         "handle_sigterm": False,
     }

@@ -9,9 +9,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import CookiesT
 
-from webcrawl.download.requests import ResourceRequest, own_meta
+from webcrawl.engine.crawl import Crawl
 from webcrawl.extract.headers import redirect_target
-from webcrawl.run.crawl import Crawl
+from webcrawl.transport.requests import ResourceRequest, own_meta
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested, without_credentials
@@ -26,7 +26,6 @@ class Resources:
     def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         self._crawler = crawler
         self._plan = crawl.plan
-        self._frontier = crawl.frontier
         self._slots = asyncio.Semaphore(_AT_A_TIME)
         self._kept: dict[str, asyncio.Task[Response | None]] = {}
         self._kept_bytes = 0
@@ -95,6 +94,4 @@ class Resources:
         plan, deny = self._plan, self._plan.options.deny
         if not url.startswith(("http://", "https://")) or (deny and deny.search(url)):
             return False
-        if kind in ("xhr", "fetch") and plan.guesses_actions and hazard(url):
-            return False
-        return not self._frontier.forbids(url)
+        return not (kind in ("xhr", "fetch") and plan.guesses_actions and hazard(url))

@@ -6,9 +6,12 @@ Statements are written once, with `?` for a value and `IN LIST` for a list of va
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from webcrawl.errors import StoreError
+
+if TYPE_CHECKING:
+    from webcrawl.store.leases import Leases
 
 Row = tuple[Any, ...]
 Later = Callable[[], list[Row]]
@@ -40,6 +43,10 @@ class Database(Protocol):
             with suppress(StoreError):
                 self._end("ROLLBACK")
             raise
+
+    def leases(self, run: int, timeout: float) -> "Leases":
+        """Only a shared store has them. A worker that is silent for `timeout` seconds loses its hosts."""
+        raise StoreError(f"{self.name} cannot be shared between workers.")
 
     def later(self, sql: str, *values: object) -> Later:
         """A query whose rows are not needed yet. A remote store sends all such queries in one round trip."""

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import msgspec
 
-from webcrawl.items import Outcome
+from webcrawl.items import Cause, Outcome, Reason
 
 FIRST = 1e18  # the score of what goes before any ranked URL
 LAST = -1e18
@@ -49,7 +49,11 @@ class Entry(msgspec.Struct, gc=False):
     streak: int = 0  # links in a row along which the query grew
     failures: int = 0  # of its requests, before the run was stopped
     request: bytes | None = None  # what a spider's own code made of it, packed
+    reason: Reason = Reason.NONE
     id: int = 0
+
+    def leave_out(self, cause: Cause) -> None:
+        self.outcome, self.detail, self.reason = cause.outcome, cause.detail, cause.reason
 
 
 class Previous(msgspec.Struct, gc=False):

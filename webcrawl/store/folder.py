@@ -1,12 +1,11 @@
 """The folder in which a crawl keeps its state, and the lock on it."""
 
-import fcntl
 import hashlib
-import os
 from itertools import count
 from pathlib import Path
 
 from webcrawl.errors import CrawlError, OutputError
+from webcrawl.system import lock_folder
 
 CRAWLS = Path("crawls")
 
@@ -16,22 +15,19 @@ class FolderInUseError(CrawlError):
 
 
 class Folder:
-    """The lock is on the open directory itself, so it goes with the process and leaves nothing behind."""
-
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             self.is_new = not path.exists()
             path.mkdir(parents=True, exist_ok=True)
-            self._lock = os.open(path, os.O_RDONLY)
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(self._lock)
-            raise FolderInUseError(
-                f"{path} is in use by another crawl. Wait for it, or choose another folder with -s JOBDIR=FOLDER."
-            ) from None
+            unlock = lock_folder(path)
         except OSError as error:
             raise OutputError(path, error) from None
+        if unlock is None:
+            raise FolderInUseError(
+                f"{path} is in use by another crawl. Wait for it, or choose another folder with -s JOBDIR=FOLDER."
+            )
+        self.release = unlock
 
     @classmethod
     def for_worker(cls, path: Path, feeds: list[str]) -> "Folder":
@@ -52,6 +48,3 @@ class Folder:
             staged.replace(self.path / name)
         except OSError as error:
             raise OutputError(self.path / name, error) from None
-
-    def release(self) -> None:
-        os.close(self._lock)

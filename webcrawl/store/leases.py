@@ -4,19 +4,23 @@ Only a host's holder writes that host's rows, so commits never wait for each oth
 another host it posts as mail, in the same transaction, and the holder adds it to the frontier.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from webcrawl.store.database import Database
 from webcrawl.store.entries import Entry, Window
-from webcrawl.store.postgres import NOW, PostgreSQL
 from webcrawl.store.queue import hosts_with_work
 from webcrawl.store.runs import State
 from webcrawl.urls.hosts import host_of
 
+if TYPE_CHECKING:
+    from webcrawl.store.postgres import PostgreSQL
+
+NOW = "extract(epoch FROM clock_timestamp())"
 _decode = msgspec.msgpack.Decoder(list[Entry]).decode
 
 
@@ -31,23 +35,24 @@ class Survey:
     down: set[str]
 
 
-def live_workers(db: Database, run: int, timeout: float) -> list[str]:
-    """The silent ones are struck off, which frees their hosts. One that is in the middle of a commit is not silent."""
-    silent = f"SELECT name FROM workers WHERE run = ? AND seen < {NOW} - ? FOR UPDATE SKIP LOCKED"
-    db.change(f"DELETE FROM workers WHERE run = ? AND name IN ({silent})", run, run, timeout)
-    return [name for (name,) in db.query("SELECT name FROM workers WHERE run = ? ORDER BY name", run)]
-
-
 class Leases:
-    def __init__(self, db: Database, run: int, name: str, timeout: float) -> None:
-        """Joins the run, inside `Database.writing`. `name` is hexadecimal, and is never used again."""
-        assert isinstance(db, PostgreSQL)
+    def __init__(self, db: "PostgreSQL", run: int, timeout: float) -> None:
         self._db, self._run, self._timeout = db, run, timeout
-        self.name = name
-        self._me = f"run = {run} AND name = '{name}'"
+
+    def live_workers(self) -> list[str]:
+        """Strike off the silent ones, which frees their hosts. One in the middle of a commit is not silent."""
+        db, run = self._db, self._run
+        silent = f"SELECT name FROM workers WHERE run = ? AND seen < {NOW} - ? FOR UPDATE SKIP LOCKED"
+        db.change(f"DELETE FROM workers WHERE run = ? AND name IN ({silent})", run, run, self._timeout)
+        return [name for (name,) in db.query("SELECT name FROM workers WHERE run = ? ORDER BY name", run)]
+
+    def join(self, name: str = "") -> None:
+        """Join the run, by default under a new random name. Call it inside `Database.writing`."""
+        self.name = name or secrets.token_hex(8)
+        self._me = f"run = {self._run} AND name = '{self.name}'"
         self._renewal = f"UPDATE workers SET seen = {NOW} WHERE {self._me}"
-        db.change(f"INSERT INTO workers VALUES (?, ?, {NOW})", run, name)
-        db.keep_alive(self._renewal, timeout / 5)
+        self._db.change(f"INSERT INTO workers VALUES (?, ?, {NOW})", self._run, self.name)
+        self._db.keep_alive(self._renewal, self._timeout / 5)
 
     def try_down_hosts_again(self) -> None:
         self._db.change("UPDATE hosts SET down = 0 WHERE run = ? AND down = 1", self._run)
@@ -80,7 +85,7 @@ class Leases:
             " LEFT JOIN hosts h ON h.run = ? AND h.host = w.host",
             *(*values, run, run),
         )
-        workers = live_workers(db, run, self._timeout)  # read last, so that a holder it lacks is really gone
+        workers = self.live_workers()  # read last, so that a holder it lacks is really gone
         return Survey(
             workers,
             waiting=[host for host, is_mail, _, down in hosts() if not (is_mail or down)],

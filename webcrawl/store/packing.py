@@ -37,14 +37,9 @@ class _OrdinaryLink(_Target, forbid_unknown_fields=True, gc=False):
     position: msgspec.Raw = msgspec.Raw()
 
 
-class _LinkOfFormat1(Link, array_like=True, gc=False):
-    """A row of all its fields."""
-
-
 _contexts = _Contexts()
 encode = msgspec.msgpack.Encoder().encode
 decode_fields = msgspec.msgpack.Decoder(dict[str, Any]).decode
-_decode_rows = msgspec.msgpack.Decoder(list[_LinkOfFormat1]).decode
 _split_links = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
 _decode_ordinary = msgspec.msgpack.Decoder(list[_OrdinaryLink]).decode
 
@@ -61,10 +56,7 @@ def expanded(stored: bytes) -> bytes:
 
 def decode_links(packed: bytes, kind: type[_Part]) -> list[_Part]:
     """`kind` is Link, or a struct with a few of its fields, which is quicker."""
-    try:
-        return _decoder_of_list(kind)(packed) if packed else []
-    except msgspec.ValidationError:
-        return msgspec.convert(_decode_rows(packed), list[kind], from_attributes=True)  # type: ignore[valid-type]
+    return _decoder_of_list(kind)(packed) if packed else []
 
 
 def links_to(packed: bytes, urls: Container[str]) -> list[Link]:

@@ -16,11 +16,12 @@ from psycopg.pq import TransactionStatus
 from webcrawl.errors import ConnectionLostError, StoreError, UsageError
 from webcrawl.store import schema
 from webcrawl.store.database import Database, Later, Row
+from webcrawl.store.leases import NOW, Leases
+from webcrawl.store.migrations import migrate
 from webcrawl.store.pipeline import Pipeline, Statement
 
 _PREFIX = "webcrawl:"
 _ID_BLOCK = 4096  # that a worker reserves at a time
-NOW = "extract(epoch FROM clock_timestamp())"
 
 # A vanished server must turn into an error, not a wait without end.
 _DEFAULTS: dict[str, Any] = {
@@ -105,7 +106,7 @@ class PostgreSQL(Database):
                 self._create(name, crawl)
             self._end("COMMIT")
         schema.check_format(self.format(), f"{self.name} ({crawl})")
-        schema.migrate(self)
+        migrate(self)
         if write and not self.value("SELECT to_regclass('ids')"):
             with self.writing():
                 first = max(Database.new_ids(self, table, 1)[0] for table in ("urls", "versions", "sketches"))
@@ -162,6 +163,9 @@ class PostgreSQL(Database):
     @property
     def _is_idle(self) -> bool:
         return self._connection.pgconn.transaction_status == TransactionStatus.IDLE
+
+    def leases(self, run: int, timeout: float) -> Leases:
+        return Leases(self, run, timeout)
 
     def keep_alive(self, sql: str, gap: float) -> None:
         """Send this statement with any other, every `gap` seconds, so that no loop of queries outlasts a lease."""

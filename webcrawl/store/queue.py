@@ -6,12 +6,13 @@ A row has a `host` exactly while it is pending, which keeps the frontier's index
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from webcrawl.items import Cause, Reason
 from webcrawl.store.database import Database, Row
 from webcrawl.store.entries import CHECK, LAST, Entry, Previous, Route, Via, Waiting, Window
 from webcrawl.store.versions import unpack
 from webcrawl.urls.hosts import host_of
 
-_COLUMNS = "via depth outcome detail score original rule hops suspicion streak failures request".split()  # noqa: SIM905
+_COLUMNS = ("via", "depth", *Entry.__struct_fields__[2:-1])  # all that follows its route, but for its id
 _ENTRY = f"u.url, v.{', v.'.join(_COLUMNS)}, u.id"
 _SIZE = len(_COLUMNS) + 2
 _UPDATE = f"UPDATE visits SET {' = ?, '.join(_COLUMNS)} = ?, host = ? WHERE run = ? AND url = ?"
@@ -62,7 +63,8 @@ class Queue:
             if row[1] is None or (new := _better(old, entries.pop(old.url))) is None:
                 continue  # met in another run only, or nothing new
             if version is not None and old.outcome != "pending":
-                new.outcome, new.detail, new.score = old.outcome, old.detail, old.score
+                new.leave_out(Cause(old.outcome, old.detail, old.reason))
+                new.score = old.score
                 update.nearer.append((new, version))
             update.waiting += (new.outcome == "pending") - (old.outcome == "pending")
             changed.append(self._row(new, update))
@@ -87,7 +89,7 @@ class Queue:
             update.note(host, e.score)
         return (
             *(int(e.route.via), e.route.depth, e.outcome, e.detail, e.score, e.original, e.rule),
-            *(e.hops, e.suspicion, e.streak, e.failures, e.request, host, self._run, e.id),
+            *(e.hops, e.suspicion, e.streak, e.failures, e.request, str(e.reason), host, self._run, e.id),
         )
 
     def add_if_new(self, entry: Entry, update: QueueUpdate) -> bool:
@@ -98,17 +100,18 @@ class Queue:
     def refuse(self, entries: Sequence[Entry]) -> None:
         """Give pending URLs the outcome that their entries now have, with no request made."""
         self._db.many(
-            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL"
+            "UPDATE visits SET outcome = ?, detail = ?, reason = ?, host = NULL, original = '', request = NULL"
             " WHERE run = ? AND url = ?",
-            [(e.outcome, e.detail, self._run, e.id) for e in entries],
+            [(e.outcome, e.detail, str(e.reason), self._run, e.id) for e in entries],
         )
 
-    def exclude(self, host: str, reason: str) -> int:
+    def exclude(self, host: str, detail: str) -> int:
         """Returns how many URLs waited there."""
         rows = "WHERE run = ? AND host = ?"
         count = int(self._db.value(f"SELECT count(*) FROM visits {rows}", self._run, host))
         self._db.change(
-            f"UPDATE visits SET outcome = 'excluded', detail = ?, host = NULL {rows}", reason, self._run, host
+            f"UPDATE visits SET outcome = 'excluded', detail = ?, reason = ?, host = NULL {rows}",
+            *(detail, str(Reason.HOST_LEFT_OUT), self._run, host),
         )
         return count
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from webcrawl.items import Outcome
+from webcrawl.items import Outcome, Reason
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
@@ -20,6 +20,7 @@ class Visit(msgspec.Struct, gc=False):
     url: str
     outcome: Outcome
     detail: str
+    reason: Reason
     milliseconds: int | None
     via: int
     depth: int
@@ -38,7 +39,7 @@ class RunReader:
     def visits(self, *, fetched_only: bool = False) -> Iterator[Visit]:
         after, join = 0, "JOIN" if fetched_only else "LEFT JOIN"
         while rows := self._db.query(
-            "SELECT v.url, u.url, v.outcome, v.detail, v.milliseconds, v.via, v.depth, v.version, v.checked,"
+            "SELECT v.url, u.url, v.outcome, v.detail, v.reason, v.milliseconds, v.via, v.depth, v.version, v.checked,"
             " v.verdict, p.facts, p.links FROM visits v JOIN urls u ON u.id = v.url"
             f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
             f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 1000",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from webcrawl.items import Link, Page
+from webcrawl.items import Link, Page, Reason
 from webcrawl.store.database import Database
 from webcrawl.store.entries import REQUEST, Entry, Previous, Route
 from webcrawl.store.history import ChangeHistory
@@ -15,25 +15,24 @@ from webcrawl.store.versions import Version, Versions, unpack
 ACCEPTED = "accepted"  # the verdict on a corpus document; any other is the name of a filter
 
 
-CALLBACK_RAISED = "its callback raised"
-
-
 @dataclass(slots=True)
 class Output:
     """What a user's code made of one response. It is committed with the page."""
 
     items: list[bytes] = field(default_factory=list)  # packed, as they left the pipelines
     requests: list[Entry] = field(default_factory=list)  # with their URLs as they were given
-    shaped: Page | None = None  # the page as it left the pipelines, which is not stored
+    is_dropped: bool = False  # a pipeline kept the page from the feeds
+    shaped: Page | None = None  # the page as it left the pipelines, if they changed it; it is not stored
     has_raised: bool = False
 
     @property
-    def packed_items(self) -> bytes | None:
-        return msgspec.msgpack.encode(self.items) if self.items and not self.has_raised else None
+    def kept_items(self) -> list[bytes]:
+        """A callback that raised may have yielded only some of its items, so none of them counts."""
+        return [] if self.has_raised else self.items
 
 
 @dataclass(slots=True)
-class Result:
+class Accepted:
     """A page that waits for its commit. It holds its links only packed, as keeping them as objects costs 3%."""
 
     entry: Entry
@@ -43,7 +42,9 @@ class Result:
     checked: float
     asked: bool = True  # False if it was not due, and the stored version stands in
     position: int = 0
-    output: Output | None = None
+    output: Output = field(default_factory=Output)
+    # The page as it was read, if limits, rules or middlewares have changed it since. A later 304 stands for this.
+    as_read: tuple[Page, Version] | None = None
 
     def whole_page(self) -> Page:
         return replace(self.facts, links=decode_links(self.version.links, Link))
@@ -56,52 +57,59 @@ class Results:
         self._worker = worker
         self.versions = Versions(db)
 
-    def settle(self, results: Sequence[Result]) -> None:
-        digests = self.versions.digests(r.previous.version for r in results if r.previous)
-        ids = {
-            r.entry.id: r.previous.version
-            for r in results
-            if r.previous and digests[r.previous.version] == r.version.digest
-        }
-        new = [r for r in results if r.entry.id not in ids]
-        ids.update(zip((r.entry.id for r in new), self.versions.add([r.version for r in new]), strict=True))
+    def settle(self, pages: Sequence[Accepted]) -> None:
+        ids = self._save_versions(pages)
         self._db.many(
-            "UPDATE visits SET outcome = ?, detail = ?, host = NULL, original = '', request = NULL, items = ?,"
-            " version = ?, position = ?, checked = ?, worker = ?, verdict = ?, likeness = ?, milliseconds = ?"
-            " WHERE run = ? AND url = ?",
+            "UPDATE visits SET outcome = ?, detail = ?, reason = ?, host = NULL, original = '', request = NULL,"
+            " items = ?, version = ?, position = ?, checked = ?, worker = ?, verdict = ?, likeness = ?,"
+            " milliseconds = ? WHERE run = ? AND url = ?",
             [
                 (
-                    r.facts.outcome,
-                    CALLBACK_RAISED if r.output and r.output.has_raised else "",
-                    r.output and r.output.packed_items,
-                    ids[r.entry.id],
-                    r.position,
-                    int(r.checked),
+                    page.facts.outcome,
+                    "its callback raised" if page.output.has_raised else "",
+                    str(Reason.CALLBACK_RAISED) if page.output.has_raised else "",
+                    msgspec.msgpack.encode(page.output.items) if page.output.kept_items else None,
+                    ids[page.entry.id, page.version.digest],
+                    page.position,
+                    int(page.checked),
                     self._worker,
-                    r.facts.verdict,
-                    r.facts.likeness or None,
-                    None if r.facts.seconds is None else round(1000 * r.facts.seconds),
+                    page.facts.verdict,
+                    page.facts.likeness or None,
+                    None if page.facts.seconds is None else round(1000 * page.facts.seconds),
                     self._run,
-                    r.entry.id,
+                    page.entry.id,
                 )
-                for r in results
+                for page in pages
             ],
         )
         history = ChangeHistory(self._db, self._run)
-        for r in (r for r in results if r.asked and r.entry.route != REQUEST):
-            version, changed, last = ids[r.entry.id], False, r.previous.checked if r.previous else None
-            if r.previous and r.previous.version != version:
-                changed = r.whole_page().differs_from(self.versions.page(r.facts.url, r.previous.version))
-            history.observe(
-                r.entry.id,
-                r.facts,
-                version,
-                links=r.version.link_count,
-                checked=r.checked,
-                last=last,
-                changed=changed,
-            )
+        for page in pages:
+            if page.asked and page.entry.route != REQUEST:
+                facts, version = page.as_read or (page.facts, page.version)
+                id_, previous = ids[page.entry.id, version.digest], page.previous
+                changed = False
+                if previous and previous.version != id_:
+                    whole = replace(facts, links=decode_links(version.links, Link))
+                    changed = whole.differs_from(self.versions.page(facts.url, previous.version))
+                history.observe(
+                    page.entry.id,
+                    facts,
+                    id_,
+                    links=version.link_count,
+                    checked=page.checked,
+                    last=previous.checked if previous else None,
+                    changed=changed,
+                )
         history.save()
+
+    def _save_versions(self, pages: Sequence[Accepted]) -> dict[tuple[int, bytes], int]:
+        """Return the id of each version, by its URL's id and its digest."""
+        digests = self.versions.digests(page.previous.version for page in pages if page.previous)
+        ids = {(p.entry.id, digests[p.previous.version]): p.previous.version for p in pages if p.previous}
+        wanted = {(page.entry.id, page.version.digest): page.version for page in pages}
+        wanted |= {(page.entry.id, page.as_read[1].digest): page.as_read[1] for page in pages if page.as_read}
+        new = {key: version for key, version in wanted.items() if key not in ids}
+        return ids | dict(zip(new, self.versions.add(list(new.values())), strict=True))
 
     def replay(self, *, with_text: bool = False) -> Iterator[tuple[Page, int, Route, list[bytes]]]:
         """What this worker has committed, in that order: each page with its position, route and items."""

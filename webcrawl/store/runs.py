@@ -17,6 +17,7 @@ class Tally(msgspec.Struct):
     links: int = 0
     documents: int = 0
     waiting: int = 0
+    items: int = 0  # that a user's code has yielded
 
 
 class Run(msgspec.Struct):
@@ -51,7 +52,7 @@ class Runs:
             now,
             now,
         )
-        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0)", *row)
+        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, 0)", *row)
         return Run(row[0], "unfinished", "", options, now, now, 0.0, Tally())
 
     def set_options(self, run: int, options: dict[str, Any]) -> None:
@@ -61,9 +62,7 @@ class Runs:
 
     def progress(self, run: int) -> Callable[[], Run]:
         """The run as it will stand when the statements before this one have been sent. Without its options."""
-        columns = (
-            "id, state, reason, '{}', started, updated, elapsed, settled, pages, links, documents, waiting"
-        )
+        columns = "id, state, reason, '{}', started, updated, elapsed, settled, pages, links, documents, waiting, items"
         rows = self._db.later(f"SELECT {columns} FROM runs WHERE id = ?", run)
         return lambda: _run(rows()[0])
 
@@ -71,7 +70,8 @@ class Runs:
         """Call it last in a commit: the workers take turns on this one row until they have committed."""
         self._db.change(
             "UPDATE runs SET settled = settled + ?, pages = pages + ?, links = links + ?, documents = documents + ?,"
-            " waiting = waiting + ?, updated = ?, elapsed = CASE WHEN elapsed > ? THEN elapsed ELSE ? END WHERE id = ?",
+            " waiting = waiting + ?, items = items + ?, updated = ?,"
+            " elapsed = CASE WHEN elapsed > ? THEN elapsed ELSE ? END WHERE id = ?",
             *(*msgspec.structs.astuple(added), self._db.now(), elapsed, elapsed, run),
         )
 

@@ -12,6 +12,7 @@ import msgspec
 from webcrawl.errors import StoreError
 from webcrawl.store import schema
 from webcrawl.store.database import Database, Row
+from webcrawl.store.migrations import migrate
 
 _OPTIONS: Any = {"uri": True, "isolation_level": None, "timeout": 10}
 FILE_NAME = "crawl.sqlite"
@@ -43,7 +44,7 @@ class SQLite(Database):
             self._connection.backup(copy := sqlite3.connect("", isolation_level=None))
             self.close()
             self._connection = copy
-        schema.migrate(self)
+        migrate(self)
         self.query("PRAGMA cache_size = -8000")
 
     def _create(self) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from webcrawl.extract.pdf import PDF_TYPE, can_read_pdf
-from webcrawl.items import Page
+from webcrawl.items import Cause, Page, Reason
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
-from webcrawl.store.results import ACCEPTED, CALLBACK_RAISED
+from webcrawl.store.results import ACCEPTED
 from webcrawl.store.versions import unpack
 
 
@@ -16,7 +16,7 @@ from webcrawl.store.versions import unpack
 class Totals:
     pages: int  # that answered, assets and off-site checks aside
     outcomes: Counter[str]
-    reasons: Counter[tuple[str, str]]  # outcome and detail of the URLs that were not fetched
+    reasons: Counter[Cause]  # a URL that was fetched has only its outcome here
     rejected: Counter[str]  # by filter
     broken: int
     uncheckable: int
@@ -27,8 +27,8 @@ class Totals:
 def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> Totals:
     reasons = read_reasons(db, run)
     outcomes: Counter[str] = Counter()
-    for (outcome, _), count in reasons.items():
-        outcomes[outcome] += count
+    for cause, count in reasons.items():
+        outcomes[cause.outcome] += count
     verdicts = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
     refusing = _pages(db, run, "v.outcome IN ('http_error', 'network_error') AND v.via <> ?", Via.SITEMAP)
     uncheckable = sum(page.turns_crawlers_away and not is_internal(page.url) for page in refusing)
@@ -58,13 +58,15 @@ def count_pages(db: Database, run: int) -> int:
 
 def count_raised(db: Database, run: int) -> int:
     """The responses whose callback raised."""
-    return int(db.value("SELECT count(*) FROM visits WHERE run = ? AND detail = ?", run, CALLBACK_RAISED))
+    return int(
+        db.value("SELECT count(*) FROM visits WHERE run = ? AND reason = ?", run, str(Reason.CALLBACK_RAISED))
+    )
 
 
-def read_reasons(db: Database, run: int) -> Counter[tuple[str, str]]:
-    sql = "SELECT outcome, detail, count(*) FROM visits WHERE run = ? AND via NOT IN (?, ?)"
-    rows = db.query(f"{sql} GROUP BY outcome, detail", run, Via.SITEMAP, Via.REQUEST)
-    return Counter({(outcome, detail): count for outcome, detail, count in rows})
+def read_reasons(db: Database, run: int) -> Counter[Cause]:
+    sql = "SELECT outcome, detail, reason, count(*) FROM visits WHERE run = ? AND via NOT IN (?, ?)"
+    rows = db.query(f"{sql} GROUP BY outcome, detail, reason", run, Via.SITEMAP, Via.REQUEST)
+    return Counter({Cause(*cause): count for *cause, count in rows})
 
 
 def redirect_targets(db: Database, run: int) -> Counter[str]:
@@ -78,10 +80,10 @@ def starts(db: Database, run: int) -> list[Page]:
 
 
 def _pages(db: Database, run: int, condition: str, via: Via) -> Iterator[Page]:
-    for url, outcome, detail, facts in db.query(
-        "SELECT u.url, v.outcome, v.detail, p.facts FROM visits v JOIN urls u ON u.id = v.url"
+    for url, *cause, facts in db.query(
+        "SELECT u.url, v.outcome, v.detail, v.reason, p.facts FROM visits v JOIN urls u ON u.id = v.url"
         f" LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND {condition} ORDER BY v.url",
         run,
         via,
     ):
-        yield unpack(url, facts) if facts else Page(url, outcome, detail=detail)
+        yield unpack(url, facts) if facts else Cause(*cause).page(url)

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+from webcrawl.system import sync_folder
+
 _OPEN = ".open"  # ends the name of a file that is being written, as with Heritrix
 _LEVEL = 2  # warcio's own, 9, would cost more than the rest of the crawl
 _BLOCK = 16 << 10
@@ -58,11 +60,7 @@ class WarcFiles:
         self._file = (self._folder / f"{self.name}{_OPEN}").open("xb")
         self._file.write(gzip.compress(self._first_record(self.name)))
         self.names.add(self.name)
-        folder = os.open(self._folder, os.O_RDONLY)
-        try:
-            os.fsync(folder)  # or a power cut could lose the file's name, and its records with it
-        finally:
-            os.close(folder)
+        sync_folder(self._folder)
         return self._file
 
 

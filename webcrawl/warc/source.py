@@ -12,11 +12,11 @@ from scrapy.http import Headers, Response
 from warcio import ArchiveIterator
 from warcio.bufferedreaders import ChunkedDataReader
 
-from webcrawl.download.body import BodyReader, response_of
-from webcrawl.download.source import Source
 from webcrawl.errors import UsageError
 from webcrawl.extract.document import declared_type
 from webcrawl.plan import Plan
+from webcrawl.sources.source import Source
+from webcrawl.transport.body import BodyReader, response_of
 from webcrawl.warc.index import ArchiveIndex, Place
 
 

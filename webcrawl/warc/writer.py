@@ -11,8 +11,8 @@ from warcio import StatusAndHeaders, WARCWriter
 from webcrawl import __version__
 from webcrawl.extract.headers import validators
 from webcrawl.plan import Plan
-from webcrawl.run.transfer import Transfer
 from webcrawl.store.captures import Capture, Captures
+from webcrawl.transport.transfer import Transfer
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested
 from webcrawl.warc.files import WarcFiles

@@ -5,9 +5,9 @@ from operator import attrgetter
 
 from webcrawl.analysis.graph import Graph
 from webcrawl.analysis.output import Output
-from webcrawl.analysis.rows import Edge, link_line
 from webcrawl.analysis.tables import write_lines, write_table
 from webcrawl.items import Link, distinct
+from webcrawl.output.rows import Edge, link_line
 
 _Answer = tuple[bool, int | None]  # whether a URL is internal, and its status
 

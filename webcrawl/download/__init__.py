@@ -1,1 +1,0 @@
-"""Moves bytes: the downloader, the HTTP handler and the private-address guard."""

@@ -1,0 +1,51 @@
+"""With `source=`, opens the build folder, staging server or archive that answers the site's requests."""
+
+from scrapy import signals
+from scrapy.exceptions import DontCloseSpider, NotConfigured
+
+from webcrawl.engine.crawl import Component
+from webcrawl.sources.source import Source
+from webcrawl.store.entries import CHECK, Entry
+from webcrawl.store.reading import RunReader
+
+
+class SourceExtension(Component):
+    def set_up(self) -> None:
+        if not self.plan.source:
+            raise NotConfigured
+        self._stand_in = self.plan.source
+        self._source = self.crawl.source = self._open()
+        self._may_list = bool(self.plan.options.sitemap)
+        self.crawler.signals.connect(self.spider_idle, signals.spider_idle)
+        self.crawler.signals.connect(self._source.close, signals.spider_closed)
+
+    def _open(self) -> Source:
+        plan, stand_in = self.plan, self._stand_in
+        if stand_in.archives:
+            from webcrawl.warc.source import ArchiveSource
+
+            return ArchiveSource(self.crawler, plan, stand_in.archives)
+        if stand_in.folder:
+            from webcrawl.sources.folder import FolderSource
+
+            limit, reads_pdf = plan.limits.body_size, plan.reading.reads_pdf
+            return FolderSource(stand_in.folder, stand_in.start_url, max_size=limit, reads_pdf=reads_pdf)
+        from webcrawl.sources.staging import StagingSource
+
+        return StagingSource(self.crawler, plan, stand_in.server, stand_in.start_url)
+
+    def spider_idle(self) -> None:
+        """When every link has been followed, the pages that are left over are read: they may be orphans."""
+        crawl, status, urls = self.crawl, self.frontier.status, []
+        if not self._may_list or crawl.ending or status.end_reason or not status.has_start_page:
+            return
+        self._may_list = False
+        with crawl.stopping_on_errors():
+            outcomes = RunReader(crawl.db, crawl.run.id).outcomes()
+            if {"too_deep", "pending"}.isdisjoint(outcomes.values()):
+                others = self._source.other_pages(list(filter(self._stand_in.covers, outcomes)))
+                urls = list(filter(self.frontier.scope.covers, map(self.plan.canonical, others)))
+            for url in urls:
+                self.frontier.add(Entry(url, CHECK))
+        if urls:
+            raise DontCloseSpider

@@ -1,0 +1,85 @@
+"""The two outputs that need no feed."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from webcrawl.errors import OutputError
+from webcrawl.output.rows import Rows
+from webcrawl.system import discard_output
+
+LINKS_FILE = "links.jsonl"
+
+
+class Sink(Protocol):
+    """Takes the edges of committed pages, once the run has a start page."""
+
+    def write(self, rows: Rows) -> None: ...
+    def flush(self) -> None: ...
+
+
+class LinksFile:
+    """It takes the place of the last run's file at its first flush, and then grows."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / LINKS_FILE
+        self._staged: Path | None = folder / f".{LINKS_FILE}.part"
+        self._file: BinaryIO | None = None
+        self._buffer = bytearray()
+        self._size = 0
+
+    def write(self, rows: Rows) -> None:
+        self._buffer += rows.json_lines
+        if len(self._buffer) > 1 << 17:
+            self._drain()
+
+    def flush(self) -> None:
+        self._drain()
+        if self._staged:
+            try:
+                self._staged.replace(self._path)
+            except OSError as error:
+                raise OutputError(self._path, error) from None
+            self._staged = None
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _drain(self) -> None:
+        try:
+            self._file = self._file or (self._staged or self._path).open("wb", buffering=0)
+            while self._buffer:
+                del self._buffer[: self._file.write(self._buffer)]
+            self._size = self._file.tell()
+        except OSError as error:
+            with suppress(OSError):
+                if self._file:
+                    self._file.truncate(self._size)  # no torn line
+            raise OutputError(self._path, error) from None
+
+
+class StandardOutput:
+    def __init__(self, on_closed: Callable[[], None]) -> None:
+        self._on_closed = on_closed
+
+    def write(self, rows: Rows) -> None:
+        with writing_stdout(self._on_closed):
+            sys.stdout.write("".join([f"{edge.link}\n" for edge in rows.edges]))
+
+    def flush(self) -> None:
+        with writing_stdout(self._on_closed):
+            sys.stdout.flush()
+
+
+@contextmanager
+def writing_stdout(on_closed: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        discard_output(sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise OutputError("standard output", error) from None
+        on_closed()

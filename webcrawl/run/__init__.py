@@ -1,1 +1,0 @@
-"""One run: the state that its components share, its start or resume, and its ending."""

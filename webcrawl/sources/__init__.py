@@ -1,0 +1,1 @@
+"""What `source=` puts in the server's place: a build folder or a staging server."""
