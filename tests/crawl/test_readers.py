@@ -4,18 +4,20 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
-from tests.support.cli import ROOT, crawl_args, wait_until
+from tests.support.cli import crawl_args, wait_until
 from tests.support.gate import Gate
 from tests.support.site import page
 
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
 
 EAGER = """
-from webcrawl.extract import pool
+from webcrawl.extract import pool, reader
+reader._DEADLINE = DEADLINE
 pool._WINDOW = pool._HOLDS_BACK = pool._WORTH_A_PROCESS = 0
 class Extension: pass
 """
@@ -26,13 +28,20 @@ ROUTES = {"/": page(*(f"/p{n}?q={n}" for n in range(60)))} | {
 }
 
 
-def eager(cli, site):
-    (cli.folder / "eager.py").write_text(EAGER)
-    return crawl_args(site.url, EXTENSIONS='{"eager.Extension": 0}', **OPTIONS)
+def eager(cli, site, deadline=10, **options):
+    (cli.folder / "eager.py").write_text(f"DEADLINE = {deadline}{EAGER}")
+    return crawl_args(site.url, EXTENSIONS='{"eager.Extension": 0}', **OPTIONS | options)
 
 
 def readers(process):
-    return list(map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()))
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    return [int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def is_waiting_for_pages(pid):
+    return (
+        len(list(Path(f"/proc/{pid}/task").iterdir())) > 1
+    )  # its last step in starting is to begin a thread
 
 
 def results(cli):
@@ -55,6 +64,7 @@ def test_the_results_are_those_of_one_process_whoever_is_killed(cli, other_cli, 
     gate.wait(process := cli.start(*eager(cli, site)))
     wait_until(lambda: readers(process))
     pids = readers(process)
+    wait_until(lambda: is_waiting_for_pages(pids[0]))
     if victim != "nobody":
         os.kill(pids[0] if victim == "a reader" else process.pid, signal.SIGKILL)
     if victim == "the crawl":
@@ -66,36 +76,35 @@ def test_the_results_are_those_of_one_process_whoever_is_killed(cli, other_cli, 
     assert results(cli) == results(other_cli)
 
 
-BEHIND = """
-import asyncio, os, signal
-from scrapy.http import HtmlResponse
-from webcrawl.extract import pool
-from webcrawl.extract.reading import Reading, Role
-
-async def main():
-    readers = pool.ReaderPool(Reading(), lambda: 100)
-
-    def read(name):
-        response = HtmlResponse(f"http://a.test/{name}", body=f"<title>{name}</title>{'<p>' * 99_999}".encode())
-        return asyncio.ensure_future(readers.read(response, response.url, Role.PAGE))
-
-    while not readers.processes:
-        await read("early")
-    os.kill(readers.processes[0].pid, signal.SIGSTOP)
-    pool._BEHIND, readers._most = 1e-9, 1
-    sent, kept = read("sent"), read("kept")
-    print((await kept).title, sent.done())
-    os.kill(readers.processes[0].pid, signal.SIGCONT)
-    print((await sent).title)
-    readers.close()
-
-asyncio.run(main())
-"""
+@pytest.mark.parametrize(("deadline", "max_time"), [(1, "0"), (600, "5s")], ids=["deadline", "max_time"])
+def test_a_reader_that_is_stopped_does_not_hang_the_crawl(cli, serve, deadline, max_time):
+    site = serve(gate := Gate(ROUTES, 30))
+    gate.wait(process := cli.start(*eager(cli, site, deadline, max_time=max_time)))
+    wait_until(lambda: readers(process))
+    (pid,) = readers(process)[:1]
+    wait_until(lambda: is_waiting_for_pages(pid))
+    time.sleep(0.2)
+    os.kill(pid, signal.SIGSTOP)
+    gate.reopen()
+    cli.finish(process, timeout=60)
+    assert not is_running(pid)
+    assert cli.summary["pages"] == len(ROUTES) or max_time != "0"
 
 
-def test_the_crawl_reads_pages_itself_while_its_reader_is_behind():
-    command = [sys.executable, "-c", EAGER + BEHIND]
-    assert subprocess.check_output(command, cwd=ROOT, text=True, timeout=60) == "kept False\nsent\n"
+def test_a_script_without_a_main_guard_runs_once_though_a_reader_starts(cli, serve):
+    site = serve(gate := Gate(ROUTES, 30))
+    (cli.folder / "script.py").write_text(
+        f"DEADLINE = 10{EAGER}print('began', flush=True)\n"
+        "from scrapy.crawler import CrawlerProcess\nfrom webcrawl.spiders.site import SiteSpider\n"
+        "process = CrawlerProcess({'PRINT_LINKS': False, 'LOG_ENABLED': False})\n"
+        f"process.crawl(SiteSpider, start_url={site.url!r})\nprocess.start()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "script.py"], cwd=cli.folder, env=cli.env, stdout=subprocess.PIPE
+    ) as process:
+        wait_until(lambda: any(map(is_waiting_for_pages, readers(process))))
+        gate.reopen()
+        assert process.communicate(timeout=60)[0] == b"began\n"
 
 
 def test_a_small_crawl_starts_no_process(cli, serve):

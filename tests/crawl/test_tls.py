@@ -50,3 +50,11 @@ def test_https_goes_through_a_proxys_tunnel_and_the_proxys_password_stays_outsid
     assert site.targets == ["/", "/b"]
     assert {hit.headers["Proxy-Authorization"] for hit in proxy.log} == {"Basic bWU6cHc="}
     assert {hit.headers["Proxy-Authorization"] for hit in site.log} == {None}
+
+
+def test_a_proxy_that_speaks_https_is_trusted_by_the_systems_certificates(cli, serve):
+    proxy = serve({"/": page("/b"), "/b": page()}, tls=certified(cli.folder, "root", "leaf"))
+    cli.crawl(
+        "http://a.test/", DOWNLOAD_DELAY=0, env={"SSL_CERT_FILE": "root.pem", "http_proxy": proxy.origin}
+    )
+    assert proxy.targets == ["/", "/b"]

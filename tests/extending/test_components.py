@@ -230,3 +230,100 @@ def test_a_pipeline_that_changes_nothing_changes_no_output(cli, other_cli, serve
     assert ours.read_text() == plain.read_text() == (cli.folder / "feed.jsonl").read_text()
     assert ours.read_text().count('"internal":false') == 1
     assert "WARNING" not in done.stderr
+
+
+def test_any_error_of_a_middleware_is_the_middlewares_and_no_broken_link(cli, serve):
+    site = serve({"/": page("/json", "/file"), "/json": page(), "/file": page()})
+    (cli.folder / "faulty.py").write_text(
+        "import json\nclass Faulty:\n    def process_response(self, request, response):\n"
+        "        if request.url.endswith('/json'): json.loads('{')\n"
+        "        if request.url.endswith('/file'): open('missing')\n"
+        "        return response\n"
+    )
+    cli.crawl(site.url, DOWNLOADER_MIDDLEWARES='{"faulty.Faulty": 600}', status=1, traceback=True)
+    assert (cli.summary["broken"], cli.summary["outcomes"]) == (0, {"excluded": 2, "ok": 1})
+
+
+@pytest.mark.parametrize(
+    "at_first",
+    [{"SPIDER_MIDDLEWARES": '{"mine.Pages": 500}'}, {"max_page_links": 1}],
+    ids=["middleware", "limit"],
+)
+def test_a_304_stands_for_the_page_as_it_was_read(cli, serve, at_first):
+    site = serve(with_etags({"/": page("/a", "/cut"), "/a": page(), "/cut": page()}))
+    (cli.folder / "mine.py").write_text(MINE)
+    cli.crawl(site.url, status=None, **at_first)
+    assert "/cut" not in site.targets
+    site.log.clear()
+    cli.crawl(site.url)
+    assert [hit.status for hit in site.log if hit.target == "/"] == [304]
+    assert cli.edges(site) == [("/", "/a"), ("/", "/cut")]
+
+
+LISTING = """
+from scrapy import signals
+
+class Listing:
+    @classmethod
+    def from_crawler(cls, crawler):
+        (extension := cls()).crawler = crawler
+        crawler.signals.connect(extension.opened, signals.spider_opened)
+        return extension
+
+    def opened(self):
+        engine = self.crawler.engine
+        managers = engine.downloader.middleware, engine.scraper.spidermw, engine.scraper.itemproc
+        parts = [engine, engine.scraper, self.crawler.signals, *managers]
+        parts += [part for manager in (*managers, self.crawler.extensions) for part in manager.middlewares]
+        print(*(f"{type(part).__module__}.{type(part).__name__}" for part in parts))
+"""
+
+
+def test_every_crawl_runs_the_same_components_on_scrapys_own_engine(cli, serve):
+    site = serve({"/": page()})
+    (cli.folder / "listing.py").write_text(LISTING)
+    (cli.folder / "sub.py").write_text(f"{SUBCLASS}    def parse(self, response): yield {{}}\n")
+    args = ("-a", f"start_url={site.url}", "-s", 'EXTENSIONS={"listing.Listing": 9}')
+    plain = cli("crawl", "site", *args).stdout.split()
+    assert cli("runspider", "sub.py", *args).stdout.split() == plain
+    assert [name for name in plain[:6] if not name.startswith("scrapy.")] == []
+
+
+TWO_CRAWLS = """
+import gc, logging, sys
+from scrapy.crawler import AsyncCrawlerProcess
+from webcrawl.engine.crawl import Crawl
+from webcrawl.spiders.site import SiteSpider
+
+class Talker(SiteSpider):
+    def closed(self, reason):
+        logging.warning("said %s, 1 of staging", self.start_url[-1] * 12)
+
+process = AsyncCrawlerProcess({"LOG_LEVEL": "WARNING"})
+for letter in "ab":
+    headers = f"X-Api-Key: {letter * 12}\\nX-Preview: 1\\nX-Stage: staging"
+    process.crawl(Talker, start_url=sys.argv[1] + letter, request_headers=headers)
+process.start()
+gc.collect()
+print(sum(isinstance(thing, Crawl) for thing in gc.get_objects()))
+"""
+
+
+def test_two_crawls_in_a_process_hide_the_secrets_of_both_and_are_freed(cli, serve):
+    command = [sys.executable, "-c", TWO_CRAWLS, serve(lambda hit: page()).url]
+    done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, text=True, check=True)
+    assert done.stderr.count("said ***, 1 of staging") == 2
+    assert done.stdout == "0\n"
+
+
+def test_scrapy_check_tries_the_contracts_and_starts_no_crawl(cli, serve):
+    site = serve({"/": page("/a"), "/item": page("/a"), "/a": page()})
+    other_project(cli)
+    with (cli.folder / "shop/spiders/sub.py").open("a") as file:
+        file.write(
+            f"    start_urls = [{site.url!r}]\n    def item(self, response):\n"
+            f"        '\\n@url {site.url}item\\n@returns items 1 1'\n        yield {{}}\n"
+        )
+    assert "Ran 1 contract" in cli("check").stderr
+    assert site.targets == ["/item"]
+    assert not (cli.folder / "crawls").exists()

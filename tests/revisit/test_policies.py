@@ -2,8 +2,8 @@ import math
 
 import pytest
 
+from tests.support.changing_pages import simulate, thousand_pages
 from tests.support.cli import ROOT
-from tests.support.simulation import simulate, thousand_pages
 from webcrawl.policies.revisit import HUB_RUNS, POLICIES, History, OptimalRevisit
 
 

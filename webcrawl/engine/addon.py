@@ -12,6 +12,7 @@ from webcrawl.engine.crawl import Crawl, CrawlOwner, PageSpider
 from webcrawl.engine.exits import plain_errors
 from webcrawl.engine.logs import redact
 from webcrawl.errors import UsageError
+from webcrawl.options.browser import browser_settings
 from webcrawl.options.secrets import is_credential
 from webcrawl.options.settings import check_effect, check_settings, is_set_by_user, read_limits
 from webcrawl.plan import Plan
@@ -152,6 +153,4 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
     force("CONCURRENT_REQUESTS", plan.limits.slots)
     force("DEFAULT_REQUEST_HEADERS", {k: v for k, v in headers.items() if not is_credential(k)})
     if plan.options.render:
-        from webcrawl.render.launch import browser_settings
-
         settings.setdict(browser_settings(), "default")

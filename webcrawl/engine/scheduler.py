@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from time import monotonic
 from typing import cast
 
@@ -34,6 +35,7 @@ class FrontierScheduler(Component, BaseScheduler):
         self._fetches = self.crawl.fetches
         self._spiders_requests = SpiderRequests(self.crawler)
         self._loop = asyncio.get_event_loop()
+        self._timers: dict[Callable[[], None], asyncio.TimerHandle] = {}
         self._alarm_at: float | None = None
         self._tasks: set[asyncio.Task[None]] = set()  # of robots.txt and probes
         self._closing: asyncio.Task[None] | None = None
@@ -43,7 +45,7 @@ class FrontierScheduler(Component, BaseScheduler):
         self.crawl.wake = self._wake
 
     def open(self, spider: Spider) -> None:
-        self._loop.call_later(_TICK, self._tick)
+        self._later(_TICK, self._tick)
 
     def close(self, reason: str) -> Deferred[None]:
         self._is_closed = True
@@ -52,6 +54,8 @@ class FrontierScheduler(Component, BaseScheduler):
     async def _finish(self, reason: str) -> None:
         """As a task, it runs after the callbacks that end the last fetches."""
         await asyncio.gather(*self._tasks)
+        for timer in self._timers.values():  # which would keep the crawl in memory
+            timer.cancel()
         self.crawl.finish(reason)
 
     def enqueue_request(self, request: Request) -> bool:
@@ -156,11 +160,17 @@ class FrontierScheduler(Component, BaseScheduler):
                 self._next_for_spider(Wanted.URGENT)
         compat.wake(self.crawler)
 
+    def _later(self, seconds: float, step: Callable[[], None]) -> None:
+        """Set the one timer that each step has."""
+        if step in self._timers:
+            self._timers[step].cancel()
+        self._timers[step] = self._loop.call_later(seconds, step)
+
     def _set_alarm(self, at: float | None) -> None:
         if at is not None and (self._alarm_at is None or at < self._alarm_at):
             self._alarm_at = at
             # The loop's clock has whole milliseconds, and would otherwise ring a little early.
-            self._loop.call_later(max(at - monotonic(), 0) + 0.001, self._ring)
+            self._later(max(at - monotonic(), 0) + 0.001, self._ring)
 
     def _ring(self) -> None:
         self._alarm_at = None
@@ -168,10 +178,8 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def _tick(self) -> None:
         crawl = self.crawl
-        if self._is_closed:
-            return
-        self._loop.call_later(_TICK, self._tick)
-        if not self.crawler.engine.running:
+        self._later(_TICK, self._tick)
+        if self._is_closed or not self.crawler.engine.running:
             return
         with crawl.stopping_on_errors():
             self.frontier.commit()
@@ -179,7 +187,7 @@ class FrontierScheduler(Component, BaseScheduler):
             crawl.end(Ending(reason))
         self._wake()
         if crawl.ending and not self._closing:
-            self._loop.call_later(_GRACE, self._abandon)
+            self._later(_GRACE, self._abandon)
             self._closing = self._loop.create_task(self._close_spider(crawl.ending))
 
     def _abandon(self) -> None:

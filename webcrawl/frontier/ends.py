@@ -1,6 +1,7 @@
 """Asks the end conditions whether the run is over, and how much more may be sent."""
 
 import sys
+from dataclasses import replace
 from datetime import timedelta
 
 from webcrawl.frontier.commits import Commits
@@ -35,18 +36,18 @@ class EndConditions:
         saved, batch = self._commits.tally, self._writer.batch
         fetches = [fetch for fetch in self._results.open.values() if fetch.is_page]
         held = [fetch.result.page for fetch in fetches if fetch.result]
-        held_documents = sum(page.verdict == ACCEPTED for page in held if page)
-        progress = Progress(
-            pages=saved.pages + batch.tally.pages + len(held),
-            documents=saved.documents + batch.tally.documents + held_documents,
+        accepted = Progress(
+            pages=saved.pages + batch.tally.pages,
+            documents=saved.documents + batch.tally.documents,
             elapsed=timedelta(seconds=self._writer.elapsed),
             waiting=saved.waiting - len(batch.results) - len(batch.refused),
             shallowest=shallowest,
         )
-        reason, most = self._ask(progress)
+        self._reason, most = self._ask(accepted)
+        if held and not self._reason:  # they use up the budget, but end the run only once they are accepted
+            documents = accepted.documents + sum(page.verdict == ACCEPTED for page in held if page)
+            _, most = self._ask(replace(accepted, pages=accepted.pages + len(held), documents=documents))
         self.budget = max(most - (len(fetches) - len(held)), 0)
-        if not held or self._results.outage.is_waiting:  # held pages count only once they are accepted
-            self._reason = reason
 
     def _ask(self, progress: Progress) -> tuple[str, int]:
         """Return the condition that is met, if any, and how many more pages there may be."""

@@ -187,7 +187,8 @@ class Hosts:
         most = host.pace.concurrency
         if host.pace.active >= most:
             return True
-        if self._reads_ahead and (most >= _MANY_AT_A_TIME or host.pace.base_delay):
+        is_suspect = (entry := host.next_entry) and entry.suspicion  # each answer may end a trap's allowance
+        if self._reads_ahead and not is_suspect and (most >= _MANY_AT_A_TIME or host.pace.base_delay):
             most *= _READ_AHEAD
         # A page in flight may itself be waiting for an urgent fetch, such as a file that its pipeline wants.
         return not host.has_urgent and (bool(host.blocks) or host.in_flight >= most + self._slack)

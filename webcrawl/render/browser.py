@@ -16,7 +16,7 @@ from scrapy_playwright.page import PageMethod
 from webcrawl.engine.crawl import Crawl
 from webcrawl.engine.endings import Ending
 from webcrawl.errors import UsageError
-from webcrawl.render.launch import INSTALL_BROWSER
+from webcrawl.options.browser import INSTALL_BROWSER
 from webcrawl.render.resources import Resources
 from webcrawl.render.tab import Tab
 from webcrawl.transport.failures import LastingError

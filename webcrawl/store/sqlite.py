@@ -16,6 +16,13 @@ from webcrawl.store.migrations import migrate
 
 _OPTIONS: Any = {"uri": True, "isolation_level": None, "timeout": 10}
 FILE_NAME = "crawl.sqlite"
+DIALECT = {
+    "key": "INTEGER PRIMARY KEY",
+    "real": "REAL",
+    "blob": "BLOB",
+    "url_index": "",
+    "clustered": "WITHOUT ROWID",
+}
 
 
 class SQLite(Database):
@@ -55,9 +62,7 @@ class SQLite(Database):
         self.query("PRAGMA page_size = 8192")  # rows of a kilobyte or two would leave a quarter of 4096 empty
         self.query("PRAGMA journal_mode = MEMORY")
         with self.writing():
-            for statement in schema.statements(
-                key="INTEGER PRIMARY KEY", real="REAL", blob="BLOB", url_index="", clustered="WITHOUT ROWID"
-            ):
+            for statement in schema.statements(**DIALECT):
                 self.query(statement)
             self.set_format(schema.FORMAT)
         self.query("PRAGMA journal_mode = WAL")

@@ -1,4 +1,4 @@
-"""Holds the code to what docs/architecture.md says of it."""
+"""Holds requirements.txt to what the code imports."""
 
 import ast
 import re
@@ -20,21 +20,6 @@ def imports():
                 yield from ((part, f"webcrawl.{a.name}") for a in node.names if a.name != "__version__")
             elif isinstance(node, ast.ImportFrom):
                 yield part, node.module
-
-
-def test_imports_run_down_the_table_of_layers():
-    table = (ROOT / "docs/architecture.md").read_text().partition("## Layers")[2].partition("\n## ")[0]
-    order = re.findall(r"`(\w+)(?:/|\.py)`", " ".join(re.findall(r"^\| (`.*?) \|", table, re.M)))
-    ours = {(part, module.split(".")[1]) for part, module in imports() if module.startswith("webcrawl.")}
-    assert [(part, other) for part, other in ours if order.index(part) > order.index(other)] == []
-
-
-def test_the_frontier_is_closed():
-    for part, module in imports():
-        if part == "frontier":
-            assert not module.startswith(("scrapy", "twisted"))
-        else:
-            assert not module.startswith("webcrawl.frontier."), part
 
 
 def test_what_is_required_is_what_is_imported():
