@@ -150,3 +150,68 @@ def test_allowed_domains_narrows_the_scope(cli, serve):
     site = serve(lambda hit: page(f"http://localhost:{site.port}/other", "/a"))
     run(cli, site, "allowed_domains = ['127.0.0.1']", "--scope", "any")
     assert site.targets == ["/", "/a"]
+
+
+@pytest.mark.parametrize("callback", ["None", "self.parse"])
+def test_a_start_page_is_fetched_once_with_what_start_sets_on_its_request(cli, serve, callback):
+    site = serve({"/": redirect("/home"), "/home": page()})
+    spider = f"""
+        rules = ()
+
+        async def start(self):
+            async for request in super().start():
+                yield request.replace(callback={callback}, headers={{"X-Mine": "1"}}, cb_kwargs={{"kept": 2}})
+            yield scrapy.Request(self.start_url + "gone", meta={{"handle_httpstatus_list": [404]}})
+
+        def parse(self, response, kept=0):
+            yield {{"status": response.status, "kept": kept}}
+    """
+    _, items = run(cli, site, spider)
+    assert items == [{"status": 200, "kept": 2}, {"status": 404, "kept": 0}]
+    assert [hit.target for hit in site.log if hit.headers.get("X-Mine")] == ["/", "/home"]
+    assert site.targets.count("/") == 1
+
+
+def test_redirects_to_one_page_give_its_item_once_and_other_schemes_end_in_the_errback(cli, serve):
+    site = serve({"/": page(), "/a": redirect("/one"), "/b": redirect("/one"), "/one": page()})
+    spider = """
+        def parse(self, response):
+            for url in ("a", "b", "one", "data:,hello", "ftp://127.0.0.1/file"):
+                yield response.follow(url, self.one, errback=self.failed)
+
+        def one(self, response):
+            yield {"got": response.url[-3:]}
+
+        def failed(self, failure):
+            yield {"failed": failure.request.url[:3]}
+    """
+    assert run(cli, site, spider)[1] == [{"failed": "dat"}, {"failed": "ftp"}, {"got": "one"}]
+
+
+def test_a_middleware_may_await_a_request_to_a_host_with_one_slot_and_one_after_the_end_fails(cli, serve):
+    spider = """
+        class Token:
+            async def process_request(self, request):
+                if request.url.endswith("/a"):
+                    token = await Mine.engine.download_async(scrapy.Request(request.url + "/token"))
+                    request.meta["token"] = token.text
+
+        custom_settings = {"DOWNLOADER_MIDDLEWARES": {Token: 500}, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+        rules = [Rule(callback="seen")]
+
+        async def start(self):
+            Mine.engine = self.crawler.engine
+            yield {"token": ""}
+
+        def seen(self, response):
+            yield {"token": response.meta["token"]}
+
+        async def closed(self, reason):
+            try:
+                await self.engine.download_async(scrapy.Request(self.start_url + "late"))
+            except Exception:
+                print("too late")
+    """
+    done, items = run(cli, serve({"/": page("/a"), "/a": page(), "/a/token": plain("abc")}), spider)
+    assert items == [{"token": ""}, {"token": "abc"}]
+    assert "too late" in done.stdout

@@ -1,6 +1,6 @@
 """Stores as a released version wrote them: run 1 has finished, and run 2 was stopped.
 
-To write them again: python -m tests.support.released CHECKOUT_OF_THAT_VERSION
+To write them again: python -m tests.support.released FORMAT CHECKOUT_OF_THAT_VERSION
 """
 
 import re
@@ -17,7 +17,7 @@ from tests.support.postgres import binaries, postgres
 from tests.support.prose import article, prose
 from tests.support.site import Reply, Site, plain, redirect, with_etags
 
-FOLDER = Path(__file__).with_name("format_1")
+FOLDERS = {number: Path(__file__).with_name(f"format_{number}") for number in (1, 2)}
 START = "http://old.test/"
 OPTIONS = {"corpus": "yes", "assets": "yes", "sitemap": "auto", "DEPTH_LIMIT": 2, "DOWNLOAD_DELAY": 0}
 OPTIONS |= {"CONCURRENT_REQUESTS_PER_DOMAIN": 1}
@@ -37,7 +37,7 @@ ROUTES = {
 }
 
 
-def write(checkout, store):
+def write(folder, checkout, store):
     """Returns the crawl's folder."""
     cli = Cli(Path(tempfile.mkdtemp()) / "work")
     cli.env["PYTHONPATH"] = checkout
@@ -47,7 +47,7 @@ def write(checkout, store):
     options = OPTIONS | ({"store": store} if store else {})
     cli.crawl(START, **options)
     for what in () if store else ("links", "pages", "corpus"):
-        cli("export", what, FOLDER / f"{what}.jsonl")
+        cli("export", what, folder / f"{what}.jsonl")
     gate.reopen(7)
     gate.wait(process := cli.start(*crawl_args(START, **options)))
     process.terminate()
@@ -56,12 +56,13 @@ def write(checkout, store):
 
 
 if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
-    db = sqlite3.connect(write(sys.argv[1], None) / "crawl.sqlite")
-    (FOLDER / "sqlite.sql").write_text("\n".join([*db.iterdump(), "PRAGMA user_version = 1;", ""]))
+    number, checkout = int(sys.argv[1]), sys.argv[2]
+    (folder := FOLDERS[number]).mkdir(exist_ok=True)
+    db = sqlite3.connect(write(folder, checkout, None) / "crawl.sqlite")
+    (folder / "sqlite.sql").write_text("\n".join([*db.iterdump(), f"PRAGMA user_version = {number};", ""]))
     with postgres() as cluster:
-        write(sys.argv[1], cluster.url())
+        write(folder, checkout, cluster.url())
         dump = [binaries() / "pg_dump", "--no-owner", "--inserts", cluster.url()]
         lines = subprocess.check_output(dump, text=True)
         lines = re.sub(r"'[^']*/worker-1'", "'a worker'", lines).splitlines(keepends=True)
-        (FOLDER / "postgresql.sql").write_text("".join(x for x in lines if x.strip() and x[0] not in "-\\"))
+        (folder / "postgresql.sql").write_text("".join(x for x in lines if x.strip() and x[0] not in "-\\"))

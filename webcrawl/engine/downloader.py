@@ -27,11 +27,16 @@ class PacedDownloader(Downloader):
         self._crawl = crawl = Crawl.of(crawler)
         self._frontier, self._fetches = crawl.frontier, crawl.fetches
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._unsent: set[Fetch] = set()  # they have a slot, and are still with the middlewares
         self._is_abandoned = False
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)  # at once, so that the engine does not start too many
         return deferred_from_coro(self._through_middlewares(request, self._fetches.receive(request)))
+
+    def close(self) -> None:
+        self._is_abandoned = True  # no slot would be granted any more
+        super().close()
 
     def abandon(self) -> None:
         self._is_abandoned = True
@@ -44,6 +49,8 @@ class PacedDownloader(Downloader):
         try:
             if self._is_abandoned:
                 raise AbandonedError
+            if scheduled:
+                self._unsent.add(scheduled)
             result = await self.middleware.download_async(self._transfer, request)
             result = _keeping_fetch(request, result) if isinstance(result, Request) else result
         except BaseException as error:
@@ -57,6 +64,7 @@ class PacedDownloader(Downloader):
             raise
         finally:
             self._tasks.discard(task)
+            self._unsent -= {scheduled}
             self.active.discard(request)
             if (fetch := scheduled or self._fetches.of(request)) and fetch.request is request:
                 fetch.request = None
@@ -99,16 +107,26 @@ class PacedDownloader(Downloader):
         """Return its fetch, once that has passed robots.txt and its host's pace lets it go."""
         fetch, scrape = self._fetches.of(request), self._fetches.scrape
         if fetch and fetch.request is request:
+            self._unsent.discard(fetch)
             return fetch
         # A fetch that the spider has not seen yet may be sent again, as after a new login.
         if not fetch or fetch.state is not State.READING or (scrape and scrape.fetch is fetch):
             purpose = Purpose.RESOURCE if isinstance(request, ResourceRequest) else Purpose.DIRECT
             obeys = not request.meta.get("dont_obey_robotstxt")
             fetch = Fetch.outside_graph(request.url, purpose, obeys_robots=obeys)
+        if fetch.purpose is Purpose.DIRECT:
+            self._free_unused_slots()
         slot = self._fetches.wait_for_slot(fetch, request)
         self._crawl.wake()
         await slot
         return fetch
+
+    def _free_unused_slots(self) -> None:
+        """A middleware may hold a request back until another is answered, as for a token. It then queues again."""
+        while self._unsent:
+            fetch = self._unsent.pop()
+            fetch.request = None
+            self._frontier.transferred(fetch, None)
 
     async def _send(self, request: Request) -> Response:
         source, spider = self._crawl.source_for(request.url), self.crawler.spider
@@ -151,4 +169,5 @@ def _keeping_fetch(request: Request, result: Request) -> Request:
     if count > _MAX_REPLACEMENTS:  # our requests pass no duplicate filter that would end the loop
         raise IgnoreRequest("a middleware replaces it again and again")
     meta = request.meta | result.meta | {"replacements": count}
-    return request.replace(url=result.url, headers={**request.headers, **result.headers}, meta=meta)
+    headers = {**request.headers, **result.headers}
+    return request.replace(url=result.url, method=result.method, body=result.body, headers=headers, meta=meta)

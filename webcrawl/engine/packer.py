@@ -44,8 +44,12 @@ class Packer:
         """For the request that a rule made of a link to `url`."""
         packed = self.pack_request(request, spider)
         if packed is None:
-            self._in_memory.setdefault(url, request)
+            self.keep_template(url, request)
         return packed or _IN_MEMORY
+
+    def keep_template(self, url: str, request: Request) -> None:
+        """For a request that `start` makes again in each process."""
+        self._in_memory.setdefault(url, request)
 
     def request_for(self, fetch: Fetch, spider: Spider) -> Request | None:
         packed = fetch.entry.request

@@ -62,6 +62,9 @@ class FrontierScheduler(Component, BaseScheduler):
         """Only retries, redirects and a spider's requests come this way."""
         if not (fetch := self._fetches.receive(request)):
             return self._spiders_requests.take(request)
+        if fetch.purpose is not Purpose.ENTRY and self._spiders_requests.repeats_another(request, fetch):
+            self.crawl.finish_fetch(fetch, Result())
+            return False
         fetch.url, fetch.request = request.url, request
         self.frontier.add(fetch)
         return True
@@ -108,7 +111,11 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def _request_for(self, fetch: Fetch) -> Request:
         spider, entry = self._spider, fetch.entry
-        template = self.crawl.packer.request_for(fetch, cast(Spider, spider)) if entry.request else None
+        template = (
+            self.crawl.packer.request_for(fetch, cast(Spider, spider))
+            if fetch.purpose < Purpose.ROBOTS
+            else None
+        )
         if template and fetch.purpose is Purpose.STORED:
             return template
         meta = own_meta() | {"depth": entry.route.depth, "rule": entry.rule}

@@ -23,7 +23,7 @@ class SpiderRequests(Component):
     def set_up(self) -> None:
         self._spider: Any = self.crawler.spider
         self._packer = self.crawl.packer
-        self._fingerprints: set[bytes] = set()  # of those in memory
+        self._claims: dict[bytes, object] = {}  # who asked first for each fingerprint
         self._occurrences: Counter[str] = Counter()
         self._in_memory: deque[Fetch] = deque()
 
@@ -38,50 +38,70 @@ class SpiderRequests(Component):
         scrape = self.crawl.fetches.scrape
         # What `start` leads to is not stored: that is often a login, which each process must go through.
         is_storable = scrape is not None and scrape.fetch.purpose is not Purpose.IN_MEMORY
-        request = self._as_the_spider_means(request, is_follow_up=is_storable)
-        fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
-        wanted = self._for_the_rules(request)
-        if not (wanted or request.dont_filter) and fingerprint in self._fingerprints:
-            return False
-        if not wanted and is_storable and (packed := self._packer.pack_request(request, self._spider)):
-            wanted = _entry(request, token_hex(16) if request.dont_filter else fingerprint.hex(), packed)
+        request = self._as_the_spider_means(request)
+        url = resolve(request.url, request.url)  # None unless it is http or https
+        if url and not is_storable and self._is_for_start_page(url, request):
+            self._packer.keep_template(self.plan.canonical(url), request.replace(callback=None))
+            return True
+        wanted = self._for_the_rules(url, request) if url else None
+        if not wanted:
+            fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
+            if not (request.dont_filter or self._claim(fingerprint, "stored" if is_storable else object())):
+                return False
+            if url and is_storable and (packed := self._packer.pack_request(request, self._spider)):
+                wanted = _entry(request, token_hex(16) if request.dont_filter else fingerprint.hex(), packed)
+            elif is_storable and not request.dont_filter:
+                self._claims[fingerprint] = object()
         if wanted and scrape:
             scrape.result.output.requests.append(wanted)
         elif wanted:
             self.frontier.add(wanted)
         else:
-            self._keep_in_memory(request, fingerprint)
+            self._keep_in_memory(request, obeys_robots=bool(url))
         return True
 
-    def _as_the_spider_means(self, request: Request, *, is_follow_up: bool) -> Request:
+    def repeats_another(self, redirect: Request, fetch: Fetch) -> bool:
+        """Return whether a redirect leads to what has been asked for. One back to itself is after a cookie."""
+        if redirect.dont_filter or redirect.url in redirect.meta.get("redirect_urls", ()):
+            return False
+        return not self._claim(self.crawler.request_fingerprinter.fingerprint(redirect), fetch.entry.url)
+
+    def _claim(self, fingerprint: bytes, owner: object) -> bool:
+        """The owner may claim it again: the store drops its own duplicates, and a fetch may be tried again."""
+        return self._claims.setdefault(fingerprint, owner) == owner
+
+    def _is_for_start_page(self, url: str, request: Request) -> bool:
+        spider = self._spider
+        is_usual = request.callback is None or (spider.is_ported and request.callback == spider.parse)
+        return is_usual and request.method == "GET" and self.plan.canonical(url) in self.plan.start_set
+
+    def _as_the_spider_means(self, request: Request) -> Request:
         if isinstance(request, FrontierRequest):  # a callback asks for its own page again
             request = self._spider.request_again(request)
         if own_meta().items() <= request.meta.items():
             # It was given a page's meta, with which Scrapy would neither redirect nor retry it.
             for key in own_meta():
                 del request.meta[key]
-        if request.callback is None and is_follow_up and self._spider.is_ported:
+        if request.callback is None and self._spider.is_ported:
             request.callback = self._spider.parse
         return request
 
-    def _for_the_rules(self, request: Request) -> Entry | None:
+    def _for_the_rules(self, url: str, request: Request) -> Entry | None:
         """A GET with no callback of its own joins the graph, so that it is fetched once."""
-        url, is_by_rule = resolve(request.url, request.url), compat.is_by_rule(request, self._spider)
-        if not (url and request.method == "GET" and (is_by_rule or request.callback is None)):
+        is_by_rule = compat.is_by_rule(request, self._spider)
+        if not (request.method == "GET" and (is_by_rule or request.callback is None)):
             return None
         depth, rule = (request.meta.get("depth") or 1, request.meta["rule"]) if is_by_rule else (0, 0)
         template = request.replace(callback=None, errback=None if is_by_rule else request.errback)
         packed = self._packer.pack_template(self.plan.canonical(url), template, self._spider)
         return Entry(url.partition("#")[0], Route(Via.LINK, depth), rule=rule, request=packed)
 
-    def _keep_in_memory(self, request: Request, fingerprint: bytes) -> None:
-        if not request.dont_filter:
-            self._fingerprints.add(fingerprint)
+    def _keep_in_memory(self, request: Request, *, obeys_robots: bool) -> None:
         # A process that continues the run makes it again, and this name keeps its items from being stored twice.
         self._occurrences[name := lasting_name(request)] += 1
         entry = _entry(request, hashlib.sha256(f"{name} {self._occurrences[name]}".encode()).hexdigest())
         entry.original = ""  # which may hold a credential
-        obeys = entry.rule != IGNORES_ROBOTS
+        obeys = obeys_robots and entry.rule != IGNORES_ROBOTS
         fetch = Fetch(request.url, entry, Purpose.IN_MEMORY, request=request, obeys_robots=obeys)
         self.frontier.add(fetch)
         self.are_under_way()  # which lets go of those that are done

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from scrapy import signals
 from scrapy.exceptions import NotConfigured
+from scrapy.extensions.feedexport import FeedExporter
 
 from webcrawl.engine.crawl import Component
 from webcrawl.errors import CrawlError, UsageError
@@ -15,7 +16,9 @@ from webcrawl.output.sinks import LINKS_FILE
 from webcrawl.output.staging import Journal
 
 
-class FeedExtension(Component):
+class FeedExtension(Component, FeedExporter):
+    """Scrapy's commands look for a FeedExporter, and warn of lost feeds without one. It uses nothing of that."""
+
     def set_up(self) -> None:
         crawl, wanted = self.crawl, self.crawler.settings.getdict("FEEDS")
         if not wanted:

@@ -36,3 +36,10 @@ def apply_rules(rules: Sequence[Any], page: Page, response: Response, plan: Plan
             for link in by_target[target]:
                 if link.kind not in UNCLICKED_KINDS:
                     link.rule = index
+
+
+def redirected(request: Request, url: str) -> Request:
+    """What a rule or `start` has set on a request holds after a redirect. Its headers stay with their origin."""
+    meta = request.meta | {"redirect_urls": [*request.meta.get("redirect_urls", ()), request.url]}
+    headers = request.headers if origin_of(url) == origin_of(request.url) else None
+    return request.replace(url=url, meta=meta, headers=headers, cookies=None)

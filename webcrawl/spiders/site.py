@@ -25,7 +25,7 @@ from webcrawl.extract.reading import Reading
 from webcrawl.frontier import Fetch
 from webcrawl.items import SVG_TYPE, Cause, Page, Reason
 from webcrawl.options import DECLARED, read_options
-from webcrawl.spiders.rules import apply_rules
+from webcrawl.spiders.rules import apply_rules, redirected
 from webcrawl.store.entries import START
 from webcrawl.transport.failures import read_failure
 from webcrawl.transport.requests import FrontierRequest, own_meta
@@ -81,21 +81,28 @@ class SiteSpider(CrawlSpider):
         is_for_a_rule = any(rule.callback == self.parse for rule in compat.compiled_rules(self))
         return type(self).parse is not SiteSpider.parse and not is_for_a_rule
 
+    @property
+    def _has_own_start(self) -> bool:
+        return type(self).start is not SiteSpider.start
+
     async def start(self) -> AsyncIterator[Any]:
-        """The start URLs are in the frontier already."""
-        return
-        yield
+        """The start URLs are in the frontier already. Only a subclass's `start`, which may change them, needs these."""
+        if self._has_own_start:
+            for url in Crawl.of(self.crawler).plan.starts.urls:
+                yield Request(url)
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
         """For `scrapy parse`, which shows what one page gives and starts no crawl."""
         return [] if Crawl.find(self.crawler) else [read(response, response.url, Reading())]
 
     def parse_start_url(self, response: Response, **kwargs: Any) -> Any:
-        return self.parse(response, **kwargs) if self.is_ported else ()
+        """A ported spider with a `start` of its own gets only the start pages that it has asked for."""
+        is_wanted = self.is_ported and (not self._has_own_start or self._template(self._fetch_of(response)))
+        return self.parse(response, **kwargs) if is_wanted else ()
 
     async def on_response(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         """The callback of every URL of the graph."""
-        crawl, fetch = Crawl.of(self.crawler), cast(FrontierRequest, response.request).fetch
+        crawl, fetch = Crawl.of(self.crawler), self._fetch_of(response)
         try:
             page = await self._read(crawl, fetch, response)
         except CrawlError as error:  # the store has failed, not the page
@@ -110,7 +117,7 @@ class SiteSpider(CrawlSpider):
         yield page
         if is_confirmed or not (self.has_callbacks and fetch.is_page):
             return
-        if outcome == "ok" or self._handles(response.status):
+        if outcome == "ok" or self._handles(response.status, self._template(fetch)):
             kwargs = self._rule_of(fetch).cb_kwargs | kwargs
             async for output in self.parse_with_rules(response, self._callback_for(fetch), kwargs, False):
                 yield output
@@ -128,11 +135,11 @@ class SiteSpider(CrawlSpider):
         cause = fetch.refusal or read_failure(failure.value).cause
         if not fetch.refusal:
             yield cause.page(fetch.entry.url)
-        if cause.reason == Reason.RAISED:
-            raise RuntimeError(f"a downloader middleware raised an error for {fetch.url}") from failure.value
         if fetch.is_page:
             async for output in self._call_errback(fetch, failure):
                 yield output
+        if cause.reason == Reason.RAISED:
+            raise RuntimeError(f"a middleware raised an error for {fetch.url}") from failure.value
 
     def request_again(self, request: FrontierRequest) -> Request:
         """A callback has yielded a copy of its page's request, which becomes one of the spider's own."""
@@ -165,7 +172,13 @@ class SiteSpider(CrawlSpider):
             rules = compat.compiled_rules(self)
             follows = follows and (not entry.route.depth or rules[entry.rule].follow)
             apply_rules(rules if follows else (), page, response, plan, self._pack)
+        if page.outcome == "redirect" and page.links and (template := self._template(fetch)):
+            target = plan.canonical(page.links[0].url)
+            page.requests = {target: self._pack(target, redirected(template, target))}
         return page
+
+    def _fetch_of(self, response: Any) -> Fetch:
+        return cast(Fetch, Crawl.of(self.crawler).fetches.of(response.request))
 
     def _rule_of(self, fetch: Fetch) -> Any:
         if not fetch.entry.route.depth:
@@ -191,6 +204,9 @@ class SiteSpider(CrawlSpider):
     def _pack(self, url: str, request: Request) -> bytes:
         return Crawl.of(self.crawler).packer.pack_template(url, request, self)
 
-    def _handles(self, status: int) -> bool:
+    def _handles(self, status: int, template: Request | None) -> bool:
+        """As Scrapy's HttpErrorMiddleware decides it, which lets every page of the graph pass."""
+        meta = template.meta if template else {}
         allowed = getattr(self, "handle_httpstatus_list", self.settings.getlist("HTTPERROR_ALLOWED_CODES"))
-        return status in map(int, allowed) or self.settings.getbool("HTTPERROR_ALLOW_ALL")
+        allows_all = meta.get("handle_httpstatus_all") or self.settings.getbool("HTTPERROR_ALLOW_ALL")
+        return allows_all or status in map(int, meta.get("handle_httpstatus_list", allowed))

@@ -58,6 +58,7 @@ _KINDS: tuple[tuple[type[Exception], Outcome, Reason, Fault | None], ...] = (
     (exceptions.DownloadConnectionRefusedError, "network_error", Reason.REFUSED, Fault.SILENT),
     (exceptions.ResponseDataLossError, "network_error", Reason.CONNECTION_LOST, Fault.SILENT),
     (DownloadFailedError, "network_error", Reason.CONNECTION_LOST, Fault.SILENT),
+    (exceptions.NotSupported, "excluded", Reason.IGNORED, None),
     (exceptions.StopDownload, "excluded", Reason.IGNORED, None),
 )
 
