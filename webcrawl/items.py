@@ -90,6 +90,20 @@ class Cause:
         return Page(url, self.outcome, detail=self.detail, reason=self.reason)
 
 
+class Occurrence(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """One place in a page that links to a target."""
+
+    href: str  # as written, with passwords and tokens masked
+    text: str
+    line: int | None
+    position: Position = "content"
+    rel: str = ""
+
+
+pack_occurrences = msgspec.msgpack.Encoder().encode
+_unpack_occurrences = msgspec.msgpack.Decoder(list[Occurrence]).decode
+
+
 class Link(msgspec.Struct, omit_defaults=True, gc=False):
     """One target of a page. `url` is canonical once CanonicalizeMiddleware has seen it."""
 
@@ -107,6 +121,12 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
     purpose: AssetUse = ""
     # The text of the link to each fragment, a line each. None if that is `text`.
     fragment_texts: str | None = None
+    packed_occurrences: bytes = b""  # they pass through the crawl unread
+
+    @property
+    def occurrences(self) -> list[Occurrence]:
+        """Empty if no element gave the link, as with a redirect."""
+        return _unpack_occurrences(self.packed_occurrences) if self.packed_occurrences else []
 
     @property
     def texts_by_fragment(self) -> dict[str, str]:
@@ -124,25 +144,33 @@ class Link(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 def distinct(links: list[Link]) -> list[Link]:
-    """The first occurrence gives text and kind, a link beats an asset, and nofollow needs them all."""
+    """Return one link for each target."""
     if len({link.url for link in links}) == len(links):
         return links
-    first: dict[str, Link] = {}
-    merged: dict[str, dict[str, str]] = {}  # by URL, the fragments' texts of the links that are merged
+    by_url: dict[str, list[Link]] = {}
     for link in links:
-        kept = first.setdefault(link.url, link)
-        if kept is not link:
-            if kept.kind in UNCLICKED_KINDS and link.kind not in (kept.kind, "asset"):
-                first[link.url] = link
-            elif link.kind not in UNCLICKED_KINDS:
-                kept.merge_marks(link.nofollow, link.acts)
-                for fragment, text in link.texts_by_fragment.items():
-                    if link.url not in merged:
-                        merged[link.url] = kept.texts_by_fragment
-                    merged[link.url].setdefault(fragment, text)
-    for url, texts in merged.items():
-        first[url].set_fragments(texts, list(texts.values()))
-    return list(first.values())
+        by_url.setdefault(link.url, []).append(link)
+    return [same[0] if len(same) == 1 else _merged(same) for same in by_url.values()]
+
+
+def _merged(links: list[Link]) -> Link:
+    """A click beats an alternate, and that an asset. Among those that win, the first gives the kind."""
+    kind = "alternate" if any(link.kind == "alternate" for link in links) else "asset"
+    clicks = [link for link in links if link.kind not in UNCLICKED_KINDS]
+    kept, *others = winners = clicks or [link for link in links if link.kind == kind]
+    fragments = kept.texts_by_fragment
+    for link in others:
+        kept.merge_marks(link.nofollow, link.acts)
+        for fragment, text in link.texts_by_fragment.items():
+            fragments.setdefault(fragment, text)
+    kept.text = next((link.text for link in winners if link.text), "")
+    if any(link.position == "content" for link in winners):
+        kept.position = "content"
+    if fragments:
+        kept.set_fragments(fragments, list(fragments.values()))
+    if occurrences := [one for link in links for one in link.occurrences]:
+        kept.packed_occurrences = pack_occurrences(sorted(occurrences, key=lambda one: one.line or 0))
+    return kept
 
 
 @dataclass(slots=True)
@@ -188,6 +216,10 @@ class Page:
     content_sum: int | None = None  # CRC-32 of the visible text without its surroundings
     content_size: int = 0  # of that text, in bytes
     is_xhtml: bool = False  # though served as plain XML
+    words: int | None = None  # in its content
+    # Unless text=no: what a visitor reads, each as one line.
+    content: str = field(default="", repr=False)
+    surroundings: str = field(default="", repr=False)  # menus, header, footer and sidebars
 
     # With fragments=yes: the ids that it has, and its href="#part" links.
     anchors: list[str] | None = None

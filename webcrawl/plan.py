@@ -85,6 +85,7 @@ class Plan:
             alternates=options.alternates,
             fragments=options.fragments,
             routes=options.render,
+            visible_text=not self.secrets.are_present if options.text is None else options.text,
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
             documents=options.corpus,

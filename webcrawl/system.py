@@ -6,8 +6,11 @@ import gc
 import os
 import resource
 import select
+import shutil
 import signal
+import stat
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -119,3 +122,14 @@ def stop_on_signals(stop: Callable[[str], bool] = lambda name: False) -> None:
 def stop_watching() -> None:
     """The interpreter's exit restores the default handlers, and the timer would then kill the process."""
     signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def private_temporary_folder() -> Path:
+    """Return a folder in TMPDIR that only this user can enter, the same each time unless another has taken it."""
+    path = Path(tempfile.gettempdir(), f"webcrawl-tables-{os.getuid()}")
+    path.mkdir(mode=0o700, exist_ok=True)
+    found = path.lstat()
+    if stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077:
+        return path
+    atexit.register(shutil.rmtree, made := tempfile.mkdtemp(prefix="webcrawl-"), ignore_errors=True)
+    return Path(made)

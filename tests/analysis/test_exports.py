@@ -15,7 +15,7 @@ from networkx.algorithms.link_analysis.pagerank_alg import _pagerank_python as p
 from tests.analysis.sites import HOSTILE
 from tests.support.cli import short
 from webcrawl.analysis.exports.sitemap import MAX_URLS, write_sitemap
-from webcrawl.analysis.output import Output
+from webcrawl.output.destination import Destination
 
 pytestmark = pytest.mark.xdist_group("analysis")
 
@@ -140,7 +140,7 @@ def test_the_sitemap_lists_the_indexable_pages(faulty):
 
 def test_a_sitemap_too_long_for_one_file_becomes_an_index(tmp_path):
     urls = [f"https://example.com/{number}" for number in range(MAX_URLS + 1)]
-    write_sitemap(urls, Output(str(tmp_path / "map.xml"), "xml"))
+    write_sitemap(urls, Destination(str(tmp_path / "map.xml"), "xml"))
 
     def listed(name):
         return [loc.text for loc in ElementTree.parse(tmp_path / name).iterfind(LOC)]

@@ -1,14 +1,11 @@
 """The problems that only a server can have, and the false alarms that a live site invites."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from tests.analysis.finished import Finished
 from tests.support.cli import Cli
 from tests.support.site import Site, page, plain, redirect
-from webcrawl.analysis.audit.links import says_not_found
-from webcrawl.analysis.nodes import NOTICE_SIZE
+from webcrawl.analysis.tables.nodes import says_not_found
 from webcrawl.items import Page
 
 pytestmark = pytest.mark.xdist_group("live")
@@ -81,7 +78,5 @@ def test_the_table_counts_targets_and_puts_a_site_wide_one_in_a_line(live):
     ],
 )
 def test_what_says_that_it_is_not_found(title, size, says_so):
-    node = SimpleNamespace(
-        has_html=True, has_facts=True, is_short=size <= NOTICE_SIZE, page=Page("", title=title)
-    )
-    assert says_not_found(node) is says_so
+    page = Page("", title=title, content_type="text/html", size=size, content_size=size)
+    assert says_not_found(page) is says_so

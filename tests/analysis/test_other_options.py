@@ -3,14 +3,8 @@
 import pytest
 
 from tests.analysis.finished import Finished
-from tests.support.cli import Cli, short
+from tests.support.cli import Cli
 from tests.support.site import Reply, Site, page, plain
-from webcrawl.analysis.audit.kinds import Selection
-from webcrawl.analysis.audit.problems import find_problems
-from webcrawl.analysis.caveats import Coverage
-from webcrawl.analysis.crawls import open_crawl
-from webcrawl.analysis.diff.changes import find_changes
-from webcrawl.analysis.graph import Graph
 
 pytestmark = pytest.mark.xdist_group("analysis")
 
@@ -46,38 +40,37 @@ def blog(tmp_path_factory):
     return Finished(cli, site)
 
 
-@pytest.fixture(scope="module")
-def graphs(blog):
-    crawl = open_crawl(str(blog.cli.crawl_folder), None)
-    yield [Graph(crawl.db, run) for run in crawl.runs]
-    crawl.db.close()
+def problems(blog):
+    return blog.rows("audit", "--run", EVERYTHING + 1, "-O", "-", status=4)
 
 
-def test_every_candidate_of_a_srcset_is_checked(blog, graphs):
-    problems = find_problems(graphs[EVERYTHING], Selection().checks)
-    broken = [short(p.url, blog.site) for p in problems if p.source == blog.site.url]
+def changes(blog, old, new):
+    return blog.rows("diff", "--against", old + 1, "--run", new + 1, "-O", "-", status=None)
+
+
+def test_every_candidate_of_a_srcset_is_checked(blog):
+    broken = [row["url"] for row in problems(blog) if row["from"] == "/"]
     assert broken == ["/a,b.webp", "/c.webp", "/d.png", "/e.png"]
 
 
-def test_a_page_that_a_sitemap_redirects_to_stays_a_page(blog, graphs):
-    orphans = [p.url for p in find_problems(graphs[EVERYTHING], Selection().checks) if p.problem == "orphan"]
-    assert orphans == [f"{blog.site.url}unlinked"]
+def test_a_page_that_a_sitemap_redirects_to_stays_a_page(blog):
+    assert [row["url"] for row in problems(blog) if row["problem"] == "orphan"] == ["/unlinked"]
 
 
-def test_the_audit_names_an_unread_sitemap_and_no_option_that_is_on(blog, graphs):
-    lines = Coverage(graphs[EVERYTHING]).lines()
-    assert f"The sitemap {blog.site.url}lost.xml was not read: 404 Not Found." in lines
-    assert "external=yes" not in "".join(lines)
+def test_the_audit_names_an_unread_sitemap_and_no_option_that_is_on(blog):
+    said = blog.cli("audit", "--run", EVERYTHING + 1, status=4).stdout
+    assert f"The sitemap {blog.site.url}lost.xml was not read: 404 Not Found." in said.splitlines()
+    assert "external=yes" not in said
 
 
-def test_turning_checks_on_or_off_changes_nothing(graphs):
-    assert find_changes(graphs[EVERYTHING], graphs[PLAIN]) == []
-    assert find_changes(graphs[PLAIN], graphs[EVERYTHING]) == []
+def test_turning_checks_on_or_off_changes_nothing(blog):
+    assert "no changes" in blog.cli("diff", "--against", EVERYTHING + 1, "--run", PLAIN + 1).stdout
+    assert "no changes" in blog.cli("diff", "--against", PLAIN + 1, "--run", EVERYTHING + 1).stdout
 
 
-def test_a_page_that_moved_beyond_the_limit_is_not_removed(blog, graphs):
-    changes = [(c.change, short(c.url, blog.site)) for c in find_changes(graphs[PLAIN], graphs[SHALLOW])]
-    assert changes == [("page_changed", "/"), ("link_removed", "/post")]
+def test_a_page_that_moved_beyond_the_limit_is_not_removed(blog):
+    found = [(row["change"], row["url"]) for row in changes(blog, PLAIN, SHALLOW)]
+    assert found == [("page_changed", "/"), ("link_removed", "/post")]
 
 
 def test_another_canonical_form_removes_no_page_and_is_named(blog):

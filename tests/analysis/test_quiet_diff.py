@@ -1,15 +1,14 @@
 """What a diff must say, and what it must keep to itself."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.analysis.finished import Finished
 from tests.support.cli import Cli
 from tests.support.site import Site, page, plain, redirect
-from webcrawl.analysis.audit.kinds import Selection
-from webcrawl.analysis.audit.problems import find_problems
-from webcrawl.analysis.crawls import open_crawl
-from webcrawl.analysis.diff.changes import find_changes
-from webcrawl.analysis.graph import Graph
+from webcrawl.store.packing import decode_fields, encode, expanded
 
 pytestmark = pytest.mark.xdist_group("quiet")
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -108,14 +107,23 @@ def test_runs_of_different_starts_are_refused(runs):
     assert "source=" in runs.cli("diff", status=2).stderr
 
 
-def test_a_run_without_the_newer_facts_raises_no_false_alarm(runs):
-    crawl = open_crawl(str(runs.cli.crawl_folder), None)
-    old, new = (Graph(crawl.db, crawl.run(3)) for _ in range(2))
-    crawl.db.close()
-    for node in old.nodes:  # as version 0.1.0 stored it
-        page, node.version, node.has_facts, node.canonical = node.page, node.version and -1, False, ""
-        page.size = page.content_sum = None
-        page.description = page.h1 = page.canonical = ""
-    assert find_changes(old, new) == find_changes(new, old) == []
-    found = {problem.problem for problem in find_problems(old, Selection(["all"]).checks)}
-    assert found == {"broken_link", "redirect", "noindex"}
+def test_a_run_without_the_newer_facts_raises_no_false_alarm(cli, serve):
+    site = serve(wiki(is_later=True, is_edited=True))
+    cli.crawl(site.url)
+    with (
+        closing(sqlite3.connect(cli.crawl_folder / "crawl.sqlite")) as store,
+        store,
+    ):  # as version 0.1.0 stored it
+        for id_, facts in store.execute("SELECT id, facts FROM versions").fetchall():
+            newer = ("size", "content_sum", "description", "h1", "canonical")
+            older = {
+                name: value for name, value in decode_fields(expanded(facts)).items() if name not in newer
+            }
+            store.execute("UPDATE versions SET facts = ?, digest = '' WHERE id = ?", (encode(older), id_))
+        store.execute("UPDATE runs SET reader = 1")
+    cli.crawl(site.url)
+    assert "no changes" in cli("diff").stdout
+    assert "no changes" in cli("diff", "--run", 1, "--against", 2).stdout
+    done = cli("audit", "--run", 1, "--checks", "all", "-O", "found.jsonl", status=4)
+    assert {row["problem"] for row in cli.rows("found.jsonl")} == {"broken_link", "redirect", "noindex"}
+    assert done.stderr.count("older webcrawl") == 1

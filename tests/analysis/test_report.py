@@ -4,7 +4,7 @@ import csv
 import re
 import shutil
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -14,11 +14,11 @@ from tests.support.site import Site, page
 from webcrawl.analysis.audit import Check, Problem
 from webcrawl.analysis.audit.kinds import CHECKS
 from webcrawl.analysis.crawls import open_crawl
-from webcrawl.analysis.diff.changes import Change
-from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.report import data
 from webcrawl.analysis.report.facts import FACTS
 from webcrawl.analysis.report.page import render
+from webcrawl.analysis.tables.session import Tables
 
 playwright = pytest.importorskip("playwright.sync_api", reason="install the render extra")
 expect = playwright.expect
@@ -311,17 +311,23 @@ def test_a_new_check_fact_or_change_needs_no_script(browser, edited, monkeypatch
     class Bitter(Check):
         name, heading, weight, remedy = "bitter", "Bitter pages", "note", "Add sugar."
 
+        def find(self, site):
+            yield Problem("bitter", url, detail="very")
+
     monkeypatch.setitem(CHECKS, "bitter", Bitter)
-    monkeypatch.setitem(FACTS, "Letters", lambda node: str(len(node.page.title)))
-    bitter = [Problem("bitter", url, detail="very")]
-    monkeypatch.setattr(data, "problems_of", lambda check, site: bitter * isinstance(check, Bitter))
-    monkeypatch.setattr(data, "find_changes", lambda old, new: [Change("page_sweetened", url)])
+    monkeypatch.setitem(FACTS, "Letters", "length(title)::VARCHAR")
+    monkeypatch.setattr(data, "find_changes", lambda pair: [Change("page_sweetened", url)])
     crawl = open_crawl(str(edited.cli.crawl_folder), None)
-    old, new = (Graph(crawl.db, run) for run in crawl.runs[:2])
-    (path := tmp_path / "report.html").write_text(render(data.gather(new, old)), encoding="utf-8")
-    crawl.db.close()
+    with closing(crawl.db), closing(Tables(crawl, crawl.runs[1])) as new:
+        report = data.gather(new, Tables(crawl, crawl.runs[0], beside=new))
+    (path := tmp_path / "report.html").write_bytes(b"".join(render(report)))
     with opened(browser, path, fragment="#page=/coffee") as tab:
-        assert tab.locator("#kinds li > *").all_inner_texts() == ["1", "Bitter pages", "Note", "Add sugar."]
+        assert tab.locator("#kinds li:has-text('Bitter') > *").all_inner_texts() == [
+            "1",
+            "Bitter pages",
+            "Note",
+            "Add sugar.",
+        ]
         assert tab.locator("#table-bitter td").all_inner_texts() == ["/coffee", "very"]
         assert "Letters\n6" in tab.inner_text("#facts")
         assert "bitter" in tab.inner_text("#own-problems")
@@ -476,12 +482,11 @@ def test_a_route_that_answers_again_is_fixed_and_links_to_its_own_panel(browser,
 
 
 def test_a_large_run_keeps_its_counts_and_says_what_is_left_out(browser, edited, tmp_path, monkeypatch):
-    crawl = open_crawl(str(edited.cli.crawl_folder), None)
-    graph = Graph(crawl.db, crawl.runs[1])
-    crawl.db.close()
     seen = []
     for name in ("whole", "brief"):
-        (path := tmp_path / f"{name}.html").write_text(render(data.gather(graph, None)), encoding="utf-8")
+        crawl = open_crawl(str(edited.cli.crawl_folder), None)
+        with closing(crawl.db), closing(Tables(crawl, crawl.runs[1])) as tables:
+            (path := tmp_path / f"{name}.html").write_bytes(b"".join(render(data.gather(tables, None))))
         with opened(browser, path) as tab:
             counts = [tab.inner_text(part) for part in ("#totals", "#kinds", "#branching", "#table-urls")]
             seen.append((counts, tab.inner_text("#alerts"), tab.locator("#links-out").count()))

@@ -33,6 +33,7 @@ class Shape:
     crawl_delay: int = 30
     menu: int = 0  # links that every page has
     has_slugs: bool = False  # URLs and link texts of a few words, as a real site's are
+    dead_links: int = 0  # of every page, to the same missing pages
     page_size: int = 0  # bytes of text, if more than a paragraph
 
     def targets(self, number):
@@ -46,6 +47,7 @@ class Shape:
         name, anchor = (_name, _slug_anchor) if self.has_slugs else (_numbered, _plain_anchor)
         text = _TEXT * max(self.page_size // len(_TEXT), 1) + f"Edition {edition}." * (number % 100 == 0)
         links = "".join(map(anchor, self.targets(number)))
+        links += "".join(f'<li><a href="/gone/{n}">Gone {n}</a>' for n in range(self.dead_links))
         return f"<!DOCTYPE html><title>{name(number)}</title><p>{number}{text}<ul>{links}</ul>"
 
 
@@ -130,6 +132,8 @@ def _run(shape, listener):
         if request.path == "/robots.txt":
             slow = f"Crawl-delay: {shape.crawl_delay}\n" if request.host == shape.slow_host else ""
             return web.Response(text=f"User-agent: *\nDisallow:\n{slow}")
+        if request.path.startswith("/gone/"):
+            return web.Response(status=404)
         if request.host == shape.hanging_host:
             await asyncio.Event().wait()
         return web.Response(

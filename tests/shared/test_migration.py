@@ -41,7 +41,7 @@ def store(request, cli, folder):
 def assert_exports_as_released(cli, folder, store, run):
     for what in ("links", "pages", "corpus"):
         expected = list(map(json.loads, (folder / f"{what}.jsonl").read_text().splitlines()))
-        names = expected[0].keys() - {"checked", "fetched_at", "pagerank", "content_pagerank"}
+        names = expected[0].keys() - {"checked", "fetched_at", "seconds", "pagerank", "content_pagerank"}
         found = cli.export(what, "--run", run, *(f"--store={url}" for url in store.values()))
         assert [{n: row[n] for n in names} for row in found] == [
             {n: row[n] for n in names} for row in expected

@@ -8,7 +8,7 @@ import turbohtml
 from scrapy.http import HtmlResponse
 
 from webcrawl import signatures
-from webcrawl.analysis.audit.links import _NOT_FOUND
+from webcrawl.analysis.tables.nodes import _NOT_FOUND
 from webcrawl.extract.boilerplate import remove_boilerplate, remove_named_boilerplate
 from webcrawl.extract.pages import _is_challenge
 from webcrawl.signatures.secrets import is_secret

@@ -5,15 +5,16 @@
 
 from collections import Counter
 
-from webcrawl.analysis.audit.check import Check, Site
+from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.audit.kinds import Selection
-from webcrawl.analysis.audit.links import refuses_crawlers
 from webcrawl.analysis.audit.signposts import can_tell_orphans
-from webcrawl.analysis.diff.changes import Change, other_reading, stopped_short
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.nodes import Node
+from webcrawl.analysis.diff.pair import Pair
+from webcrawl.analysis.diff.rows import Change
+from webcrawl.analysis.tables.queries import needs_text
+from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted
-from webcrawl.store.entries import SITEMAP
+from webcrawl.output.table import Table
+from webcrawl.store.entries import Via
 from webcrawl.store.runs import Run
 
 _REASONS = {
@@ -29,7 +30,16 @@ _REASONS = {
 }
 _WITH_EXTERNAL = {"off_site": "on other sites, named only by a sitemap or a page not followed (off_site)"}
 _MOST_NAMED = 3
-_LIVE = ("ok", "redirect")
+# By the oldest reader that read any of a run's pages.
+_LACKS = {
+    1: "text, words, occurrences of links, positions, descriptions, headings, canonical links, sizes or times",
+    2: "text, words or occurrences of links",
+}
+# Why a node is no page, in a few words.
+_CAUSE = """CASE
+    WHEN outcome = 'ok' THEN if(reading = 'sitemap', 'it lists no URL', 'it was fetched as a page')
+    ELSE trim(concat(nullif(status, 200), ' ', if(detail = '', outcome, detail)))
+END"""
 
 
 class Account:
@@ -50,27 +60,36 @@ class Account:
 class Coverage(Account):
     """Of one run."""
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph, self._site = graph, Site(graph)
-        reasons = Counter(_reason(node, graph.run) for node in graph.nodes if not node.is_sitemap)
+    def __init__(self, tables: Tables, selection: Selection | None = None) -> None:
+        self._tables, run = tables, tables.run
+        reason = f"""CASE
+            WHEN refuses_crawlers THEN 'refused'
+            WHEN status IS NULL AND outcome IN {tuple(_REASONS)} THEN outcome
+            WHEN {_was_not_due("nodes", run)} THEN 'not_due'
+        END"""
+        reasons = Counter(
+            tables.pairs(f"SELECT {reason}, count(*) FROM nodes WHERE NOT is_sitemap GROUP BY 1")
+        )
         checked = reasons.pop(None, 0)
-        texts = _REASONS | (_WITH_EXTERNAL if graph.run.options.get("external") else {})
+        texts = _REASONS | (_WITH_EXTERNAL if run.options.get("external") else {})
         self.left_out = [(reasons[name], text) for name, text in texts.items() if reasons[name]]
         self.headline = (
             f"{counted(checked, 'URL')} checked; {counted(reasons.total(), 'linked URL')} not checked"
         )
         # Alerts are the caveats that put the whole result in doubt.
-        self.alerts = [*_state(graph.run), *_lost_starts(graph)]
+        self.alerts = [*state_of(run), *_lost_starts(tables)]
         if stale := reasons["not_due"]:
             self.alerts.append(f"What is said of {counted(stale, 'URL')} is from an earlier run.")
         self.caveats = [*self.alerts, *self._checks_off(), *self._sitemaps()]
+        if run.reader == 1 or (selection and any(check.may_read_text for check in selection.checks)):
+            self.caveats += lack_of_text(run)
 
     def looked_for(self, check: Check) -> bool:
         """Whether finding none of this kind means anything."""
-        return (not check.needs or self._is_on(check.needs)) and check.can_tell(self._site)
+        return (not check.needs or self._is_on(check.needs)) and check.can_tell(self._tables)
 
     def _is_on(self, typed: str) -> bool:
-        return bool(self._graph.run.options.get(typed.partition("=")[0]))
+        return bool(self._tables.run.options.get(typed.partition("=")[0]))
 
     def _checks_off(self) -> list[str]:
         needed = dict.fromkeys(["assets=yes", *(check.needs for check in Selection().checks if check.needs)])
@@ -78,11 +97,15 @@ class Coverage(Account):
         return [f"A crawl would check more with {' '.join(off)}."] if off else []
 
     def _sitemaps(self) -> list[str]:
-        unread = [node for node in self._graph.nodes if _is_unread_sitemap(node)]
-        notes = [f"The sitemap {node.url} was not read: {_cause(node)}." for node in unread[:_MOST_NAMED]]
+        sitemaps = f"""
+            SELECT url, {_CAUSE} FROM nodes WHERE via = {Via.SITEMAP} AND outcome <> 'redirect'
+            AND NOT (outcome = 'ok' AND reading = 'sitemap' AND id IN (SELECT source FROM listed)) ORDER BY id
+        """
+        unread = list(self._tables.rows(sitemaps))
+        notes = [f"The sitemap {url} was not read: {cause}." for url, cause in unread[:_MOST_NAMED]]
         if more := unread[_MOST_NAMED:]:
             notes.append(f"{counted(len(more), 'more sitemap')} could not be read.")
-        if self._is_on("sitemap") and not can_tell_orphans(self._graph):
+        if self._is_on("sitemap") and not can_tell_orphans(self._tables):
             notes.append("Pages that no click reaches cannot be told while any URL is too_deep or pending.")
         return notes
 
@@ -90,25 +113,37 @@ class Coverage(Account):
 class Comparison(Account):
     """Of two runs. `changes` must be all that were found between them."""
 
-    def __init__(self, old: Graph, new: Graph, changes: list[Change]) -> None:
-        judged = {change.url for change in changes if change.change in ("page_added", "page_removed")}
-        urls = {node.url for graph in (old, new) for node in graph.pages if node.outcome in _LIVE}
-        reasons = Counter(_why_not_compared(url, old, new) for url in sorted(urls) if url not in judged)
+    def __init__(self, pair: Pair, changes: list[Change]) -> None:
+        old, new = pair.old, pair.new
+        judged = [change for change in changes if change.change in ("page_added", "page_removed")]
+        new.keep("judged", Table.of(new.duck, Change, judged))
+        counts = f"""
+            SELECT CASE
+                WHEN new.status IS NULL THEN 'that run {new.run.id} did not reach'
+                WHEN old.status IS NULL THEN 'that run {old.run.id} did not reach'
+                WHEN {_was_not_due("new", new.run)} THEN 'that run {new.run.id} did not ask for again (revisit)'
+                ELSE ''
+            END, count(*)
+            FROM {old.schema}.nodes AS old FULL JOIN nodes AS new USING (url)
+            WHERE (old.is_page AND old.is_live OR new.is_page AND new.is_live) AND url NOT IN (SELECT url FROM judged)
+            GROUP BY 1 ORDER BY min(url)
+        """
+        reasons = Counter(new.pairs(counts))
         self._compared = reasons.pop("", 0) + len(judged)
         self.left_out = [(count, text) for text, count in reasons.most_common()]
         self.headline = f"{counted(self._compared, 'page')} compared; {reasons.total():,} not compared"
-        self.caveats = [*_state(old.run), *_state(new.run)]
+        self.caveats = [*state_of(old.run), *state_of(new.run)]
         if len({run.options.get("source") for run in (old.run, new.run)}) > 1:
             sources = (
                 f"run {g.run.id} read {g.run.options.get('source') or 'the site itself'}" for g in (old, new)
             )
             self.caveats.append(f"The runs have different sources: {', and '.join(sources)}.")
-        if differing := other_reading(old, new):
+        if differing := pair.other_reading:
             self.caveats.append(
                 f"The runs differ in {', '.join(differing)}, which may account for some changes."
                 " No page is called added or removed on the evidence of links."
             )
-        elif stopped_short(new):
+        elif pair.new_stopped_short:
             self.caveats.append(
                 f"Removals could not be judged: run {new.run.id} left URLs too_deep or pending, so a page"
                 " counts as removed only if it answers 404 or 410."
@@ -129,7 +164,7 @@ def passed_over(newest: Run, chosen: Run) -> list[str]:
     return [] if newest.id == chosen.id else [line]
 
 
-def _state(run: Run) -> list[str]:
+def state_of(run: Run) -> list[str]:
     if run.state == "failed":
         return [f"Run {run.id} failed: {run.reason.rstrip('.')}."]
     if run.state == "unfinished":
@@ -137,50 +172,31 @@ def _state(run: Run) -> list[str]:
     return []
 
 
-def _lost_starts(graph: Graph) -> list[str]:
-    notes = []
-    for start in graph.starts:
-        final = start.final
-        if final is None or final.outcome not in ("ok", "pending"):
-            cause = _cause(final) if final else "a redirect loop"
-            notes.append(f"The start URL {start.url} led to no page: {cause}.")
+def lack_of_text(run: Run) -> list[str]:
+    if run.reader in _LACKS:
+        return [
+            f"Run {run.id} was made by an older webcrawl, which kept no {_LACKS[run.reader]}. Crawl again for those."
+        ]
+    why = "has text=no" if run.options.get("text") is False else "used credentials"
+    return [] if run.has_text else [f"Run {run.id} kept no text, as it {why}. Crawl again with -a text=yes."]
+
+
+def of_query(run: Run, query: str) -> list[str]:
+    return [*state_of(run), *(lack_of_text(run) if run.reader in _LACKS or needs_text(query) else ())]
+
+
+def _lost_starts(tables: Tables) -> list[str]:
+    lost = tables.rows(f"""
+        SELECT answers.url, if(answers.final IS NULL, 'a redirect loop', cause)
+        FROM answers LEFT JOIN (SELECT id, {_CAUSE} AS cause FROM nodes) AS causes ON causes.id = answers.final
+        WHERE start IS NOT NULL AND coalesce(final_outcome, '') NOT IN ('ok', 'pending') ORDER BY start
+    """)
+    notes = [f"The start URL {url} led to no page: {cause}." for url, cause in lost]
     if more := notes[_MOST_NAMED:]:
         notes[_MOST_NAMED:] = [f"{counted(len(more), 'more start URL')} led to no page."]
     return notes
 
 
-def _why_not_compared(url: str, old: Graph, new: Graph) -> str:
-    for graph in (new, old):
-        node = graph.by_url.get(url)
-        if node is None or node.status is None:
-            return f"that run {graph.run.id} did not reach"
-    if _was_not_due(new.by_url[url], new.run):
-        return f"that run {new.run.id} did not ask for again (revisit)"
-    return ""
-
-
-def _was_not_due(node: Node, run: Run) -> bool:
+def _was_not_due(node: str, run: Run) -> str:
     """A page that the revisit policy passed over keeps the time of its last answer, in whole seconds."""
-    return node.checked is not None and node.checked < int(run.started)
-
-
-def _is_unread_sitemap(node: Node) -> bool:
-    if node.route != SITEMAP or node.outcome == "redirect":
-        return False
-    return not (node.outcome == "ok" and node.page.reading == "sitemap" and node.links)
-
-
-def _cause(node: Node) -> str:
-    page = node.page
-    if page.outcome == "ok":
-        return "it lists no URL" if page.reading == "sitemap" else "it was fetched as a page"
-    status = page.status if page.status != 200 else None
-    return f"{status or ''} {page.detail or page.outcome}".strip()
-
-
-def _reason(node: Node, run: Run) -> str | None:
-    if refuses_crawlers(node):
-        return "refused"
-    if node.outcome in _REASONS and node.status is None:
-        return node.outcome
-    return "not_due" if _was_not_due(node, run) else None
+    return f"{node}.checked < {int(run.started)}"

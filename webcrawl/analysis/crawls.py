@@ -1,7 +1,7 @@
 """Finds the crawl and the run that the user means."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from webcrawl.store.folder import CRAWLS
 from webcrawl.store.opening import connect_shared
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Run, Runs
-from webcrawl.store.sqlite import FILE_NAME, SQLite
+from webcrawl.store.schema import FORMAT
+from webcrawl.store.sqlite import FILE_NAME, SQLite, TemporaryCopy
 from webcrawl.urls.resolve import from_address_bar
 
 _HOW_TO_CRAWL = "Make one with `scrapy crawl site -a start_url=URL`"
@@ -25,6 +26,7 @@ class StoredCrawl:
     name: str
     db: Database
     runs: list[Run]
+    folder: Path | None  # a shared store has none
 
     def run(self, number: int | None) -> Run:
         if not self.runs:
@@ -56,9 +58,13 @@ class StoredCrawl:
 
 
 def open_crawl(typed: str | None, store: str | None) -> StoredCrawl:
-    name, db = connect(typed, store) if store else _open_folder(find_folder(typed))
+    folder: Path | None = None
+    if store:
+        name, db = connect(typed, store, write=False)
+    else:
+        name, db = str(folder := find_folder(typed)), SQLite(folder / FILE_NAME, write=False)
     db.snapshot()
-    return StoredCrawl(name, db, Runs(db).all())
+    return StoredCrawl(name, db, Runs(db).all(), folder)
 
 
 def find_folder(typed: str | None) -> Path:
@@ -71,17 +77,16 @@ def find_folder(typed: str | None) -> Path:
     return Path(_only(folders, typed, f"under {CRAWLS}/"))
 
 
-def connect(typed: str | None, store: str) -> tuple[str, Database]:
+def connect(typed: str | None, store: str, *, write: bool) -> tuple[str, Database]:
     db = connect_shared(store)
     known = db.crawls()
     meant = [name for name in _names(typed) if name in known] if typed else []
     name = meant[0] if meant else _only(known, typed, f"in {db.name}")
-    db.enter(name, write=False)
-    return name, db
-
-
-def _open_folder(folder: Path) -> tuple[str, Database]:
-    return str(folder), SQLite(folder / FILE_NAME, write=False)
+    db.enter(name, write=write)
+    if db.format() == FORMAT:
+        return name, db
+    with closing(db):  # workers of the older version may still be using it
+        return name, TemporaryCopy(db)
 
 
 def _names(typed: str) -> list[str]:

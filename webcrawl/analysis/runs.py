@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from webcrawl.analysis.crawls import connect, find_folder
+from webcrawl.analysis.tables.cache import Cache
 from webcrawl.analysis.wording import columns, timestamp
 from webcrawl.store.folder import Folder
 from webcrawl.store.runs import Run, Runs
@@ -25,10 +26,11 @@ def table(runs: list[Run]) -> list[str]:
 def drop_old_runs(typed: str | None, store: str | None, keep: int) -> int:
     """Returns how many were dropped."""
     with ExitStack() as stack:
-        if store:
-            _, db = connect(typed, store)
+        path = None if store else find_folder(typed)
+        if path is None:
+            _, db = connect(typed, str(store), write=True)
         else:
-            folder = Folder(find_folder(typed))
+            folder = Folder(path)
             stack.callback(folder.release)
             db = SQLite(folder.path / FILE_NAME, write=True)
         stack.callback(db.close)
@@ -36,9 +38,11 @@ def drop_old_runs(typed: str | None, store: str | None, keep: int) -> int:
             runs = Runs(db).all()
             # A few bad nights must not push out the last good one.
             last_good = max((run.id for run in runs if run.state == "finished"), default=None)
-            old = [run.id for run in runs[:-keep] if run.id != last_good]
+            old = [run for run in runs[:-keep] if run.id != last_good]
             if old:
-                Runs(db).drop(old)
+                Runs(db).drop([run.id for run in old])
         if old:
             db.compact()
+    for run in old:
+        Cache(path, run).drop()
     return len(old)

@@ -1,7 +1,9 @@
 """Counts, times and columns as people read them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import islice
 
 from webcrawl.extract.text import without_controls
 
@@ -29,3 +31,15 @@ def columns(rows: Sequence[Sequence[str]], *, right: Collection[int] = ()) -> li
         ).rstrip()
         for row in rows
     ]
+
+
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """Any rows for a terminal. A long table is aligned a part at a time, so that it need not be held whole."""
+    remaining, heading = iter(rows), [header]
+    while (part := list(islice(remaining, 2000))) or heading:
+        numbers = [
+            n for n in range(len(header)) if any(type(row[n]) in (int, float, Decimal) for row in part)
+        ]
+        cells = [["" if value is None else " ".join(str(value).split()) for value in row] for row in part]
+        yield from columns([*heading, *cells], right=numbers)
+        heading = []

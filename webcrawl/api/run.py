@@ -1,7 +1,7 @@
 """A stored run, read as the exports read it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,15 @@ from typing import Any
 import msgspec
 
 from webcrawl.analysis.audit.kinds import Selection
-from webcrawl.analysis.audit.problems import find_problems
-from webcrawl.analysis.audit.twins import without_twins
-from webcrawl.analysis.crawls import open_crawl
-from webcrawl.analysis.exports.corpus import Corpus
-from webcrawl.analysis.exports.links import link_rows
-from webcrawl.analysis.exports.pages import page_table
-from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.audit.problems import find_problems, sorted_problems
+from webcrawl.analysis.corpus import Corpus
+from webcrawl.analysis.crawls import StoredCrawl, open_crawl
 from webcrawl.analysis.summary import summarize
+from webcrawl.analysis.tables.public import sorted_links, sorted_pages
+from webcrawl.analysis.tables.queries import add_tables, blamed, run_query
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.output.duck import plain_failures
 from webcrawl.store import runs
-from webcrawl.store.database import Database
 from webcrawl.store.reading import RunReader
 from webcrawl.store.totals import read_totals
 
@@ -36,30 +35,46 @@ class Run:
         return f"<Run {self.summary['run']} of {self._crawl}: {self.summary['pages']:,} pages>"
 
     def links(self) -> _Rows:
-        return self._rows(lambda db, run: link_rows(Graph(db, run, fetched_only=True)))
+        with self._tables() as tables:
+            yield from sorted_links(tables).dicts()
 
     def pages(self) -> _Rows:
-        return self._rows(lambda db, run: page_table(Graph(db, run))[1])
+        with self._tables() as tables:
+            yield from sorted_pages(tables).dicts()
 
     def problems(self, checks: Iterable[str] = ()) -> _Rows:
-        chosen = Selection([checks] if isinstance(checks, str) else checks).checks
+        return self._problems(Selection([checks] if isinstance(checks, str) else checks))
 
-        def read(db: Database, run: runs.Run) -> Iterable[Any]:
-            return without_twins(find_problems(graph := Graph(db, run), chosen), graph)
-
-        return self._rows(read)
+    def sql(self, query: str, *values: object) -> list[dict[str, Any]]:
+        """Query the tables that `webcrawl sql` has. Each `?` stands for one of the values."""
+        with self._tables() as tables:
+            add_tables(tables, query, lambda _: find_problems(tables, Selection().checks))
+            with blamed():
+                return list(run_query(tables, query, *values).dicts())
 
     def documents(self) -> _Rows:
-        return self._rows(lambda db, run: Corpus(db, run, sample="", top=None).rows())
+        with self._opened() as (crawl, run):
+            yield from map(msgspec.to_builtins, Corpus(crawl.db, run).rows())
 
     def items(self) -> _Rows:
-        return self._rows(lambda db, run: RunReader(db, run.id).items())
+        with self._opened() as (crawl, run):
+            yield from RunReader(crawl.db, run.id).items()
 
-    def _rows(self, read: Callable[[Database, runs.Run], Iterable[Any]]) -> _Rows:
+    def _problems(self, selection: Selection) -> _Rows:
+        with self._tables() as tables:
+            find_problems(tables, selection.checks)
+            yield from sorted_problems(tables).dicts()
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[StoredCrawl, runs.Run]]:
         crawl = open_crawl(self._crawl, self._store)
         with closing(crawl.db):
-            for row in read(crawl.db, crawl.run(self.summary["run"])):
-                yield msgspec.to_builtins(row) if isinstance(row, msgspec.Struct) else row
+            yield crawl, crawl.run(self.summary["run"])
+
+    @contextmanager
+    def _tables(self) -> Iterator[Tables]:
+        with self._opened() as (crawl, run), plain_failures(), closing(Tables(crawl, run)) as tables:
+            yield tables
 
 
 def load(

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
+from itertools import chain
 from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
@@ -35,7 +36,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[URL | FOLDER] [-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .md or JUnit .xml")
+        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet, .md or JUnit .xml")
         parser.add_argument(
             "--ignore",
             metavar="REGEX",
@@ -60,25 +61,15 @@ class Command(ReadsCrawl, ScrapyCommand):
         from webcrawl.analysis.audit.findings import Findings
         from webcrawl.analysis.audit.problems import find_problems
         from webcrawl.analysis.audit.terminal import table
-        from webcrawl.analysis.audit.twins import without_twins
-        from webcrawl.analysis.caveats import Coverage
-        from webcrawl.analysis.graph import Graph
-        from webcrawl.analysis.output import Output
 
         patterns, selection = self._ignored(opts), self.choose_checks(opts)
-        outputs = [self.encoded(Output.choose(typed, FORMATS)) for typed in opts.outputs]
+        outputs = self.destinations(opts, FORMATS)
         options = self._crawl_options(args, opts)
         if options and not self._crawl(options, opts):
             return
         crawl = self.open(opts)
-        graph = Graph(crawl.db, crawl.run(opts.run) if options else crawl.run_with_pages(opts.run))
-        found = find_problems(graph, selection.checks)
-        problems = [p for p in found if not any(p.matches(pattern) for pattern in patterns)]
-        pages = sum(node.has_html for node in graph.pages)
-        ignored, is_complete = len(found) - len(problems), graph.run.state == "finished"
-        findings = Findings(
-            without_twins(problems, graph), selection, Coverage(graph), ignored, pages, is_complete
-        )
+        tables = self.load(crawl, crawl.run(opts.run) if options else crawl.run_with_pages(opts.run))
+        findings = Findings(tables, selection, find_problems(tables, selection.checks, patterns))
 
         # Set first, so that `| head` cannot turn a failure into a pass.
         if self.exitcode != Status.FAILED:
@@ -94,7 +85,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         if outputs:
             tell(*summary)
         else:
-            show([*table(findings), *summary])
+            show(chain(table(findings), summary))
 
     def _ignored(self, opts: Namespace) -> list[re.Pattern[str]]:
         from webcrawl.options.values import regex

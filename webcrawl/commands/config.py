@@ -35,6 +35,7 @@ class Config:
     options: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     audit: dict[str, list[str]] = field(default_factory=dict)
+    queries: dict[str, str] = field(default_factory=dict)  # of [audit.queries]
 
     def under(self, typed: dict[str, str]) -> dict[str, str]:
         """The command line wins. A start that is typed replaces the file's, of either kind."""
@@ -71,12 +72,13 @@ def read_config(typed: str | None) -> Config:
 
 
 def _take(config: Config, key: str, value: Any, folder: Path) -> None:
-    if _holds_a_password(key, value):
+    if key != "audit" and _holds_a_password(key, value):
         raise UsageError(
             f"{key} holds a password, and such a file gets committed. Put it in the environment variable"
             " WEBCRAWL_PASSWORD, or give this one on the command line."
         )
     if key == "audit" and isinstance(value, dict):
+        config.queries = _queries(value.pop("queries", {}))
         config.audit = {name.replace("-", "_"): _audit_values(name, given) for name, given in value.items()}
     elif key.isupper() or key in SETTING_FLAGS:
         name = SETTING_FLAGS[key][0] if key in SETTING_FLAGS else key
@@ -108,10 +110,20 @@ def as_typed(key: str, value: Any, folder: Path) -> str:
     return str(folder / Path(text).expanduser()) if is_path and text else text
 
 
+def _queries(table: Any) -> dict[str, str]:
+    if not isinstance(table, dict) or not all(isinstance(sql, str) for sql in table.values()):
+        raise UsageError(
+            'under [audit.queries], write lines such as thin = "SELECT url FROM pages WHERE words < 200".'
+        )
+    if odd := [name for name in table if not re.fullmatch(r"\w[\w-]*", name)]:
+        raise UsageError(f"audit.queries: name {odd[0]!r} with letters, digits, _ and - only.")
+    return table
+
+
 def _audit_values(name: str, value: Any) -> list[str]:
     if name.replace("-", "_") not in _AUDIT_KEYS:
         raise UsageError(
-            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS)}. Options go above the first table."
+            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS)}, queries. Options go above the first table."
         )
     given = value if isinstance(value, list) else [value]
     if not all(isinstance(one, str) for one in given):

@@ -21,7 +21,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl or .csv")
+        add_output_option(parser, ".jsonl, .csv, .xlsx or .parquet")
         parser.add_argument(
             "--only",
             metavar="CHANGE",
@@ -41,17 +41,20 @@ class Command(ReadsCrawl, ScrapyCommand):
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.caveats import Comparison, passed_over
-        from webcrawl.analysis.diff.changes import NAMES, Change, find_changes, share_a_start
+        from webcrawl.analysis.diff.changes import find_changes
         from webcrawl.analysis.diff.digest import digest, table, totals
-        from webcrawl.analysis.graph import Graph
-        from webcrawl.analysis.output import Output
-        from webcrawl.analysis.tables import TABLE_FORMATS, write_table
+        from webcrawl.analysis.diff.pair import Pair, share_a_start
+        from webcrawl.analysis.diff.rows import NAMES, Change
+        from webcrawl.analysis.tables.session import Tables
+        from webcrawl.output.duck import Duck
+        from webcrawl.output.table import Table
+        from webcrawl.output.writers import TABLE_FORMATS
 
         refuse_arguments(args, "Type -O FILE for a file, or --run N --against M for two runs.")
         only = {name.strip() for typed in opts.only for name in typed.split(",")}
         if not only.issubset(NAMES):
             raise UsageError(f"--only: type one or more of {', '.join(NAMES)}.")
-        outputs = [self.encoded(Output.choose(typed, TABLE_FORMATS)) for typed in opts.outputs]
+        outputs = self.destinations(opts, TABLE_FORMATS)
         crawl = self.open(opts)
         old, new = crawl.pair(opts.against, opts.run)
 
@@ -67,19 +70,18 @@ class Command(ReadsCrawl, ScrapyCommand):
                 " To compare staging with production, crawl production's URL with -a source=STAGING_URL."
             )
         else:
-            before = Graph(crawl.db, old)
-            after = Graph(crawl.db, new, like=before)
-            changes = find_changes(before, after, with_noise=opts.all)
-            comparison = Comparison(before, after, changes)
+            after = self.load(crawl, new)
+            pair = Pair(Tables(crawl, old, beside=after), after)
+            changes = find_changes(pair, with_noise=opts.all)
+            comparison = Comparison(pair, changes)
             caveats += comparison.caveats
             changes = [change for change in changes if not only or change.change in only]
-            folded = digest(changes, before, after)
+            folded = digest(changes)
             verdict = totals(changes) or comparison.no_changes
             summary = [f"Run {new.id} against run {old.id}: {verdict}.", *comparison.counts()]
         self.exitcode = Status.FOUND if changes else Status.DONE
-        for output in outputs:
-            write_table(output, Change, changes)
         if outputs:
+            self.put(Table.of(self.held(Duck()), Change, changes), outputs)
             tell(*summary)
         else:
             show([*table(folded), *summary])

@@ -22,6 +22,7 @@ _FORMATS = {
     "graph": ("graphml", "dot"),
     "tree": ("txt",),
     "sitemap": ("xml",),
+    "database": ("duckdb",),
 }
 _FOLDER_FORMATS = ("txt", "md")
 _ONLY_FOR = {"resolve_redirects": "links", "top": "corpus", "sample": "corpus"}
@@ -32,7 +33,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         return f"{'|'.join(_FORMATS)} FILE [options]"
 
     def short_desc(self) -> str:
-        return "Write a crawl's links, pages, corpus, items, graph, tree or sitemap"
+        return "Write a crawl's links, pages, corpus, items, graph, tree, sitemap or database"
 
     def long_desc(self) -> str:
         formats = "; ".join(f"{what}: .{' .'.join(known)}" for what, known in _FORMATS.items())
@@ -65,48 +66,58 @@ class Command(ReadsCrawl, ScrapyCommand):
         elif what == "items":
             self._export_items(name, opts)
         else:
-            self._export_graph(what, name, opts)
+            self._export_tables(what, name, opts)
 
-    def _export_graph(self, what: str, name: str, opts: Namespace) -> None:
-        from webcrawl.analysis.graph import Graph
-        from webcrawl.analysis.output import Output
+    def _export_tables(self, what: str, name: str, opts: Namespace) -> None:
+        from webcrawl.output.destination import Destination
 
-        output = self.encoded(Output.choose(name, _FORMATS[what]))
+        destination = self.encoded(Destination.choose(name, _FORMATS[what]))
+        more: dict[str, object] = {"resolve_redirects": True} if opts.resolve_redirects else {}
+        if what == "database":
+            more["selection"] = self.choose_checks(opts)
         crawl = self.open(opts)
         # The pages of a run that got nowhere say why.
-        run = crawl.run(opts.run) if what == "pages" else crawl.run_with_pages(opts.run)
-        site = Graph(crawl.db, run, fetched_only=what in ("links", "tree", "sitemap"))
+        run = crawl.run(opts.run) if what in ("pages", "database") else crawl.run_with_pages(opts.run)
         export = getattr(import_module(f"webcrawl.analysis.exports.{what}"), f"export_{what}")
-        export(site, output, **({"resolve_redirects": True} if opts.resolve_redirects else {}))
+        export(self.load(crawl, run), destination, **more)
         _tell_if_unfinished(run)
 
     def _export_items(self, name: str, opts: Namespace) -> None:
-        from webcrawl.analysis.exports.items import export_items
-        from webcrawl.analysis.output import Output
+        import msgspec
+
+        from webcrawl.output.destination import Destination
+        from webcrawl.output.duck import Duck
+        from webcrawl.output.table import Table
         from webcrawl.store.reading import RunReader
 
-        output = self.encoded(Output.choose(name, _FORMATS["items"]))
+        destination = self.encoded(Destination.choose(name, _FORMATS["items"]))
         crawl = self.open(opts)
         reader = RunReader(crawl.db, (run := crawl.run(opts.run)).id)
         if next(reader.items(), None) is None:
             raise UsageError(f"run {run.id} has no items: a spider's callbacks yield them. Try export pages.")
-        export_items(reader, output)
+        if destination.format == "jsonl":  # each keeps its own keys, and its lists and dicts
+            destination.write_lines(msgspec.json.encode(item).decode() for item in reader.items())
+        else:
+            self.put(Table.of_items(self.held(Duck()), reader.items), [destination])
         _tell_if_unfinished(run)
 
     def _export_corpus(self, name: str, opts: Namespace) -> None:
-        from webcrawl.analysis.exports.corpus import Corpus, export_corpus, export_corpus_folder
-        from webcrawl.analysis.output import Output
+        from webcrawl.analysis.corpus import Corpus, Document
+        from webcrawl.analysis.exports.corpus import export_corpus_folder
         from webcrawl.options.sample import read_sample
+        from webcrawl.output.destination import Destination
+        from webcrawl.output.duck import Duck
+        from webcrawl.output.table import Table
 
         if opts.top is not None and opts.top < 1:
             raise UsageError("--top: type a whole number, 1 or more, such as 100.")
-        output = Output.choose_or_folder(name, _FORMATS["corpus"], _FOLDER_FORMATS)
+        output = Destination.choose_or_folder(name, _FORMATS["corpus"], _FOLDER_FORMATS)
         sample = read_sample(opts.sample) if opts.sample else ""
         crawl = self.open(opts)
         run = crawl.run_with_pages(opts.run)
         corpus = Corpus(crawl.db, run, sample=sample, top=opts.top)
-        if isinstance(output, Output):
-            export_corpus(corpus, self.encoded(output))
+        if isinstance(output, Destination):
+            self.put(Table.of(self.held(Duck()), Document, corpus.rows()), [self.encoded(output)])
         elif others := export_corpus_folder(corpus, output):
             tell(
                 f"{output.path} also holds .{output.format} files that are not part of this export: {others:,}."

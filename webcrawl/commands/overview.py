@@ -3,7 +3,10 @@
 COMMANDS = {
     "audit": "find what is wrong with a site or a build folder",
     "report": "write a crawl as one HTML file: its tree, problems and changes",
-    "export": "write a crawl's links, pages, corpus, graph, tree or sitemap",
+    "export": "write a crawl's links, pages, corpus, graph, tree, sitemap or database",
+    "sql": "ask a crawl a question in SQL",
+    "search": "list the pages whose text holds some words",
+    "path": "show a shortest click path between two pages",
     "diff": "list what changed between two runs",
     "runs": "list a crawl's runs, or drop the old ones",
     "crawl": "what `webcrawl URL` is short for",

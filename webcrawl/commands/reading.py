@@ -1,12 +1,13 @@
 """What the commands that read a crawl share."""
 
+import re
 import sys
 from abc import ABC, abstractmethod
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from webcrawl.commands.base import Described, plain_errors, refuse_plainly
 from webcrawl.commands.config import Config, read_config
@@ -19,7 +20,17 @@ if TYPE_CHECKING:
 
     from webcrawl.analysis.audit.kinds import Selection
     from webcrawl.analysis.crawls import StoredCrawl
-    from webcrawl.analysis.output import Output
+    from webcrawl.analysis.tables.session import Tables
+    from webcrawl.output.destination import Destination
+    from webcrawl.output.table import Table
+    from webcrawl.store.runs import Run
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+_Held = TypeVar("_Held", bound=_Closable)
 
 
 class ReadsCrawl(Described, ABC):
@@ -53,9 +64,9 @@ class ReadsCrawl(Described, ABC):
 
     def run(self, args: list[str], opts: Namespace) -> None:
         pause_collector()
-        with plain_errors():
+        with plain_errors(), ExitStack() as self._stack:
             for arg in args:
-                if arg.startswith("-") and arg.partition(":")[0] != "-":
+                if re.fullmatch(r"-[^\s=]*(=.*)?", arg) and arg.partition(":")[0] != "-":
                     here = f"there is no option {arg.partition('=')[0]} here. -h lists them all."
                     raise UsageError(unknown_flag(arg) if "spargs" in opts else here)
             opts.names_crawl = bool(opts.crawl)
@@ -69,18 +80,55 @@ class ReadsCrawl(Described, ABC):
 
         return open_crawl(opts.crawl, opts.store)
 
-    def encoded(self, output: "Output") -> "Output":
+    def held(self, database: _Held) -> _Held:
+        """It is closed when the command ends, and a failure of DuckDB's until then is a plain line."""
+        from webcrawl.output.duck import plain_failures
+
+        self._stack.enter_context(closing(database))
+        self._stack.enter_context(plain_failures())
+        return database
+
+    def load(self, crawl: "StoredCrawl", run: "Run") -> "Tables":
+        from webcrawl.analysis.tables.session import Tables
+        from webcrawl.output.duck import plain_failures
+
+        with plain_failures():
+            return self.held(Tables(crawl, run))
+
+    def destinations(self, opts: Namespace, formats: Sequence[str] = ()) -> list["Destination"]:
+        """Those of -O. The default formats are all that a table has."""
+        from webcrawl.output.destination import Destination
+        from webcrawl.output.writers import TABLE_FORMATS
+
+        return [
+            self.encoded(Destination.choose(typed, formats or (*TABLE_FORMATS, "txt")))
+            for typed in opts.outputs
+        ]
+
+    def put(self, table: "Table", destinations: Sequence["Destination"]) -> None:
+        """Write it to each of them, or show it if there is none."""
+        from webcrawl.analysis.wording import table_lines
+        from webcrawl.output.writers import write_table
+
+        if len(destinations) > 1:
+            table = table.kept()
+        for destination in destinations:
+            write_table(destination, table)
+        if not destinations:
+            show(table_lines(table.header, table.rows()))
+
+    def encoded(self, destination: "Destination") -> "Destination":
         assert self.settings is not None
         encoding = self.settings["FEED_EXPORT_ENCODING"] or "utf-8"
         try:
             "".encode(encoding)
         except LookupError:
             raise UsageError(f"FEED_EXPORT_ENCODING: {encoding} is not an encoding such as utf-8.") from None
-        return replace(output, encoding=encoding)
+        return replace(destination, encoding=encoding)
 
     def audit_option(self, opts: Namespace, key: str) -> tuple[str, list[str]]:
         """What to call it in a message, and its values. The command line wins over the file."""
-        if typed := getattr(opts, key):
+        if typed := getattr(opts, key, None):
             return f"--{key.replace('_', '-')}", typed
         return f"{self.config.path}: audit.{key}", self.config.audit.get(key, [])
 
@@ -91,7 +139,7 @@ class ReadsCrawl(Described, ABC):
         checks, fail_on = (
             [n.strip() for one in typed for n in one.split(",") if n.strip()] for typed in given
         )
-        return Selection([*always, *checks], fail_on, labels)
+        return Selection([*always, *checks], fail_on, labels, self.config.queries)
 
 
 def add_check_options(parser: ArgumentParser) -> None:
@@ -117,10 +165,9 @@ def refuse_arguments(args: list[str], remedy: str) -> None:
 
 
 def show(lines: Iterable[str]) -> None:
-    from webcrawl.analysis.output import Output
-    from webcrawl.analysis.tables import write_lines
+    from webcrawl.output.destination import Destination
 
-    write_lines(Output("-", "txt"), lines)
+    Destination("-", "txt").write_lines(lines)
 
 
 def tell(*lines: str) -> None:

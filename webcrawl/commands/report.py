@@ -18,18 +18,21 @@ class Command(ReadsCrawl, ScrapyCommand):
         add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.diff.changes import share_a_start
-        from webcrawl.analysis.graph import Graph
-        from webcrawl.analysis.output import Output
+        from webcrawl.analysis.diff.pair import share_a_start
         from webcrawl.analysis.report.data import gather
         from webcrawl.analysis.report.page import render
+        from webcrawl.analysis.tables.session import Tables
+        from webcrawl.output.destination import Destination
 
         if len(args) != 1:
             raise UsageError("say where to write it: report FILE.html, or - for standard output.")
-        output = Output.choose(args[0], ("html", "htm"))
+        destination = Destination.choose(args[0], ("html", "htm"))
         selection = self.choose_checks(opts, "all")
         crawl = self.open(opts)
         run = crawl.run_with_pages(opts.run)
         earlier = crawl.finished_before(run)
-        before = Graph(crawl.db, earlier) if earlier and share_a_start(earlier, run) else None
-        output.write(render(gather(Graph(crawl.db, run, like=before), before, selection)))
+        tables = self.load(crawl, run)
+        before = Tables(crawl, earlier, beside=tables) if earlier and share_a_start(earlier, run) else None
+        report = gather(tables, before, selection)
+        with destination.open() as file:
+            file.writelines(render(report))

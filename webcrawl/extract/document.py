@@ -65,7 +65,7 @@ def parse(response: Response) -> turbohtml.Document:
     return turbohtml.parse(
         body,
         encoding=encoding,
-        positions=False,
+        positions=True,
         scripting="rendered" in response.flags,
         allow_declarative_shadow_roots=False,
     )
@@ -123,10 +123,13 @@ class Document:
     def body_text(self) -> str:
         return (self.tree.select_one("body") or self.tree).text
 
+    @property
+    def body(self) -> Element | None:
+        return self.tree.select_one("body") or self.tree.root
+
     def texts(self) -> tuple[bytes, bytes]:
         """The visible text and the content's part of it, without white space."""
-        body = self.tree.select_one("body") or self.tree.root
-        return self.regions.texts(body) if body else (b"", b"")
+        return self.regions.texts(body) if (body := self.body) else (b"", b"")
 
     def remove_hidden(self) -> None:
         """But not what a reader opens with a click: a tab, or a folded answer."""

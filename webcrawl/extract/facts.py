@@ -5,9 +5,10 @@ import re
 from turbohtml import Text
 
 from webcrawl.extract.document import Document
+from webcrawl.extract.occurrences import occurrence_of
 from webcrawl.extract.targets import label_of
 from webcrawl.extract.text import one_line
-from webcrawl.items import Link, Page
+from webcrawl.items import Link, Page, pack_occurrences
 from webcrawl.urls.resolve import as_requested
 
 _NEEDS_NO_ALT = "[aria-label],[aria-labelledby],[aria-hidden=true],[role=presentation],[role=none]"
@@ -45,4 +46,7 @@ def read_facts(page: Page, document: Document, *, alternates: bool) -> None:
         elif "canonical" in rels:
             page.canonical = page.canonical or as_requested(url)
         if alternates and (url := url.partition("#")[0]) != page.url:
-            page.links.append(Link(url, kind="alternate"))
+            occurrence = occurrence_of(
+                element, element.attr("href") or "", "", "content", document.reading.secrets
+            )
+            page.links.append(Link(url, kind="alternate", packed_occurrences=pack_occurrences([occurrence])))

@@ -24,6 +24,7 @@ from webcrawl.extract.headers import (
     sets_cookie,
     validators,
 )
+from webcrawl.extract.occurrences import without_secrets
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
@@ -31,6 +32,7 @@ from webcrawl.extract.response import Response, text_of
 from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import instant_refresh, read_links
 from webcrawl.extract.text import one_line
+from webcrawl.extract.visible import count_words, joined, visible_words
 from webcrawl.items import CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page, Reason
 from webcrawl.signatures import any_of, entries
 from webcrawl.signatures.secrets import holds_secret, is_secret
@@ -97,6 +99,8 @@ def read(
         _read_stylesheet(page, response)
     elif page.content_type == "text/plain":
         _hash_text(page, b"" if "cut" in response.flags else squeezed(text_of(response)))
+        if "cut" not in response.flags:
+            _keep_words(page, text_of(response).split(), [], reading)
         if reading.text:
             from webcrawl.extract.content import read_plain
 
@@ -106,6 +110,7 @@ def read(
 
         read_pdf(page, response.body)
         _hash_text(page, squeezed(page.text))
+        _keep_words(page, page.text.split(), [], reading)
     return page
 
 
@@ -189,6 +194,7 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
     visible, content = document.texts()
     _hash_text(page, visible)
     size, page.content_size, page.content_sum = len(visible), len(content), zlib.crc32(content)
+    _keep_words(page, *visible_words(document), reading)
     if size < _SHELL_TEXT and document.has_scripts:
         site = origin_of(page.url)
         page.is_script_shell = not any(url.startswith(site) for url in page.targets)
@@ -208,6 +214,13 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
         from webcrawl.extract.content import read_html
 
         read_html(page, tree, response, markdown=reading.documents)
+
+
+def _keep_words(page: Page, content: list[str], surroundings: list[str], reading: Reading) -> None:
+    page.words = count_words(content, text := joined(content))
+    if reading.visible_text:
+        page.content = without_secrets(text, reading.secrets)
+        page.surroundings = without_secrets(joined(surroundings), reading.secrets)
 
 
 def _gist(page: Page, tree: turbohtml.Document) -> str:

@@ -27,7 +27,8 @@ class Reading:
     assets: bool = False
     alternates: bool = False
     fragments: bool = False
-    text: bool = False
+    visible_text: bool = False
+    text: bool = False  # the main text, for a corpus or a ranker
     context: bool = False
     documents: bool = False  # Markdown, and the text of PDFs
     fields: tuple[tuple[str, str], ...] = ()  # names and selectors
@@ -42,6 +43,7 @@ class Reading:
             "a": self.assets,
             "l": self.alternates,
             "f": self.fragments,
+            "v": self.visible_text,
             "t": self.text,
             "c": self.context,
             "d": self.documents,

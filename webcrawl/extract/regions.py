@@ -41,15 +41,23 @@ class Regions:
                 found.update(dict.fromkeys(inside, position))
         return found
 
+    def main(self, body: Element) -> Element:
+        """Return the page's one main landmark, or else its body."""
+        mains = [main for main in self._found["main"] if body in main.ancestors]
+        return mains[0] if len(mains) == 1 else body
+
+    def around(self, body: Element) -> list[Element]:
+        """Return the visible menus, headers, footers and sidebars."""
+        return [region for tag in _BY_TAG for region in self._found[tag] if body in region.ancestors]
+
     def texts(self, body: Element) -> tuple[bytes, bytes]:
         """All the text and the content's alone, without white space. The long part is read only once."""
         regions = [region for tag in _BY_TAG for region in self._found[tag]]
-        mains = [main for main in self._found["main"] if body in main.ancestors]
-        if len(mains) == 1:
-            content, placeholder = squeezed(mains[0].text), Text(_PLACEHOLDER)
-            mains[0].replace_with(placeholder)
+        if (main := self.main(body)) != body:
+            content, placeholder = squeezed(main.text), Text(_PLACEHOLDER)
+            main.replace_with(placeholder)
             whole = squeezed(body.text).replace(_PLACEHOLDER.encode(), content, 1)
-            placeholder.replace_with(mains[0])
+            placeholder.replace_with(main)
             regions = [region for region in regions if region.closest(_MAIN)]
         else:
             whole = content = squeezed(body.text)

@@ -10,9 +10,10 @@ from webcrawl.extract.assets import assets_of, css_urls
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
 from webcrawl.extract.marks import UNMARKED, marks_of
+from webcrawl.extract.occurrences import occurrence_of
 from webcrawl.extract.response import Response
 from webcrawl.extract.text import MAX_LINE, are_tidy_names, one_line
-from webcrawl.items import AssetUse, Kind, Link
+from webcrawl.items import AssetUse, Kind, Link, Occurrence, pack_occurrences
 from webcrawl.urls.resolve import C0_OR_SPACE
 from webcrawl.urls.routes import ROUTE_MARKS, without_anchor, without_fragment
 
@@ -34,9 +35,10 @@ _UNLABELLED = ("link", "script", "style", "meta", "form")
 def read_links(document: Document, *, only: Container[Element] | None = None) -> list[Link]:
     """Return a link for each distinct way of writing a target."""
     response, anchors, malformed = document.response, document.anchors, document.malformed
-    routes, context = document.reading.routes, document.reading.context
+    routes, context, secrets = document.reading.routes, document.reading.context, document.reading.secrets
     own_fragments = document.own_fragments if document.reading.fragments else None
     found: dict[str, Link | None] = {}
+    occurrences: dict[str, list[Occurrence]] = {}  # by target as written
     links: list[Link] = []
     room = _MAX_CHARACTERS
     resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
@@ -63,11 +65,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
             written, fragment = cut(href), fragment.partition("#")[2]
         if not written and fragment in own_anchors:
             continue
-        if written in found:
-            link = found[written]
-            if marks and link is not None and (link.nofollow or link.acts or element in marks):
-                link.merge_marks(*marks.get(element, UNMARKED))
-        else:
+        if written not in found:
             url = resolved.get(written)
             if url is None:
                 if written.strip(C0_OR_SPACE):
@@ -75,30 +73,41 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
                     url = resolve(href if written[-1] <= " " else written)
                 elif document.has_other_base:  # "#part" is then a part of that other page
                     url = resolve("#")
-            if url:
-                text = element.text
-                room -= len(text) + len(url) + _LINK_COST
-                if room < 0:
-                    raise MemoryError
-                if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
-                    text = _tidied(text) or label_of(element)
-                link = found[written] = Link(cut(url) if "#" in url else url, text)
-                if element in positions:
-                    link.position = positions[element]
+            found[written] = Link(cut(url) if "#" in url else url) if url else None
+            if not url and written and _is_malformed(href):
+                malformed.setdefault(_as_shown(href), one_line(element.text) or label_of(element))
+        if link := found[written]:
+            text = element.text
+            room -= len(text) + len(href if written in occurrences else link.url) + _LINK_COST
+            if room < 0:
+                raise MemoryError
+            if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
+                text = _tidied(text) or label_of(element)
+            position = positions.get(element, "content")
+            occurrence = occurrence_of(element, href, text, position, secrets)
+            if written in occurrences:
+                occurrences[written].append(occurrence)
+                link.text = link.text or text
+                if position == "content":
+                    link.position = position
+                if marks and (link.nofollow or link.acts or element in marks):
+                    link.merge_marks(*marks.get(element, UNMARKED))
+            else:
+                occurrences[written] = [occurrence]
+                link.text, link.position = text, position
                 if marks and element in marks:
                     link.nofollow, link.acts = marks[element]
                 links.append(link)
                 if surroundings:
                     link.context = surroundings.of(element, text)
-            else:
-                link = found[written] = None
-                if written and _is_malformed(href):
-                    malformed.setdefault(_as_shown(href), one_line(element.text) or label_of(element))
         if fragment and own_fragments is not None:
             if written in parts:
                 parts[written].setdefault(fragment, element)
             else:
                 parts[written] = {fragment: element}
+    for written, link in found.items():
+        if link:
+            link.packed_occurrences = pack_occurrences(occurrences[written])
     are_tidy = are_tidy_names(list(chain.from_iterable(parts.values())))
     for written, elements in parts.items():
         elements = elements if are_tidy else _tidied_fragments(elements)
@@ -146,12 +155,17 @@ def _add(
 ) -> int:
     """Returns the room that they take."""
     size, (kind, all_written, purpose) = 0, targets
-    for written in all_written:
-        written = written.strip(C0_OR_SPACE).partition("#")[0]
+    for href in all_written:
+        written = href.strip(C0_OR_SPACE).partition("#")[0]
         if written and (url := document.base.resolve(written)):
             position = document.positions.get(element, "content")
             label = "" if element.tag in _UNLABELLED else label_of(element)
-            links.append(Link(url, label, kind, position=position, purpose=purpose))
+            packed = pack_occurrences(
+                [occurrence_of(element, href, label, position, document.reading.secrets)]
+            )
+            links.append(
+                Link(url, label, kind, position=position, purpose=purpose, packed_occurrences=packed)
+            )
             size += len(url) + _LINK_COST
             if size > _MAX_CHARACTERS:
                 break

@@ -57,6 +57,11 @@ class Options:
     alternates: bool = option(False, values.yes_or_no, "Follow canonical, hreflang, next and prev links.")
     external: bool = option(False, values.yes_or_no, "Check each off-site target once.")
     fragments: bool = option(False, values.yes_or_no, "Find links to a #fragment that the target lacks.")
+    text: bool | None = option(
+        None,
+        values.yes_or_no,
+        "Keep each page's visible text. By default only a crawl with credentials does not.",
+    )
     sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
     source: str = option(
         "", values.text, "Answer the site from a build folder, a staging URL or WARC files.", secret=True

@@ -1,5 +1,6 @@
 """The edge row, as feeds, links.jsonl and exports all write it."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -23,7 +24,8 @@ PAGE_FACTS = (
     "noindex",
 )
 PAGE_TEXTS = ("text", "markdown", "language", "author", "published")
-FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+FORMULA_START = "[\\s\v\xa0\u2000-\u200a\u3000]*[-=+@＝＋－＠]"  # as Python and DuckDB both read it
+_starts_as_formula = re.compile(FORMULA_START).match
 
 
 class Edge(msgspec.Struct, gc=False, rename={"source": "from"}):
@@ -83,4 +85,4 @@ def link_line(source: str, target: str) -> str:
 
 def spreadsheet_safe(value: object) -> object:
     """A leading apostrophe makes a spreadsheet show as text what it would run as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS) else value
+    return f"'{value}" if isinstance(value, str) and _starts_as_formula(value) else value

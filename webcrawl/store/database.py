@@ -1,6 +1,7 @@
 """The seam between the SQL and the engine that runs it.
 
-Statements are written once, with `?` for a value and `IN LIST` for a list of values.
+Statements are written once, with `?` for a value and `IN LIST` for a list of values. `EACH TEXT AS given` is a table
+of a list's texts, in the column `value`.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -39,7 +39,8 @@ _TO_FORMAT_2 = """
 """
 _TO_FORMAT_3 = """
     ALTER TABLE visits ADD COLUMN reason TEXT NOT NULL DEFAULT '';
-    ALTER TABLE runs ADD COLUMN items BIGINT NOT NULL DEFAULT 0
+    ALTER TABLE runs ADD COLUMN items BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN reader INTEGER NOT NULL DEFAULT 2
 """
 # How the details of formats 1 and 2 begin. They had no reason beside them.
 _REASONS = {
@@ -94,12 +95,20 @@ def _to_format_3(db: Database) -> None:
             db.value("SELECT items FROM visits WHERE run = ? AND url = ?", run, url)
         )
         db.change("UPDATE runs SET items = items + ? WHERE id = ?", len(items), run)
+    of_first_reader = set()
     for id_, facts, links in _versions(db):
         fields = decode_fields(expanded(facts))
+        if ":" in fields.get("reading", "") and "size" not in fields:
+            of_first_reader.add(id_)
         if reason := _reason_for(fields.get("detail", "")):
             db.change("UPDATE versions SET facts = ? WHERE id = ?", encode(fields | {"reason": reason}), id_)
         if repacked := _repacked(expanded(links)):
             db.change("UPDATE versions SET links = ? WHERE id = ?", compressed(repacked), id_)
+    for (run,) in db.query("SELECT id FROM runs"):
+        if any(
+            id_ in of_first_reader for (id_,) in db.query("SELECT version FROM visits WHERE run = ?", run)
+        ):
+            db.change("UPDATE runs SET reader = 1 WHERE id = ?", run)
 
 
 def _reason_for(detail: str) -> str:

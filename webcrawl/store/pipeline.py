@@ -42,4 +42,8 @@ class Pipeline:
 
 @cache
 def _translate(sql: str) -> str:
-    return sql.replace("IN LIST", "= ANY(?)").replace("?", "%s")
+    return (
+        sql.replace("IN LIST", "= ANY(?)")
+        .replace("EACH TEXT AS given", "unnest(?::text[]) AS given (value)")
+        .replace("?", "%s")
+    )

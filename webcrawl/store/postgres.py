@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -106,7 +106,8 @@ class PostgreSQL(Database):
                 self._create(name, crawl)
             self._end("COMMIT")
         schema.check_format(self.format(), f"{self.name} ({crawl})")
-        migrate(self)
+        if write:
+            migrate(self)
         if write and not self.value("SELECT to_regclass('ids')"):
             with self.writing():
                 first = max(Database.new_ids(self, table, 1)[0] for table in ("urls", "versions", "sketches"))
@@ -121,6 +122,22 @@ class PostgreSQL(Database):
             key="BIGINT PRIMARY KEY", real="FLOAT8", blob="BYTEA", url_index="USING hash", clustered=""
         ):
             self.change(statement)
+
+    def tables(self) -> dict[str, list[str]]:
+        """Return the crawl's tables, with their columns."""
+        return dict(
+            self.query(
+                "SELECT table_name::text, array_agg(column_name::text ORDER BY ordinal_position)"
+                " FROM information_schema.columns WHERE table_schema = current_schema() GROUP BY 1"
+            )
+        )
+
+    def all_rows(self, table: str) -> Iterator[list[Row]]:
+        """In batches. Call it inside a transaction."""
+        self.query(f"DECLARE whole CURSOR FOR SELECT * FROM {table}")
+        while rows := self.query("FETCH 1000 FROM whole"):
+            yield rows
+        self.query("CLOSE whole")
 
     def query(self, sql: str, *values: object) -> list[Row]:
         return self.later(sql, *values)()

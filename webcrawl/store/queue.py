@@ -16,6 +16,8 @@ _COLUMNS = ("via", "depth", *Entry.__struct_fields__[2:-1])  # all that follows 
 _ENTRY = f"u.url, v.{', v.'.join(_COLUMNS)}, u.id"
 _SIZE = len(_COLUMNS) + 2
 _UPDATE = f"UPDATE visits SET {' = ?, '.join(_COLUMNS)} = ?, host = ? WHERE run = ? AND url = ?"
+# As a join, each URL is one lookup. PostgreSQL would read all of a hash index for `url IN LIST`.
+_GIVEN_URLS = "EACH TEXT AS given JOIN urls u ON u.url = given.value"
 _FROM = "FROM visits v JOIN urls u ON u.id = v.url"
 _IN_WINDOW = f"v.depth <= ? AND (v.score > ? OR v.via = {Via.CHECK})"
 _CHUNK = 5000
@@ -51,10 +53,9 @@ class Queue:
 
     def _add(self, entries: dict[str, Entry], update: QueueUpdate) -> None:
         known = self._db.query(
-            f"SELECT {_ENTRY}, v.version FROM urls u"
-            " LEFT JOIN visits v ON v.run = ? AND v.url = u.id WHERE u.url IN LIST",
-            self._run,
+            f"SELECT {_ENTRY}, v.version FROM {_GIVEN_URLS} LEFT JOIN visits v ON v.run = ? AND v.url = u.id",
             list(entries),
+            self._run,
         )
         changed = []
         for row in known:
@@ -178,7 +179,7 @@ class Queue:
         for start in range(0, len(urls), _CHUNK):
             rows = self._db.query(
                 "SELECT u.url, (SELECT p.facts FROM visits v JOIN versions p ON p.id = v.version"
-                " WHERE v.run = ? AND v.url = u.id) FROM urls u WHERE u.url IN LIST",
+                " WHERE v.run = ? AND v.url = u.id) FROM " + _GIVEN_URLS,
                 *(self._run, urls[start : start + _CHUNK]),
             )
             yield from ((url, unpack(url, facts).gist) for url, facts in rows if facts)

@@ -1,34 +1,44 @@
 """Reads a run for analysis."""
 
-from collections.abc import Iterator
-from itertools import starmap
+from array import array
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 
-from webcrawl.items import Outcome, Reason
+from webcrawl.items import Outcome, Page, Reason
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.values import unpack_value
+from webcrawl.store.versions import unpack
+
+_CHUNK = 500
 
 
 class Visit(msgspec.Struct, gc=False):
     """One URL in one run, with what it answered still packed."""
 
     id: int
-    url: str
     outcome: Outcome
-    detail: str
-    reason: Reason
-    milliseconds: int | None
     via: int
-    depth: int
-    version: int | None
-    checked: int | None
-    verdict: str | None
-    facts: bytes | None
-    links: bytes | None
+    depth: int = 0
+    detail: str = ""
+    reason: Reason = Reason.NONE
+    milliseconds: int | None = None
+    version: int | None = None
+    checked: int | None = None
+    verdict: str | None = None
+    facts: bytes | None = None
+    links: bytes | None = None
+
+    def page(self, url: str) -> Page:
+        """Without its text."""
+        if not self.facts:
+            return Page(url, self.outcome, detail=self.detail, reason=self.reason)
+        page = unpack(url, self.facts, self.links or b"")
+        page.outcome = self.outcome
+        return page
 
 
 class RunReader:
@@ -36,18 +46,29 @@ class RunReader:
         self._db = db
         self._run = run
 
-    def visits(self, *, fetched_only: bool = False) -> Iterator[Visit]:
-        after, join = 0, "JOIN" if fetched_only else "LEFT JOIN"
+    def urls(self) -> tuple[list[str], Sequence[int]]:
+        """Return the URLs of the graph in order, and the id of each."""
+        ids: dict[str, int] = {}
+        after = 0
         while rows := self._db.query(
-            "SELECT v.url, u.url, v.outcome, v.detail, v.reason, v.milliseconds, v.via, v.depth, v.version, v.checked,"
-            " v.verdict, p.facts, p.links FROM visits v JOIN urls u ON u.id = v.url"
-            f" {join} versions p ON p.id = v.version WHERE v.run = ? AND v.url > ?"
-            f" AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 1000",
-            self._run,
-            after,
+            "SELECT u.url, v.url FROM visits v JOIN urls u ON u.id = v.url"
+            f" WHERE v.run = ? AND v.url > ? AND v.via <> {Via.REQUEST} ORDER BY v.url LIMIT 10000",
+            *(self._run, after),
         ):
-            yield from starmap(Visit, rows)
-            after = rows[-1][0]
+            ids.update(rows)
+            after = rows[-1][1]
+        return (urls := sorted(ids)), array("q", map(ids.__getitem__, urls))
+
+    def visits(self, ids: Sequence[int]) -> Iterator[Visit]:
+        for start in range(0, len(ids), _CHUNK):
+            rows = self._db.query(
+                "SELECT v.url, v.outcome, v.via, v.depth, v.detail, v.reason, v.milliseconds, v.version, v.checked,"
+                " v.verdict, p.facts, p.links FROM visits v LEFT JOIN versions p ON p.id = v.version"
+                " WHERE v.run = ? AND v.url IN LIST",
+                *(self._run, wanted := list(ids[start : start + _CHUNK])),
+            )
+            found = {row[0]: row for row in rows}
+            yield from (Visit(*found[id_]) for id_ in wanted)
 
     def outcomes(self) -> dict[str, str]:
         """By URL."""

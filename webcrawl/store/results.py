@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from webcrawl.items import Link, Page, Reason
+from webcrawl.items import Page, Reason
 from webcrawl.store.database import Database
 from webcrawl.store.entries import REQUEST, Entry, Previous, Route
 from webcrawl.store.history import ChangeHistory
@@ -47,7 +47,7 @@ class Accepted:
     as_read: tuple[Page, Version] | None = None
 
     def whole_page(self) -> Page:
-        return replace(self.facts, links=decode_links(self.version.links, Link))
+        return replace(self.facts, links=decode_links(self.version.links))
 
 
 class Results:
@@ -89,7 +89,7 @@ class Results:
                 id_, previous = ids[page.entry.id, version.digest], page.previous
                 changed = False
                 if previous and previous.version != id_:
-                    whole = replace(facts, links=decode_links(version.links, Link))
+                    whole = replace(facts, links=decode_links(version.links))
                     changed = whole.differs_from(self.versions.page(facts.url, previous.version))
                 history.observe(
                     page.entry.id,

@@ -5,8 +5,11 @@ from typing import Any, Literal
 
 import msgspec
 
+from webcrawl.extract.reading import READER
 from webcrawl.store.database import Database, Row
 from webcrawl.urls.scope import Scope
+
+_KEEPS_TEXT = 3  # the first reader that did
 
 State = Literal["unfinished", "finished", "failed"]
 
@@ -29,6 +32,14 @@ class Run(msgspec.Struct):
     updated: float
     elapsed: float
     tally: Tally
+    reader: int = READER  # the oldest that read any of its pages; an older one kept less of each
+
+    @property
+    def has_text(self) -> bool:
+        wanted = self.options.get("text")
+        return self.reader >= _KEEPS_TEXT and (
+            not self.options.get("logged_in") if wanted is None else wanted
+        )
 
 
 class Runs:
@@ -52,7 +63,7 @@ class Runs:
             now,
             now,
         )
-        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, 0)", *row)
+        self._db.query("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, 0, ?)", *row, READER)
         return Run(row[0], "unfinished", "", options, now, now, 0.0, Tally())
 
     def set_options(self, run: int, options: dict[str, Any]) -> None:
@@ -62,7 +73,7 @@ class Runs:
 
     def progress(self, run: int) -> Callable[[], Run]:
         """The run as it will stand when the statements before this one have been sent. Without its options."""
-        columns = "id, state, reason, '{}', started, updated, elapsed, settled, pages, links, documents, waiting, items"
+        columns = f"id, state, reason, '{{}}', started, updated, elapsed, {', '.join(Tally.__struct_fields__)}, reader"
         rows = self._db.later(f"SELECT {columns} FROM runs WHERE id = ?", run)
         return lambda: _run(rows()[0])
 
@@ -104,5 +115,7 @@ class Runs:
 
 
 def _run(row: Row) -> Run:
-    id_, state, reason, options, started, updated, elapsed, *tally = row
-    return Run(id_, state, reason, msgspec.json.decode(options), started, updated, elapsed, Tally(*tally))
+    id_, state, reason, options, started, updated, elapsed, *tally, reader = row
+    return Run(
+        id_, state, reason, msgspec.json.decode(options), started, updated, elapsed, Tally(*tally), reader
+    )

@@ -9,7 +9,7 @@ CREATE TABLE runs (
     id {key}, state TEXT NOT NULL, reason TEXT NOT NULL, options TEXT NOT NULL,
     started {real} NOT NULL, updated {real} NOT NULL, elapsed {real} NOT NULL,
     settled BIGINT NOT NULL, pages BIGINT NOT NULL, links BIGINT NOT NULL,
-    documents BIGINT NOT NULL, waiting BIGINT NOT NULL, items BIGINT NOT NULL
+    documents BIGINT NOT NULL, waiting BIGINT NOT NULL, items BIGINT NOT NULL, reader INTEGER NOT NULL
 );
 CREATE TABLE urls (id {key}, url TEXT NOT NULL);
 CREATE INDEX urls_by_text ON urls {url_index} (url);

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -14,6 +14,16 @@ from webcrawl.store import schema
 from webcrawl.store.database import Database, Row
 from webcrawl.store.migrations import migrate
 
+if TYPE_CHECKING:
+    from webcrawl.store.postgres import PostgreSQL
+
+# The indexes of a copy: those that reading needs, and one that a migration expects.
+_KEYS = {
+    "of_urls": "urls (id)",
+    "of_versions": "versions (id)",
+    "of_visits": "visits (run, url)",
+    "frontier": "visits (host)",
+}
 _OPTIONS: Any = {"uri": True, "isolation_level": None, "timeout": 10}
 FILE_NAME = "crawl.sqlite"
 DIALECT = {
@@ -76,8 +86,10 @@ class SQLite(Database):
             raise self._failure(error) from None
 
     def query(self, sql: str, *values: object) -> list[Row]:
-        if "IN LIST" in sql:
-            sql = sql.replace("IN LIST", "IN (SELECT value FROM json_each(?))")
+        if "IN LIST" in sql or "EACH TEXT" in sql:
+            sql = sql.replace("IN LIST", "IN (SELECT value FROM json_each(?))").replace(
+                "EACH TEXT", "json_each(?)"
+            )
             values = tuple(msgspec.json.encode(v).decode() if isinstance(v, list) else v for v in values)
         try:
             return self._connection.execute(sql, values).fetchall()
@@ -122,3 +134,21 @@ class SQLite(Database):
         return StoreError(
             f"cannot use {self.name}: {error}. Check free space and permissions, then run the same command again."
         )
+
+
+class TemporaryCopy(SQLite):
+    """An older shared store, as a command that only reads sees it: copied, and migrated in the copy."""
+
+    def __init__(self, shared: "PostgreSQL") -> None:
+        self.name = shared.name
+        self._connection = sqlite3.connect("", isolation_level=None)
+        shared.snapshot()
+        with self.writing():
+            for table, columns in shared.tables().items():
+                self.query(f"CREATE TABLE {table} ({', '.join(columns)})")
+                for rows in shared.all_rows(table):
+                    self.many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+            for name, key in _KEYS.items():
+                self.query(f"CREATE INDEX {name} ON {key}")
+            self.set_format(shared.format())
+        migrate(self)

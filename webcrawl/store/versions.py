@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from webcrawl.items import Link, Page, filled_fields
+from webcrawl.items import Page, filled_fields
 from webcrawl.store.ahead import ReadAhead
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Entry
@@ -14,7 +14,7 @@ from webcrawl.store.packing import compressed, decode_fields, decode_links, enco
 _READ_AHEAD = 200
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
-_CONTENT = ("text", "markdown", "headers")
+_CONTENT = ("text", "markdown", "content", "surroundings", "headers")
 _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases", "seconds", "is_confirmed")
 _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
@@ -32,16 +32,17 @@ class Version(msgspec.Struct, gc=False):
 def pack(page: Page) -> Version:
     facts = encode(_facts_of(page))
     links = encode(page.links)
-    content = encode({n: getattr(page, n) for n in _CONTENT}) if page.text or page.headers else None
+    filled = {name: value for name in _CONTENT if (value := getattr(page, name))}
+    content = encode(filled) if filled else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.
-    texts = page.text.encode() + page.markdown.encode()
+    texts = encode([page.text, page.markdown, page.content, page.surroundings])
     digest = hashlib.sha256(facts + links + texts).digest()[:16]
     return Version(digest, facts, links, content, len(page.links))
 
 
 def unpack(url: str, facts: bytes, links: bytes = b"", content: bytes | None = None) -> Page:
     texts = decode_fields(expanded(content)) if content else {}
-    return Page(url, links=decode_links(expanded(links), Link), **decode_fields(expanded(facts)), **texts)
+    return Page(url, links=decode_links(links), **decode_fields(expanded(facts)), **texts)
 
 
 class Versions:
@@ -61,6 +62,15 @@ class Versions:
             for _, coming in wanted[number : number + _READ_AHEAD] if number % _READ_AHEAD == 0 else ():
                 self.expect(coming)
             yield entry, self.page(entry.url, version)
+
+    def several(self, wanted: list[tuple[str, int]], *, with_links: bool, with_text: bool) -> Iterator[Page]:
+        """Of these URLs and versions, in one query."""
+        columns = f"id, facts, {'links' if with_links else 'NULL'}, {'content' if with_text else 'NULL'}"
+        rows = self._db.query(
+            f"SELECT {columns} FROM versions WHERE id IN LIST", [version for _, version in wanted]
+        )
+        parts = {id_: rest for id_, *rest in rows}
+        return (unpack(url, *parts[version]) for url, version in wanted)
 
     def facts(self, url: str, version: int) -> Page:
         """Without its links and text."""

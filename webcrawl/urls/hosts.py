@@ -14,7 +14,7 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 def origin_of(url: str) -> str:
     """Scheme, host and port: https://example.com:8443."""
     end = url.find("/", 8)
-    return url if end < 0 else url[:end]
+    return (url if end < 0 else url[:end]).partition("?")[0]  # a spider may write no slash before a query
 
 
 def site_key(url: str) -> str:

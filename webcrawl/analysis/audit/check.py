@@ -1,16 +1,15 @@
 """What a check is, what it is given and what it finds."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import ClassVar, Literal
+from collections.abc import Iterable, Iterator
+from typing import Any, ClassVar, Literal
 
 import msgspec
 
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.indexing import originals
-from webcrawl.analysis.nodes import Node
-from webcrawl.items import Link, Page
+from webcrawl.analysis.tables.queries import add_tables, run_query
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.errors import PolicyError
+from webcrawl.items import Page
+from webcrawl.output.table import Table
 
 Weight = Literal["failure", "warning", "note"]  # only a failure fails the audit
 
@@ -24,116 +23,75 @@ class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
     detail: str = ""
     final_url: str | None = None
 
-    def matches(self, pattern: re.Pattern[str]) -> bool:
-        return any(url and pattern.search(url) for url in (self.url, self.final_url))
+
+def as_query(tables: Tables, problems: Iterable[Problem]) -> str:
+    """Return a query that gives these problems."""
+    tables.keep("yielded", Table.of(tables.duck, Problem, problems))
+    return "SELECT * EXCLUDE (problem) FROM yielded"
 
 
 class Site:
-    """One run, with what several checks need of it worked out once."""
+    """One run, as a check that is written in Python sees it."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
 
-    @cached_property
-    def originals(self) -> list[Node]:
-        return originals(self.graph)
+    def sql(self, query: str, *values: object) -> Iterator[dict[str, Any]]:
+        """Query the tables that `webcrawl sql` has, apart from `problems`. Each `?` stands for one of the values."""
+        add_tables(self._tables, query, lambda _: None)
+        return run_query(self._tables, query, *values).dicts()
 
-    @cached_property
-    def html_pages(self) -> list[Node]:
-        """The originals whose titles, headings and other facts were read."""
-        return [node for node in self.originals if node.has_html and node.has_facts]
-
-    @cached_property
-    def sources(self) -> list[Node]:
-        """Those whose links are judged. A file that nothing leads to may be a template, whose links mean nothing."""
-        return [
-            n for n in self.graph.nodes if n.depth is not None or n.is_page or n.is_sitemap or not n.has_html
-        ]
-
-    @cached_property
-    def not_ok(self) -> list[Node]:
-        """The URLs that redirected, failed or were not requested."""
-        return [node for node in self.graph.nodes if node.outcome != "ok"]
-
-    @cached_property
-    def listed_in(self) -> dict[str, str]:
-        """The first sitemap that lists each URL."""
-        sitemaps = (node for node in reversed(self.graph.nodes) if node.is_sitemap)
-        return {link.url: node.url for node in sitemaps for link in node.links if link.kind == "listed"}
-
-    def links_to(self, targets: Mapping[Node, object]) -> Iterator[tuple[Node, Link, Node]]:
-        """Source, link and target. A redirect is no source: its faults are those of the links to it."""
-        by_url = {node.url: node for node in targets}
-        numbers = {node.number for node in targets}
-        for node in self.sources if targets else ():
-            if node.is_sitemap or not numbers.isdisjoint(node.target_numbers):
-                for link in node.links_to(by_url):
-                    if link.kind != "redirect":
-                        yield node, link, by_url[link.url]
+    def pages(self) -> Iterator[Page]:
+        """The site's HTML pages, with their links and text. Copies, stubs and noindex pages are left out."""
+        for _, page in self._tables.pages("true", "html_pages"):
+            if not self._tables.run.has_text:  # an earlier run may have kept it
+                page.content = page.surroundings = ""
+            page.text = page.content
+            yield page
 
 
 class Check:
-    name: ClassVar[str]  # as in the `problem` column, such as missing_title
-    remedy: ClassVar[str] = ""  # one sentence on how to mend it
+    name: str  # as in the `problem` column, such as missing_title
+    remedy: str = ""  # one sentence on how to mend it
     heading: ClassVar[str] = ""  # of its list, if not its name
     weight: ClassVar[Weight] = "warning"
     of_links: ClassVar[bool] = False  # its `url` is a link's target, and not the page to edit
     source: ClassVar[str] = "On page"  # what its `from` is, as the heading of a column
     needs: ClassVar[str] = ""  # the option without which a crawl cannot find it, as it is typed
+    may_read_text: bool = False
 
     def find(self, site: Site) -> Iterable[Problem]:
         raise NotImplementedError
 
-    def can_tell(self, site: Site) -> bool:
+    def query(self, tables: Tables) -> str:
+        """Return SQL that gives `url`, and any other columns of a Problem. Our own checks override this, not `find`."""
+        return as_query(tables, self._found(Site(tables)))
+
+    def can_tell(self, tables: Tables) -> bool:
         """Whether finding nothing in this run means anything, apart from `needs`."""
         return True
 
-    def at(self, node: Node, detail: str, source: str | None = None, text: str = "") -> Problem:
-        return Problem(self.name, node.url, source, text, node.status, detail)
+    def _found(self, site: Site) -> Iterator[Problem]:
+        try:
+            yield from self.find(site)
+        except Exception as error:
+            name = f"{type(self).__module__}.{type(self).__name__}"
+            raise PolicyError(f"{name} raised {type(error).__name__}: {error}. Mend the class.") from None
 
 
 class PageCheck(Check):
     """Looks at each of the site's HTML pages by itself. Copies, stubs and noindex pages are left out."""
 
+    may_read_text = True
+
     def fault(self, page: Page) -> str | None:
         """What is wrong with it, in a few words, or nothing."""
         raise NotImplementedError
 
-    def find(self, site: Site) -> Iterable[Problem]:
-        return (self.at(node, str(fault)) for node in site.html_pages if (fault := self.fault(node.page)))
-
-    def can_tell(self, site: Site) -> bool:
-        return bool(site.html_pages)
-
-
-class TargetCheck(Check):
-    """Judges each URL once, and reports it for every page that links to it."""
-
-    of_links = True
-    of_start_urls: ClassVar[bool] = True
-
-    def fault(self, node: Node) -> str | None:
-        raise NotImplementedError
-
-    def counts(self, link: Link, target: Node) -> bool:
-        """A form that is sent empty may rightly be refused or redirected."""
-        return link.purpose != "form"
-
-    def suspects(self, site: Site) -> Iterable[Node]:
-        """Those that may have the fault."""
-        return site.graph.nodes
-
     def find(self, site: Site) -> Iterator[Problem]:
-        faults = {node: fault for node in self.suspects(site) if (fault := self.fault(node))}
+        for page in site.pages():
+            if fault := self.fault(page):
+                yield Problem(self.name, page.url, status=page.status, detail=str(fault))
 
-        def problem(node: Node, source: str | None = None, text: str = "") -> Problem:
-            final = node.final
-            status = (final or node).status
-            return Problem(
-                self.name, node.url, source, text, status, faults[node], final.url if final else None
-            )
-
-        yield from (problem(node) for node in site.graph.starts if node in faults and self.of_start_urls)
-        for source, link, target in site.links_to(faults):
-            if self.counts(link, target):
-                yield problem(target, source.url, link.text)
+    def can_tell(self, tables: Tables) -> bool:
+        return tables.has("true", "html_pages")

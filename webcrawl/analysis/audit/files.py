@@ -1,39 +1,37 @@
 """Writes an audit in the format that its file's name asks for."""
 
-from msgspec.structs import astuple
+from dataclasses import replace
 
-from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.audit.findings import Findings
 from webcrawl.analysis.audit.junit import junit
 from webcrawl.analysis.audit.markdown import markdown
-from webcrawl.analysis.output import Output
-from webcrawl.analysis.tables import TABLE_FORMATS, write_lines, write_table
+from webcrawl.analysis.audit.problems import sorted_problems
+from webcrawl.output.destination import Destination
+from webcrawl.output.writers import TABLE_FORMATS, write_table
 
-FORMATS = (*TABLE_FORMATS, "xml", "md", "xlsx")
+FORMATS = (*TABLE_FORMATS, "xml", "md")
 
 
-def write_audit(output: Output, findings: Findings) -> None:
-    if output.format == "xml":
-        output.write(junit(findings))
-    elif output.format == "md":
-        write_lines(output, markdown(findings))
-    elif output.format == "xlsx":
-        _write_for_a_client(output, findings)
+def write_audit(destination: Destination, findings: Findings) -> None:
+    if destination.format == "xml":
+        replace(destination, encoding="utf-8").write_lines(junit(findings))
+    elif destination.format == "md":
+        destination.write_lines(markdown(findings))
+    elif destination.format == "xlsx":
+        _write_for_a_client(destination, findings)
     else:
-        write_table(output, Problem, findings.problems)
+        write_table(destination, sorted_problems(findings.tables))
 
 
-def _write_for_a_client(output: Output, findings: Findings) -> None:
-    from webcrawl.analysis.workbook import Sheet, write_workbook
+def _write_for_a_client(destination: Destination, findings: Findings) -> None:
+    from webcrawl.output.workbook import Sheet, write_workbook
 
-    overview = [
-        (kind.name, kind.weight, len(urls), sum(map(len, urls)), kind.remedy)
-        for kind, urls in findings.groups()
-    ]
+    problems = sorted_problems(findings.tables)
+    overview = [(t.kind.name, t.kind.weight, t.urls, t.rows, t.kind.remedy) for t in findings.tallies]
     notes = [(line,) for line in (findings.totals(), *findings.coverage.lines())]
     sheets = [
-        Sheet("Problems", Problem.__struct_encode_fields__, map(astuple, findings.problems)),
+        Sheet("Problems", problems.header, problems.rows()),
         Sheet("Overview", ("problem", "weight", "URLs", "rows", "how to mend it"), overview),
         Sheet("Coverage", ("what was checked",), notes),
     ]
-    write_workbook(output, sheets)
+    write_workbook(destination, sheets)

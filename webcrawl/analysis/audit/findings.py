@@ -1,44 +1,73 @@
 """An audit's result, grouped as people read it: each bad URL once."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
-from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.audit.kinds import Kind, Selection
 from webcrawl.analysis.caveats import Coverage
+from webcrawl.analysis.tables.session import Tables
 
 MOST_REFERRERS = 3
 _SITE_WIDE = 10  # pages at least, and half of all
 
 
-@dataclass
+@dataclass(frozen=True)
+class Tally:
+    """Of one kind of problem."""
+
+    kind: Kind
+    turn: int
+    urls: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Target:
+    """The rows of one kind of problem with one URL."""
+
+    url: str
+    details: str
+    rows: int
+    referrers: list[tuple[str | None, str]]  # the first few pages, each with its link's text
+
+
 class Findings:
-    problems: list[Problem]
-    selection: Selection
-    coverage: Coverage
-    ignored: int
-    pages: int  # of HTML
-    is_complete: bool  # the run is neither unfinished nor failed
+    """Call `find_problems` first."""
+
+    def __init__(self, tables: Tables, selection: Selection, ignored: int = 0) -> None:
+        self.tables, self._ignored = tables, ignored
+        self.coverage = Coverage(tables, selection)
+        self.is_complete = tables.run.state == "finished"
+        counts = "SELECT problem, turn, count(DISTINCT url), count(*) FROM found GROUP BY ALL ORDER BY turn"
+        self.tallies = [Tally(selection.kinds[name], *numbers) for name, *numbers in tables.rows(counts)]
+        self._html_pages = tables.value("SELECT count(*) FROM nodes WHERE is_page AND has_html")
 
     @property
     def has_failed(self) -> bool:
-        return any(problem.problem in self.selection.failures for problem in self.problems)
+        return any(tally.kind.weight == "failure" for tally in self.tallies)
 
-    def groups(self) -> Iterator[tuple[Kind, list[list[Problem]]]]:
-        """Each kind that was found, with the rows of each of its URLs."""
-        found: defaultdict[str, defaultdict[str, list[Problem]]] = defaultdict(lambda: defaultdict(list))
-        for problem in self.problems:
-            found[problem.problem][problem.url].append(problem)
-        return ((self.selection.kinds[name], list(urls.values())) for name, urls in found.items())
+    def targets(self, tally: Tally, referrers: int = MOST_REFERRERS) -> Iterator[Target]:
+        """In order of URL. Only the first rows of each detail leave the database."""
+        rows = self.tables.rows(f"""
+            SELECT url, detail, "from", coalesce(text, ''), count(*) OVER alike FROM found WHERE turn = {tally.turn}
+            WINDOW alike AS (PARTITION BY url, detail)
+            QUALIFY row_number() OVER (alike ORDER BY "from" NULLS FIRST, text) <= {referrers}
+            ORDER BY url, "from" NULLS FIRST, detail, text
+        """)
+        for url, group in groupby(rows, itemgetter(0)):
+            first = list(group)
+            counts = {detail: count for _, detail, _, _, count in first}
+            details = "; ".join(dict.fromkeys(detail.removeprefix(f"{url} ") for detail in counts))
+            yield Target(url, details, sum(counts.values()), [row[2:4] for row in first[:referrers]])
 
-    def is_site_wide(self, rows: list[Problem]) -> bool:
-        return len(rows) >= max(_SITE_WIDE, self.pages / 2)
+    def is_site_wide(self, target: Target) -> bool:
+        return bool(target.rows >= max(_SITE_WIDE, self._html_pages / 2))
 
     def totals(self) -> str:
-        counts = Counter(name for name, _ in dict.fromkeys((p.problem, p.url) for p in self.problems))
-        found = ", ".join(_counted(count, self.selection.kinds[name]) for name, count in counts.items())
-        return f"Found {found or 'no problems'}" + (f"; {self.ignored:,} ignored." if self.ignored else ".")
+        found = ", ".join(_counted(tally.urls, tally.kind) for tally in self.tallies)
+        return f"Found {found or 'no problems'}" + (f"; {self._ignored:,} ignored." if self._ignored else ".")
 
 
 def _counted(count: int, kind: Kind) -> str:
@@ -48,7 +77,3 @@ def _counted(count: int, kind: Kind) -> str:
     if count == 1 and plural is not None:
         words[plural] = words[plural].removesuffix("es" if words[plural].endswith("ches") else "s")
     return f"{count:,} {' '.join(words)}"
-
-
-def details(rows: list[Problem]) -> str:
-    return "; ".join(dict.fromkeys(row.detail.removeprefix(f"{row.url} ") for row in rows))

@@ -1,42 +1,75 @@
 """The check of the part after a link's #."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 import msgspec
 
-from webcrawl.analysis.audit.check import Check, Problem, Site
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.indexing import is_stub
-from webcrawl.analysis.nodes import Node
-from webcrawl.store.packing import decode_links
+from webcrawl.analysis.audit.check import Check
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.output.table import Table
 
 _UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in '"<>`')
 # On another site these are read by a script: a route, a setting, or a code host's line number.
 _FOR_A_SCRIPT = re.compile(r"[!/]|.*=|L\d")
-_unescaped = lru_cache(maxsize=4096)(unquote)
 _MOST_STUBS = 10
-_MOST_KEPT = 12_000  # pages whose ids are held at a time
+
+# For each URL, the page in which a browser looks for its fragment, if that page's ids are known.
+# RFC 9110, 10.2.2: a fragment carries through a redirect, unless the Location has its own.
+_LANDINGS = f"""
+    CREATE OR REPLACE TABLE landings AS
+    WITH RECURSIVE ends AS MATERIALIZED (
+        SELECT node.id, node.url, final.id AS page, final.is_stub, final.forwards_to,
+            final.has_html AND final.anchors IS NOT NULL AS has_anchors
+        FROM nodes AS node JOIN nodes AS final ON final.id = node.final
+        WHERE node.id NOT IN (
+            SELECT id FROM hops JOIN edges ON source = hop WHERE step < steps AND fragments IS NOT NULL
+        )
+    ), walk AS (
+        SELECT id, page, is_stub, forwards_to, has_anchors, 1 AS stubs FROM ends
+        UNION ALL
+        SELECT walk.id, ends.page, ends.is_stub, ends.forwards_to, ends.has_anchors, stubs + 1
+        FROM walk JOIN ends ON ends.url = walk.forwards_to WHERE walk.is_stub AND stubs < {_MOST_STUBS}
+    )
+    SELECT id, page FROM walk WHERE has_anchors AND NOT is_stub
+"""
+# A page's href="#part" links come before its others.
+_WANTED = """
+    CREATE OR REPLACE VIEW wanted AS SELECT links.*, page FROM (
+        SELECT id AS source, id AS target, unnest(map_keys(own_fragments)) AS fragment,
+            unnest(map_values(own_fragments)) AS text, NULL AS kind FROM nodes
+        UNION ALL
+        SELECT source, target, unnest(map_keys(fragments)), unnest(map_values(fragments)), kind
+        FROM edges WHERE fragments IS NOT NULL
+    ) AS links JOIN landings ON landings.id = target
+"""
+# Most fragments are an id letter for letter. Python judges the others.
+_IN_DOUBT = """
+    SELECT page, internal, anchors, fragments FROM nodes JOIN (
+        SELECT page, list(fragment) AS fragments FROM (
+            SELECT page, fragment FROM wanted EXCEPT SELECT id, unnest(anchors) FROM nodes
+        ) GROUP BY page
+    ) ON page = id
+"""
+# The first reader kept one text for all the links to a target.
+_BROKEN = """
+    SELECT other.url || '#' || fragment AS url, linking.url AS "from", final.status, final.url AS final_url,
+        if(linking.has_facts OR kind IS NULL, text, '') AS text, 'the page has no #' || fragment AS detail,
+        other.url AS target, kind
+    FROM (
+        FROM wanted SEMI JOIN missing USING (page, fragment)
+        QUALIFY row_number() OVER (PARTITION BY source, target, fragment ORDER BY kind NULLS FIRST) = 1
+    )
+    JOIN nodes AS linking ON linking.id = source JOIN nodes AS other ON other.id = target
+    JOIN nodes AS final ON final.id = page
+    WHERE linking.is_source
+"""
 
 
-class _Parts(msgspec.Struct, gc=False):
-    """Of a link."""
-
-    url: str
-    fragments: tuple[str, ...] = ()
-
-
-class _Anchors(msgspec.Struct, gc=False):
-    """Of a page."""
-
-    anchors: frozenset[str] | None = None
-    own_fragments: dict[str, str] = {}
-
-
-_decode_anchors = msgspec.msgpack.Decoder(_Anchors).decode
-_Landing = Callable[[str], tuple[Node, frozenset[str]] | None]
+class _Missing(msgspec.Struct, gc=False):
+    page: int
+    fragment: str
 
 
 class BrokenFragment(Check):
@@ -44,61 +77,20 @@ class BrokenFragment(Check):
     of_links, needs = True, "fragments=yes"
     remedy = "Correct the part after the #, or give the target an element with that id."
 
-    def find(self, site: Site) -> Iterator[Problem]:
-        if not site.graph.run.options.get("fragments"):
-            return
-        landing = lru_cache(_MOST_KEPT)(partial(_landing, site.graph))
-        for node in site.sources:
-            for (url, fragment), (final, text) in _broken(node, landing).items():
-                if final.internal or not _FOR_A_SCRIPT.match(fragment):
-                    whole, detail = f"{url}#{fragment}", f"the page has no #{fragment}"
-                    yield Problem(self.name, whole, node.url, text, final.status, detail, final.url)
+    def query(self, tables: Tables) -> str:
+        if not tables.run.options.get("fragments"):
+            return "SELECT '' AS url WHERE false"
+        tables.execute(f"{_LANDINGS}; {_WANTED}")
+        tables.keep("missing", Table.of(tables.duck, _Missing, _missing(tables)))
+        return _BROKEN
 
 
-def _broken(node: Node, landing: _Landing) -> dict[tuple[str, str], tuple[Node, str]]:
-    """By target and fragment: the page that lacks it, and the link's text."""
-    broken = {}
-    if node.has_own_fragments and (landed := landing(node.url)):
-        for fragment, text in _decode_anchors(node.packed_facts).own_fragments.items():
-            if not _is_found(fragment, landed[1]):
-                broken[node.url, fragment] = landed[0], text
-    parts = () if node.is_sitemap else decode_links(node.packed_links, _Parts)
-    lacking = {
-        link.url: (landed[0], missing)
-        for link in parts
-        if link.fragments
-        and (landed := landing(link.url))
-        and not landed[1].issuperset(link.fragments)
-        and (missing := [fragment for fragment in link.fragments if not _is_found(fragment, landed[1])])
-    }
-    for link in node.links_to(lacking) if lacking else ():
-        (final, missing), texts = lacking[link.url], link.texts_by_fragment
-        for fragment in missing:  # an older reader kept one text for all the links to a target
-            broken.setdefault((link.url, fragment), (final, texts[fragment] if node.has_facts else ""))
-    return broken
-
-
-def _landing(graph: Graph, url: str) -> tuple[Node, frozenset[str]] | None:
-    """The page in which a browser looks for a fragment of this URL, and its ids, if those are known."""
-    for _ in range(_MOST_STUBS):
-        if (
-            (node := graph.by_url.get(url)) is None
-            or (final := node.final) is None
-            or _replaces_fragment(node)
-        ):
-            return None
-        if not is_stub(final):
-            anchors = _decode_anchors(final.packed_facts).anchors if final.has_html else None
-            return None if anchors is None else (final, anchors)
-        url = final.forwards_to
-    return None
-
-
-def _replaces_fragment(node: Node) -> bool:
-    """RFC 9110, 10.2.2: a fragment carries through a redirect, unless the Location has its own."""
-    return node.outcome == "redirect" and any(
-        link.fragments for step in node.chain[:-1] for link in step.edges
-    )
+def _missing(tables: Tables) -> Iterator[_Missing]:
+    for page, internal, names, fragments in tables.rows(_IN_DOUBT):
+        anchors = frozenset(names)
+        for fragment in fragments:
+            if not _is_found(fragment, anchors) and (internal or not _FOR_A_SCRIPT.match(fragment)):
+                yield _Missing(page, fragment)
 
 
 def _is_found(fragment: str, anchors: frozenset[str]) -> bool:
@@ -106,9 +98,7 @@ def _is_found(fragment: str, anchors: frozenset[str]) -> bool:
 
     Code hosts put user-content- before a heading's id, and scroll to it by script.
     """
-    if fragment in anchors:
-        return True
     name = fragment.partition(":~:")[0]
-    if not name or (decoded := _unescaped(name)) in anchors or decoded.lower() == "top":
+    if not name or (decoded := unquote(name)) in anchors or decoded.lower() == "top":
         return True
     return not anchors.isdisjoint((name, quote(name, _UNESCAPED), f"user-content-{decoded}"))

@@ -1,32 +1,50 @@
-"""The audit for a CI server. Only what makes the exit status 4 is a failed test."""
+"""The audit for a CI server: a test for each bad URL. Only what makes the exit status 4 is a failed test."""
 
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, tostring
 
-from webcrawl.analysis.audit.findings import Findings
+from webcrawl.analysis.audit.findings import Findings, Target
+from webcrawl.analysis.audit.kinds import Kind
+from webcrawl.analysis.wording import counted
 from webcrawl.extract.text import without_controls
 
+_MOST_REFERRERS = 20
 
-def junit(findings: Findings) -> str:
-    coverage = findings.coverage
-    root = Element("testsuites")
-    suite = SubElement(root, "testsuite", name="webcrawl audit")
+
+def junit(findings: Findings) -> Iterator[str]:
+    coverage, tallies = findings.coverage, findings.tallies
+    skipped = len(coverage.left_out)
+    tests = 1 + skipped + sum(tally.urls for tally in tallies)
+    failures = sum(tally.urls for tally in tallies if tally.kind.weight == "failure")
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>'
+    yield f'  <testsuite name="webcrawl audit" tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}">'
     # Some servers take a file with no test for a failure.
-    SubElement(suite, "testcase", classname="coverage", name="the site was crawled")
+    yield _line(Element("testcase", classname="coverage", name="the site was crawled"))
     for count, reason in coverage.left_out:
-        case = SubElement(suite, "testcase", classname="coverage", name=f"URLs {reason}")
+        case = Element("testcase", classname="coverage", name=f"URLs {reason}")
         SubElement(case, "skipped", message=f"{count:,} not checked")
-    for problem in findings.problems:
-        name = f"{problem.url} from {problem.source}" if problem.source else problem.url
-        case = SubElement(suite, "testcase", classname=problem.problem, name=name)
-        facts = {"url": problem.url, "from": problem.source, "text": problem.text, "detail": problem.detail}
-        if problem.problem in findings.selection.failures:
-            note = SubElement(case, "failure", type=problem.problem, message=problem.detail)
-        else:
-            note = SubElement(case, "system-out")
-        note.text = "\n".join(f"{label}: {value}" for label, value in facts.items() if value)
-    SubElement(suite, "system-out").text = "\n".join(coverage.lines())
-    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-    for attribute, tag in tags.items():
-        suite.set(attribute, str(len(suite.findall(f".//{tag}"))))
-    indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{without_controls(tostring(root, "unicode"))}\n'
+        yield _line(case)
+    for tally in tallies:
+        yield from (_line(_case(tally.kind, target)) for target in findings.targets(tally, _MOST_REFERRERS))
+    (output := Element("system-out")).text = "\n".join(coverage.lines())
+    yield _line(output)
+    yield "  </testsuite>\n</testsuites>"
+
+
+def _case(kind: Kind, target: Target) -> Element:
+    case = Element("testcase", classname=kind.name, name=target.url)
+    if kind.weight == "failure":
+        note = SubElement(case, "failure", type=kind.name, message=target.details)
+    else:
+        note = SubElement(case, "system-out")
+    lines = [f"url: {target.url}", f"detail: {target.details}"]
+    for page, text in target.referrers:
+        lines += [f"{label}: {value}" for label, value in (("from", page), ("text", text)) if value]
+    if more := target.rows - len(target.referrers):
+        lines.append(f"and {counted(more, 'more page')}")
+    note.text = "\n".join(lines)
+    return case
+
+
+def _line(element: Element) -> str:
+    return f"    {without_controls(tostring(element, 'unicode'))}"

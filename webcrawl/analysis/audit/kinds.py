@@ -1,11 +1,13 @@
 """The checks, and the choice among them. The terminal, the files and the report know of one only its Kind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 
 import msgspec
 
 from webcrawl.analysis.audit import fragments, links, pages, signposts
 from webcrawl.analysis.audit.check import Check, PageCheck, Weight
+from webcrawl.analysis.audit.own_queries import QueryCheck
 from webcrawl.errors import UsageError
 from webcrawl.options.classes import load_class
 from webcrawl.options.values import nearest
@@ -41,33 +43,36 @@ class Selection:
         checks: Iterable[str] = (),
         fail_on: Iterable[str] = (),
         labels: Sequence[str] = ("checks", "fail_on"),
+        queries: Mapping[str, str] = MappingProxyType({}),
     ) -> None:
-        """`labels` are what the user knows those two lists as."""
-        known = dict(CHECKS)
+        """`labels` are what the user knows those two lists as. `queries` are checks in SQL, which always run."""
+        if taken := queries.keys() & {"all", *CHECKS}:
+            raise UsageError(f"audit.queries: {min(taken)} is a built-in name. Choose another.")
+        known = {name: _build(check) for name, check in CHECKS.items()}
+        known |= {name: QueryCheck(name, sql) for name, sql in queries.items()}
         added = [check for name in checks for check in _named(labels[0], name, known)]
         known |= {check.name: check for check in added}
-        failing = [check for name in fail_on for check in _named(labels[1], name, known)]
-        chosen = {check.name: check for check in (*_DEFAULT, *added, *failing)}
-        self.checks = [_build(chosen[name]) for name in known | chosen if name in chosen]
+        failing = {check.name: check for name in fail_on for check in _named(labels[1], name, known)}
+        chosen = {*(check.name for check in _DEFAULT), *(check.name for check in added), *queries, *failing}
+        self.checks = [check for name, check in (known | failing).items() if name in chosen]
         self.kinds = {
             c.name: Kind(
                 c.name,
                 c.heading or c.name.replace("_", " ").capitalize(),
-                "failure" if type(c) in failing else c.weight,
+                "failure" if c.name in failing else c.weight,
                 c.remedy,
                 c.of_links,
                 c.source,
             )
             for c in self.checks
         }
-        self.failures = {name for name, kind in self.kinds.items() if kind.weight == "failure"}
 
 
-def _named(option: str, name: str, known: dict[str, type[Check]]) -> list[type[Check]]:
+def _named(option: str, name: str, known: dict[str, Check]) -> list[Check]:
     if name == "all":
         return list(known.values())
     if "." in name:
-        return [_load(option, name)]
+        return [_build(_load(option, name))]
     if name not in known:
         raise UsageError(
             f"{option}: there is no check {name}. Did you mean {nearest(name, ['all', *known])}?"

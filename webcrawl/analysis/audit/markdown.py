@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from webcrawl.analysis.audit.check import Problem
-from webcrawl.analysis.audit.findings import MOST_REFERRERS, Findings, details
+from webcrawl.analysis.audit.findings import MOST_REFERRERS, Findings, Target
 from webcrawl.analysis.wording import counted
 from webcrawl.extract.text import one_line
 
@@ -16,26 +16,27 @@ _MARKUP = re.compile(r"[\\`*_\[\]|~#@!$&<>]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 def markdown(findings: Findings) -> Iterator[str]:
     verdict = "failed" if findings.has_failed else "passed" if findings.is_complete else "incomplete"
     yield from (f"## Audit: {verdict}", "", _text(findings.totals()), "")
-    for kind, targets in findings.groups():
-        weight = ", which fail the audit" * (kind.weight == "failure")
-        yield from (f"### {_text(kind.heading)} ({len(targets):,}){weight}", "", _text(kind.remedy), "")
-        for rows in targets[:_MOST_URLS]:
-            yield f"- {_code(rows[0].url)}: {_text(details(rows))}"
+    for tally in findings.tallies:
+        kind = tally.kind
+        weight = ", which fail the audit" if kind.weight == "failure" else ""
+        yield from (f"### {_text(kind.heading)} ({tally.urls:,}){weight}", "", _text(kind.remedy), "")
+        for target in islice(findings.targets(tally), _MOST_URLS):
+            yield f"- {_code(target.url)}: {_text(target.details)}"
             if kind.of_links:
-                yield from _referrers(rows, 1 if findings.is_site_wide(rows) else MOST_REFERRERS)
-        if more := targets[_MOST_URLS:]:
-            yield f"- and {len(more):,} more, which .csv and .xlsx list"
+                yield from _referrers(target, 1 if findings.is_site_wide(target) else MOST_REFERRERS)
+        if tally.urls > _MOST_URLS:
+            yield f"- and {tally.urls - _MOST_URLS:,} more, which .csv and .xlsx list"
         yield ""
     yield from ("### What was checked", "")
     yield from (f"{'  ' * line.startswith(' ')}- {_text(line)}" for line in findings.coverage.lines())
 
 
-def _referrers(rows: list[Problem], most: int) -> Iterator[str]:
-    for row in rows[:most]:
-        where = f"on {_code(row.source)}" if row.source else "a start URL"
-        yield f"  - {where}" + (f' "{_text(row.text)}"' if row.text else "")
-    if more := rows[most:]:
-        yield f"  - and {counted(len(more), 'more page')}"
+def _referrers(target: Target, most: int) -> Iterator[str]:
+    for page, text in target.referrers[:most]:
+        where = f"on {_code(page)}" if page else "a start URL"
+        yield f"  - {where}" + (f' "{_text(text)}"' if text else "")
+    if target.rows > most:
+        yield f"  - and {counted(target.rows - most, 'more page')}"
 
 
 def _text(text: str) -> str:

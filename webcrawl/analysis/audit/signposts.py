@@ -1,14 +1,11 @@
 """The checks of what a site tells search engines: sitemaps, canonical links and hreflang."""
 
-import re
 from collections.abc import Iterator
 
-from webcrawl.analysis.audit.check import Check, Problem, Site
-from webcrawl.analysis.audit.links import says_not_found, why_broken
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.indexing import is_stub, names_another, twin_key, why_hidden
-from webcrawl.analysis.nodes import Node
-from webcrawl.store.entries import CHECK
+from webcrawl.analysis.audit.check import Check, Problem, as_query
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.store.entries import Via
+from webcrawl.store.runs import Runs
 from webcrawl.urls.hosts import host_of
 
 _ISO_639_1 = """
@@ -18,63 +15,58 @@ kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi mk
 nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw
 ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
 """
-_LANGUAGES = frozenset(_ISO_639_1.split())
 # A language, then perhaps a script and a region (RFC 5646). The United Kingdom is GB.
-_HREFLANG = re.compile(r"([a-z]{2})(?:-[a-z]{4})?(?:-(?!uk|eu|un)[a-z]{2}|-\d{3})?")
+_IS_LANGUAGE_CODE = f"""(
+    regexp_full_match(lower(code), '({"|".join(_ISO_639_1.split())})(-[a-z]{{4}})?(-[a-z]{{2}}|-[0-9]{{3}})?')
+    AND NOT regexp_matches(lower(code), '-(uk|eu|un)$')
+)"""
 
 
-def can_tell_orphans(graph: Graph) -> bool:
+def can_tell_orphans(tables: Tables) -> bool:
     """A page that was not fetched may hold the link that is missing."""
-    return not any(node.outcome in ("too_deep", "pending") for node in graph.nodes)
-
-
-def _why_no_page(node: Node) -> str:
-    """Why a signpost must not name this URL: it is not where the page is."""
-    if broken := why_broken(node):
-        return f"is broken: {broken}"
-    if node.outcome == "redirect":
-        return f"redirects to {node.final.url}" if node.final else "redirects in a loop"
-    return f"forwards to {node.forwards_to}" if is_stub(node) and node.forwards_to else ""
+    return not tables.has("outcome IN ('too_deep', 'pending')")
 
 
 class Orphan(Check):
     name, heading, source, needs = "orphan", "Orphans", "Listed in", "sitemap=auto"
     remedy = "Link to the page from a related one, or take it out of the sitemap or the build."
 
-    def can_tell(self, site: Site) -> bool:
-        return can_tell_orphans(site.graph)
+    def can_tell(self, tables: Tables) -> bool:
+        return can_tell_orphans(tables)
 
-    def find(self, site: Site) -> Iterator[Problem]:
-        graph = site.graph
-        unreached = [node for node in graph.nodes if node.depth is None and _may_be_orphan(node)]
-        if not unreached or not self.can_tell(site):
-            return
-        reached = [node for node in graph.nodes if node.depth is not None]
-        known = {twin_key(url) for node in reached for url in (node.url, node.canonical)}
-        for node in sorted(unreached, key=lambda node: (node.url not in site.listed_in, len(node.url))):
-            if (key := twin_key(node.url)) not in known:
-                known.add(key)
-                yield self.at(node, "no click path from a start URL", site.listed_in.get(node.url))
-
-
-def _may_be_orphan(node: Node) -> bool:
-    is_file = node.internal and node.route == CHECK and node.has_html  # left over in a build folder
-    is_live = (node.is_page or is_file) and node.outcome == "ok"
-    return is_live and not (why_hidden(node) or is_stub(node) or says_not_found(node))
+    def query(self, tables: Tables) -> str:
+        is_file = f"internal AND via = {Via.CHECK} AND has_html"  # left over in a build folder
+        is_suspect = f"""depth IS NULL AND (is_page OR {is_file}) AND outcome = 'ok'
+            AND why_hidden = '' AND NOT is_stub AND NOT says_not_found"""
+        reached = "SELECT alias_key(unnest([url, canonical])) FROM nodes WHERE depth IS NOT NULL"
+        return f"""
+            SELECT url, status, sitemap AS "from", 'no click path from a start URL' AS detail
+            FROM nodes LEFT JOIN listings USING (id)
+            WHERE {tables.has(is_suspect) and self.can_tell(tables)} AND {is_suspect}
+                AND alias_key(url) NOT IN ({reached})
+            QUALIFY row_number() OVER (PARTITION BY alias_key(url) ORDER BY sitemap IS NULL, length(url), id) = 1
+        """
 
 
 class BadCanonical(Check):
     name, heading, needs = "bad_canonical", "Bad canonical links", "alternates=yes"
     remedy = "Name the page's own address, or that of the indexable page that it is a copy of."
 
-    def find(self, site: Site) -> Iterator[Problem]:
-        for node in filter(names_another, site.graph.pages):
-            url = node.canonical
-            named = site.graph.by_url.get(url)
-            is_twin = twin_key(url) == twin_key(node.url)
-            fault = named and (_why_no_page(named) or "is noindex" * (named.noindex and not is_twin))
-            if fault := fault or "is on another host" * (host_of(url) != host_of(node.url)):
-                yield self.at(node, f"its canonical, {url}, {fault}")
+    def query(self, tables: Tables) -> str:
+        return as_query(tables, self._judge(tables))
+
+    def _judge(self, tables: Tables) -> Iterator[Problem]:
+        for url, status, canonical, fault in tables.rows("""
+            SELECT page.url, page.status, page.canonical, coalesce(
+                named.why_no_page,
+                CASE WHEN named.noindex AND alias_key(named.url) <> alias_key(page.url) THEN 'is noindex' END
+            )
+            FROM nodes AS page LEFT JOIN answers AS named ON named.url = page.canonical
+            WHERE page.is_page AND page.names_another
+        """):
+            if fault or host_of(canonical) != host_of(url):
+                detail = f"its canonical, {canonical}, {fault or 'is on another host'}"
+                yield Problem(self.name, url, status=status, detail=detail)
 
 
 class BadHreflang(Check):
@@ -83,41 +75,47 @@ class BadHreflang(Check):
         "Use codes such as en or de-CH, and have every version name all the others by their own addresses."
     )
 
-    def find(self, site: Site) -> Iterator[Problem]:
-        for node in site.graph.pages:
-            for code, url in node.page.hreflangs:
-                if fault := _hreflang_fault(node, code, url, site.graph.by_url.get(url)):
-                    yield self.at(node, fault, text=code)
-
-
-def _hreflang_fault(node: Node, code: str, url: str, named: Node | None) -> str:
-    match = _HREFLANG.fullmatch(code.lower())
-    if code.lower() != "x-default" and not (match and match[1] in _LANGUAGES):
-        return f"{code or 'an empty hreflang'} is not a language code"
-    # x-default may rightly be an address that sends each visitor to a version.
-    if named is None or (code.lower() == "x-default" and named.forward and not why_broken(named)):
-        return ""
-    if fault := _why_no_page(named):
-        return f"its {code} version, {url}, {fault}"
-    is_judged = named.has_html and named.has_facts and not why_hidden(node)
-    back = {twin_key(other) for _, other in named.page.hreflangs}
-    return f"its {code} version, {url}, does not link back" * (is_judged and twin_key(node.url) not in back)
+    def query(self, tables: Tables) -> str:
+        # x-default may rightly be an address that sends each visitor to a version.
+        return f"""
+            FROM (SELECT page.url, page.status, code AS text, CASE
+                WHEN lower(code) <> 'x-default' AND NOT {_IS_LANGUAGE_CODE}
+                    THEN if(code = '', 'an empty hreflang', code) || ' is not a language code'
+                WHEN lower(code) = 'x-default' AND named.forward IS NOT NULL AND named.why_broken IS NULL THEN NULL
+                ELSE 'its ' || code || ' version, ' || named.url || ', ' || coalesce(named.why_no_page, CASE
+                    WHEN named.has_html AND named.has_facts AND page.why_hidden = ''
+                        AND NOT list_contains([alias_key(back[2]) FOR back IN coalesce(named.hreflangs, [])], page.key)
+                    THEN 'does not link back'
+                END)
+            END AS detail
+            FROM (
+                SELECT url, status, why_hidden, alias_key(url) AS key, pair[1] AS code, pair[2] AS other
+                FROM (SELECT url, status, why_hidden, unnest(hreflangs) AS pair FROM nodes WHERE is_page)
+            ) AS page LEFT JOIN answers AS named ON named.url = other) WHERE detail IS NOT NULL
+        """
 
 
 class SitemapMismatch(Check):
     name, heading, source, needs = "sitemap_mismatch", "Sitemap mismatches", "Listed in", "sitemap=auto"
     remedy = "List only this site's indexable pages, each by its canonical address."
 
-    def can_tell(self, site: Site) -> bool:
-        return any(node.is_sitemap and node.outcome == "ok" for node in site.graph.nodes)
+    def can_tell(self, tables: Tables) -> bool:
+        return tables.has("is_sitemap AND outcome = 'ok'")
 
-    def find(self, site: Site) -> Iterator[Problem]:
-        graph = site.graph
-        for sitemap in (node for node in graph.nodes if node.is_sitemap):
-            listed = [link.url for link in sitemap.links if link.kind == "listed"]
-            if listed and not any(map(graph.covers, listed)):
-                yield self.at(sitemap, f"it lists nothing of this site, but URLs such as {listed[0]}")
-        for url, listed_in in site.listed_in.items():
-            node = graph.by_url.get(url)
-            if node and node.internal and (fault := _why_no_page(node) or why_hidden(node)):
-                yield self.at(node, f"not indexable: {fault.removeprefix('is ')}", listed_in)
+    def query(self, tables: Tables) -> str:
+        return as_query(tables, self._judge(tables))
+
+    def _judge(self, tables: Tables) -> Iterator[Problem]:
+        covers = Runs(tables.db).scope(tables.run).covers
+        for id_, url, status in tables.rows("SELECT id, url, status FROM nodes WHERE is_sitemap"):
+            query = f"SELECT url FROM listed WHERE source = {id_} AND kind = 'listed' ORDER BY place"
+            if (first := tables.value(query)) and not any(covers(listed) for (listed,) in tables.rows(query)):
+                detail = f"it lists nothing of this site, but URLs such as {first}"
+                yield Problem(self.name, url, status=status, detail=detail)
+        for url, status, sitemap, fault in tables.rows("""
+            SELECT url, status, sitemap, coalesce(why_no_page, why_hidden) AS fault
+            FROM answers JOIN listings USING (id) WHERE internal AND fault <> ''
+        """):
+            yield Problem(
+                self.name, url, sitemap, status=status, detail=f"not indexable: {fault.removeprefix('is ')}"
+            )

@@ -1,9 +1,9 @@
 """The audit for a person: each bad URL once, with the first pages that link to it below."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from webcrawl.analysis.audit.check import Problem
-from webcrawl.analysis.audit.findings import MOST_REFERRERS, Findings, details
+from webcrawl.analysis.audit.findings import Findings, Target
 from webcrawl.analysis.wording import columns, counted
 from webcrawl.extract.text import without_controls
 
@@ -11,30 +11,31 @@ _MOST_URLS = 50  # of a kind that does not fail the audit
 
 
 def table(findings: Findings) -> Iterator[str]:
-    for kind, targets in findings.groups():
-        yield f"{kind.heading} ({len(targets):,})" + (f". {kind.remedy}" if kind.remedy else "")
-        shown = targets if kind.weight == "failure" else targets[:_MOST_URLS]
+    for tally in findings.tallies:
+        kind = tally.kind
+        yield f"{kind.heading} ({tally.urls:,})" + (f". {kind.remedy}" if kind.remedy else "")
+        most = tally.urls if kind.weight == "failure" else _MOST_URLS
+        shown = islice(findings.targets(tally), most)
         if kind.of_links:
-            for rows in shown:
-                yield from _with_referrers(rows, is_site_wide=findings.is_site_wide(rows))
+            for target in shown:
+                yield from _with_referrers(target, is_site_wide=findings.is_site_wide(target))
         else:
-            yield from columns([(f"  {rows[0].url}", details(rows)) for rows in shown])
-        if more := len(targets) - len(shown):
-            yield f"  and {more:,} more: -O FILE lists them all"
+            yield from columns([(f"  {target.url}", target.details) for target in shown])
+        if tally.urls > most:
+            yield f"  and {tally.urls - most:,} more: -O FILE lists them all"
         yield ""
 
 
-def _with_referrers(rows: list[Problem], *, is_site_wide: bool) -> Iterator[str]:
-    line = f"  {rows[0].url}  {details(rows)}"
+def _with_referrers(target: Target, *, is_site_wide: bool) -> Iterator[str]:
+    line = f"  {target.url}  {target.details}"
+    referrers = [
+        (f"on {page}" if page else "a start URL", text and f'"{text}"') for page, text in target.referrers
+    ]
     if is_site_wide:
-        example = " ".join(_referrer(rows[0])).rstrip()
-        yield without_controls(f"{line}  (site-wide: {len(rows):,} pages, as {example})")
+        example = " ".join(referrers[0]).rstrip()
+        yield without_controls(f"{line}  (site-wide: {target.rows:,} pages, as {example})")
         return
     yield without_controls(line)
-    yield from (f"      {line}" for line in columns([_referrer(row) for row in rows[:MOST_REFERRERS]]))
-    if more := rows[MOST_REFERRERS:]:
-        yield f"      and {counted(len(more), 'more page')}"
-
-
-def _referrer(row: Problem) -> tuple[str, str]:
-    return f"on {row.source}" if row.source else "a start URL", row.text and f'"{row.text}"'
+    yield from (f"      {line}" for line in columns(referrers))
+    if more := target.rows - len(referrers):
+        yield f"      and {counted(more, 'more page')}"

@@ -6,19 +6,17 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from webcrawl.analysis.diff.changes import Change, Name
-from webcrawl.analysis.diff.edits import SURROUNDINGS
-from webcrawl.analysis.graph import Graph
+from webcrawl.analysis.diff.edits import Part
+from webcrawl.analysis.diff.rows import Change, Edit, Name
 from webcrawl.analysis.wording import columns, counted
 
 MENU = 4  # pages; a link that came or went on so many is taken for part of a template
 _MOST_EDITS = 30
-_OF_A_MENU = {"text", "main text", "links", SURROUNDINGS}  # what a menu's edit can change
-_SUM_MODULUS = 65521  # of Page.text_sum
 
 
-def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
+def digest(changes: list[Change]) -> list[Change]:
     """Folds a menu's link and the pages that changed with it, and the links of a page that came or went."""
+    shifts = [(c.url, c.shift) for c in changes if isinstance(c, Edit) and c.shift is not None]
     changes = _without_widget(changes)
     whole = {c.url for c in changes if c.change in ("page_added", "page_removed")}
     links = [c for c in changes if c.change in ("link_added", "link_removed")]
@@ -28,11 +26,11 @@ def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
             sources[link.change, link.url].append(link.source)
     in_menus = {source for pages in sources.values() if len(pages) >= MENU for source in pages}
     in_menus -= {source for pages in sources.values() if len(pages) < MENU for source in pages}
-    in_menus -= _also_edited(in_menus, old, new)
+    in_menus -= _also_edited([shift for shift in shifts if shift[0] in in_menus])
     in_menus -= {
         c.url
         for c in changes
-        if c.change == "page_changed" and not set(c.detail.replace(" and ", ", ").split(", ")) <= _OF_A_MENU
+        if c.change == "page_changed" and not (isinstance(c, Edit) and c.may_be_a_menus)
     }
     carried = Counter(link.source for link in links)
 
@@ -58,34 +56,29 @@ def digest(changes: list[Change], old: Graph, new: Graph) -> list[Change]:
 
 def _without_widget(changes: list[Change]) -> list[Change]:
     """One row stands for the pages on which only the surroundings changed, and for the links that they share."""
-    pages = [c for c in changes if c.change == "page_changed" and c.detail == SURROUNDINGS]
+    pages = [c for c in changes if isinstance(c, Edit) and c.is_of_surroundings]
     if len(pages) < MENU:
         return changes
     urls = {page.url for page in pages}
     links = Counter((c.change, c.url) for c in changes if c.change.startswith("link_") and c.source in urls)
     shared = {link for link, count in links.items() if count >= MENU}
-    detail = f"and {counted(len(pages) - 1, 'more page')}: {SURROUNDINGS}"
+    detail = f"and {counted(len(pages) - 1, 'more page')}: {Part.SURROUNDINGS}"
     for name, verb in (("link_added", "gained"), ("link_removed", "lost")):
         if targets := sorted(url for change, url in shared if change == name):
             detail += f"; {verb} {targets[0] if len(targets) == 1 else counted(len(targets), 'link')}"
     return [
-        replace(c, text="", detail=detail) if c is pages[0] else c
+        Change(c.change, c.url, detail=detail) if c is pages[0] else c
         for c in changes
         if c is pages[0]
         or not ((c.change, c.url) in shared or (c.change == "page_changed" and c.url in urls))
     ]
 
 
-def _also_edited(urls: set[str | None], old: Graph, new: Graph) -> set[str | None]:
+def _also_edited(shifts: list[tuple[str, int]]) -> set[str]:
     """A template's change moves each page's sum of text alike. A page that is out of step has one of its own."""
-    shifts = {}
-    for url in filter(None, urls):
-        before, after = (graph.by_url[url].page.text_sum for graph in (old, new))
-        if before is not None and after is not None:
-            shifts[url] = (after - before) % _SUM_MODULUS
-    counts = Counter(shifts.values())
+    counts = Counter(shift for _, shift in shifts)
     usual = max(min(max(counts.values(), default=0), MENU), 2)
-    return {url for url, shift in shifts.items() if counts[shift] < usual}
+    return {url for url, shift in shifts if counts[shift] < usual}
 
 
 def table(digested: list[Change]) -> Iterator[str]:

@@ -1,44 +1,39 @@
-"""What differs between any two crawls of a live application, and matters to nobody."""
+"""What differs between any two crawls of a live application, and matters to nobody. Each method gives a condition."""
 
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.indexing import is_indexable, twin_key, why_hidden
-from webcrawl.analysis.nodes import Node
+from webcrawl.analysis.diff.pair import Pair
 
 _TEMPORARY = (302, 303, 307)
 
 
 class Noise:
-    def __init__(self, old: Graph, new: Graph, *, is_wanted: bool) -> None:
-        self._graphs = old, new
+    def __init__(self, pair: Pair, *, is_wanted: bool) -> None:
         self._is_wanted = is_wanted
+        columns = "url, is_page, inlinks"
+        old, new = (f"SELECT {columns} FROM {run.schema}.nodes" for run in (pair.old, pair.new))
+        self._either = f"({old} UNION ALL {new})"
         # A preview may be noindex throughout, or name production as every page's canonical.
         self._shows_hidden = is_wanted or not any(
-            is_indexable(n) for graph in (old, new) for n in graph.pages
+            run.has("is_page AND is_indexable") for run in (pair.old, pair.new)
         )
 
-    def without(self, nodes: set[Node]) -> set[Node]:
-        """Of the pages that came or went."""
-        return {node for node in nodes if not self._is_hidden(node)}
-
-    def is_all_that_changed(self, before: Node, after: Node) -> bool:
-        if self._is_wanted:
-            return False
-        if before.status in _TEMPORARY and after.status in _TEMPORARY:  # such as "a random page"
-            return all(map(self._is_known, (before.location, after.location)))
-        if before.status != after.status:
-            return False
-        # An older reader did not read canonical links, so the newer run's word stands for both.
-        return self._is_hidden(after) and (self._is_hidden(before) or not before.has_facts)
-
-    def _is_known(self, url: str) -> bool:
-        """To both runs, or to one by more than the redirect: a depth limit may have hidden it from the other."""
-        inlinks = [graph.inlinks(graph.by_url[url]) for graph in self._graphs if url in graph.by_url]
-        return len(inlinks) == len(self._graphs) or sum(inlinks) > 1
-
-    def _is_hidden(self, node: Node) -> bool:
-        if self._shows_hidden or not why_hidden(node):
-            return False
+    def is_hidden(self, node: str) -> str:
+        if self._shows_hidden:
+            return "false"
         # Links may all say /a/index.html where the canonical says /a/. No other URL then stands for the page.
-        canonical = node.canonical
-        is_unfetched = not any(canonical in g.by_url and g.by_url[canonical].is_page for g in self._graphs)
-        return node.noindex or not (is_unfetched and twin_key(canonical) == twin_key(node.url))
+        return f"""({node}.why_hidden <> '' AND (
+            {node}.noindex OR alias_key({node}.canonical) <> alias_key({node}.url)
+            OR {node}.canonical IN (SELECT url FROM {self._either} WHERE is_page)
+        ))"""
+
+    def is_all_that_changed(self) -> str:
+        """Between `old` and `new`."""
+        if self._is_wanted:
+            return "false"
+        # To both runs, or to one by more than the redirect: a depth limit may have hidden it from the other.
+        known = f"(SELECT url FROM {self._either} GROUP BY url HAVING count(*) = 2 OR sum(inlinks) > 1)"
+        # The first reader did not read canonical links, so the newer run's word stands for both.
+        return f"""CASE
+            WHEN old.status IN {_TEMPORARY} AND new.status IN {_TEMPORARY}  -- such as "a random page"
+                THEN old.location IN {known} AND new.location IN {known}
+            ELSE old.status = new.status AND {self.is_hidden("new")} AND ({self.is_hidden("old")} OR NOT old.has_facts)
+        END"""

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from html import escape
-from operator import attrgetter
+from itertools import groupby
+from operator import itemgetter
 
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.nodes import Node
-from webcrawl.analysis.output import Output
-from webcrawl.analysis.pagerank import PageRanks
-from webcrawl.analysis.tables import write_lines
+from webcrawl.analysis.tables.session import Tables
 from webcrawl.extract.text import without_controls
-from webcrawl.items import Link
+from webcrawl.output.destination import Destination
+from webcrawl.output.duck import Row
 
 _Attributes = dict[str, str | float | None]
 
@@ -27,23 +25,25 @@ _EDGE_TYPES = {"kind": "string", "text": "string", "nofollow": "boolean"}
 _DOT_PIECE = 2000  # characters; Graphviz refuses a quoted string of over 16 kB
 
 
-def export_graph(graph: Graph, output: Output) -> None:
-    write_lines(output, _graphml(graph) if output.format == "graphml" else _dot(graph))
+def export_graph(tables: Tables, destination: Destination) -> None:
+    destination.write_lines(_graphml(tables) if destination.format == "graphml" else _dot(tables))
 
 
-def _nodes(graph: Graph) -> Iterator[tuple[Node, _Attributes]]:
-    ranks = PageRanks.of(graph).plain()
-    for node in graph.nodes:
-        if not node.is_sitemap or graph.inlinks(node):
-            page = node.page
-            values = (page.title, page.outcome, page.status, node.depth, node.internal, ranks.get(node))
-            yield node, dict(zip(_NODE_TYPES, values, strict=True))
+def _nodes(tables: Tables) -> Iterator[tuple[str, _Attributes]]:
+    tables.need("ranks")
+    shown = "FROM nodes LEFT JOIN ranks USING (id) WHERE NOT is_sitemap OR inlinks > 0"
+    for url, *values in tables.rows(f"SELECT url, {', '.join(_NODE_TYPES)} {shown} ORDER BY id"):
+        yield url, dict(zip(_NODE_TYPES, values, strict=True))
 
 
-def _edges(graph: Graph) -> Iterator[tuple[str, list[Link]]]:
-    for node in graph.nodes:
-        if links := [link for link in node.edges if link.url in graph.by_url]:
-            yield node.url, sorted(links, key=attrgetter("url"))
+def _edges(tables: Tables) -> Iterator[tuple[str, Iterator[Row]]]:
+    """Yield each page with the ends and the attributes of its edges."""
+    rows = tables.edge_rows("""
+        SELECT pagto, other.url, kind, text, edges.nofollow
+        FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target
+        WHERE {} ORDER BY source, target
+    """)
+    return groupby(rows, itemgetter(0))
 
 
 def _texts(attributes: _Attributes) -> Iterator[tuple[str, str]]:
@@ -58,7 +58,7 @@ def _for_edges(written: Callable[[_Attributes], str]) -> Callable[..., str]:
     return lru_cache(20_000)(lambda *values: written(dict(zip(_EDGE_TYPES, values, strict=True))))
 
 
-def _graphml(graph: Graph) -> Iterator[str]:
+def _graphml(tables: Tables) -> Iterator[str]:
     def data(attributes: _Attributes) -> str:
         return "".join(f'<data key="{name}">{escape(text)}</data>' for name, text in _texts(attributes))
 
@@ -68,31 +68,37 @@ def _graphml(graph: Graph) -> Iterator[str]:
         for name, type_ in types.items():
             yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{type_}"/>'
     yield '<graph edgedefault="directed">'
-    for node, attributes in _nodes(graph):
-        yield f'<node id="{escape(node.url)}">{data(attributes)}</node>'
+    for url, attributes in _nodes(tables):
+        yield f'<node id="{escape(url)}">{data(attributes)}</node>'
     edge_data = _for_edges(data)
-    for source, links in _edges(graph):
+    for source, links in _edges(tables):
         start = f'<edge source="{escape(source)}" target="'
         yield "\n".join(
-            [f'{start}{escape(e.url)}">{edge_data(e.kind, e.text, e.nofollow)}</edge>' for e in links]
+            [
+                f'{start}{escape(to)}">{edge_data(kind, text, nofollow)}</edge>'
+                for _, to, kind, text, nofollow in links
+            ]
         )
     yield "</graph>\n</graphml>"
 
 
-def _dot(graph: Graph) -> Iterator[str]:
+def _dot(tables: Tables) -> Iterator[str]:
     def listed(attributes: _Attributes) -> str:
         return ", ".join(f"{name}={_quoted(text)}" for name, text in _texts(attributes))
 
     yield "digraph site {\n  rankdir=LR;\n  node [shape=box];"
-    for node, attributes in _nodes(graph):
+    for url, attributes in _nodes(tables):
         # Graphviz decodes HTML entities in a label.
-        label = (node.page.title or node.url)[:80].replace("&", "&amp;")
-        yield f"  {_quoted(node.url)} [{listed({'label': label} | attributes)}];"
+        label = str(attributes["title"] or url)[:80].replace("&", "&amp;")
+        yield f"  {_quoted(url)} [{listed({'label': label} | attributes)}];"
     edge_data = _for_edges(listed)
-    for source, links in _edges(graph):
+    for source, links in _edges(tables):
         start = f"  {_quoted(source)} -> "
         yield "\n".join(
-            [f"{start}{_quoted(e.url)} [{edge_data(e.kind, e.text, e.nofollow)}];" for e in links]
+            [
+                f"{start}{_quoted(to)} [{edge_data(kind, text, nofollow)}];"
+                for _, to, kind, text, nofollow in links
+            ]
         )
     yield "}"
 

@@ -1,56 +1,61 @@
 """Every edge, sorted by its two ends."""
 
 from collections.abc import Iterator
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.output import Output
-from webcrawl.analysis.tables import write_lines, write_table
+from webcrawl.analysis.tables.public import sorted_links
+from webcrawl.analysis.tables.session import Tables
 from webcrawl.items import Link, distinct
+from webcrawl.output.destination import Destination
 from webcrawl.output.rows import Edge, link_line
+from webcrawl.output.table import Table
+from webcrawl.output.writers import write_table
+from webcrawl.store.runs import Runs
 
-_Answer = tuple[bool, int | None]  # whether a URL is internal, and its status
+# A loop has no last target. That of another redirect may be a URL that was never requested, and so has no node.
+_RESOLVED = """
+    SELECT page.url, page.depth, page.has_facts, final.status,
+        CASE WHEN final.outcome = 'redirect' AND other.final IS NOT NULL AND final.location <> '' THEN final.location
+            ELSE final.url END,
+        text, kind, edges.nofollow, position
+    FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target
+    JOIN nodes AS final ON final.id = coalesce(other.final, other.id)
+    WHERE {} ORDER BY place
+"""
 
 
-class LinkRow(Edge, gc=False):
+class _LinkRow(Edge, gc=False):
     to_status: int | None
-    depth: int | None  # of the page that carries it
-    position: str | None  # None if an older reader read that page, or it is a redirect
+    depth: int | None
+    position: str | None
 
 
-def export_links(graph: Graph, output: Output, *, resolve_redirects: bool = False) -> None:
-    rows = link_rows(graph, resolve_redirects=resolve_redirects)
-    if output.format == "txt":
-        write_lines(output, (row.link for row in rows))
+def export_links(tables: Tables, destination: Destination, *, resolve_redirects: bool = False) -> None:
+    if not resolve_redirects:
+        write_table(destination, sorted_links(tables, "link" if destination.format == "txt" else "*"))
+    elif destination.format == "txt":
+        destination.write_lines(row.link for row in _resolved(tables))
     else:
-        write_table(output, LinkRow, rows)
+        write_table(destination, Table.of(tables.duck, _LinkRow, _resolved(tables)))
 
 
-def link_rows(graph: Graph, *, resolve_redirects: bool = False) -> Iterator[LinkRow]:
-    shared = dict[_Answer, _Answer]().setdefault  # one object for equal answers
-    answers = {node.url: shared(answer := (node.internal, node.status), answer) for node in graph.nodes}
-    last_targets = _last_targets(graph) if resolve_redirects else {}
-    for node in graph.nodes:
-        links = _resolved(node.edges, last_targets) if last_targets else node.edges
-        links.sort(key=attrgetter("url"))
-        url, depth, start = node.url, node.depth, link_line(node.url, "")
-        for e in links:
-            internal, status = answers.get(to := e.url) or (graph.covers(to), None)
-            position = e.position if node.has_facts else None
-            yield LinkRow(url, to, e.kind, e.text, internal, e.nofollow, start + to, status, depth, position)
-
-
-def _last_targets(graph: Graph) -> dict[str, str]:
-    """A loop has none. The last target may be a URL that was never requested, and so not in the graph."""
-    return {
-        node.url: final.location or final.url if final.outcome == "redirect" else final.url
-        for node in graph.nodes
-        if node.outcome == "redirect" and (final := node.final)
-    }
-
-
-def _resolved(links: list[Link], last_targets: dict[str, str]) -> list[Link]:
+def _resolved(tables: Tables) -> Iterator[_LinkRow]:
     """Links that now share a target merge as a page's repeated links do."""
-    for link in links:
-        link.url = last_targets.get(link.url, link.url)
-    return distinct(links)
+    covers = Runs(tables.db).scope(tables.run).covers
+    for (url, depth, has_facts), rows in groupby(tables.edge_rows(_RESOLVED), itemgetter(0, 1, 2)):
+        statuses, links = {}, []
+        for *_, status, to, text, kind, nofollow, position in rows:
+            statuses[to] = status
+            links.append(Link(to, text, kind, nofollow, position=position))
+        for link in sorted(distinct(links), key=attrgetter("url")):
+            edge = (
+                url,
+                link.url,
+                link.kind,
+                link.text,
+                covers(link.url),
+                link.nofollow,
+                link_line(url, link.url),
+            )
+            yield _LinkRow(*edge, statuses[link.url], depth, link.position if has_facts else None)

@@ -6,11 +6,9 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from webcrawl.analysis.graph import Graph
-from webcrawl.analysis.indexing import is_indexable
-from webcrawl.analysis.output import Output
-from webcrawl.analysis.tables import write_lines
+from webcrawl.analysis.tables.session import Tables
 from webcrawl.errors import CrawlError, UsageError
+from webcrawl.output.destination import Destination
 from webcrawl.urls.hosts import origin_of
 
 MAX_URLS = 50_000
@@ -19,28 +17,33 @@ _MAX_URL_LENGTH = 2047
 _NOT_IN_A_URI = re.compile(r"[][\\^`{|}]|%(?![0-9A-Fa-f]{2})")
 
 
-def export_sitemap(graph: Graph, output: Output) -> None:
-    uris = (as_uri(node.url) for node in graph.pages if is_indexable(node))
+def export_sitemap(tables: Tables, destination: Destination) -> None:
+    uris = (
+        as_uri(url)
+        for (url,) in tables.rows("SELECT url FROM nodes WHERE is_page AND is_indexable ORDER BY id")
+    )
     urls = [uri for uri in uris if len(uri) <= _MAX_URL_LENGTH]
     if not urls:  # the schema wants at least one
-        raise CrawlError(f"run {graph.run.id} has no indexable HTML page; `scrapy export pages -` shows why.")
-    write_sitemap(urls, output)
+        raise CrawlError(
+            f"run {tables.run.id} has no indexable HTML page; `scrapy export pages -` shows why."
+        )
+    write_sitemap(urls, destination)
 
 
-def write_sitemap(urls: list[str], output: Output) -> None:
+def write_sitemap(urls: list[str], destination: Destination) -> None:
     """What is too much for one file becomes an index, with its parts beside it."""
     parts = _split(f"<url><loc>{escape(url)}</loc></url>" for url in urls)
     if len(parts) == 1:
-        _write(output, "urlset", parts[0])
+        _write(destination, "urlset", parts[0])
         return
-    if output.is_stream:
+    if destination.is_stream:
         raise UsageError(f"{len(urls):,} pages need several sitemap files. Give a file name, not a stream.")
-    index, entries = Path(output.name), []
+    index, entries = Path(destination.name), []
     for number, part in enumerate(parts, 1):
         path = index.with_stem(f"{index.stem}-{number}")
-        _write(Output(str(path), "xml"), "urlset", part)
+        _write(Destination(str(path), "xml"), "urlset", part)
         entries.append(f"<sitemap><loc>{escape(origin_of(urls[0]))}/{quote(path.name)}</loc></sitemap>")
-    _write(output, "sitemapindex", entries)
+    _write(destination, "sitemapindex", entries)
 
 
 def as_uri(url: str) -> str:
@@ -61,6 +64,6 @@ def _split(entries: Iterable[str]) -> list[list[str]]:
     return parts
 
 
-def _write(output: Output, root: str, entries: list[str]) -> None:
+def _write(destination: Destination, root: str, entries: list[str]) -> None:
     opening = f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">'
-    write_lines(output, ['<?xml version="1.0" encoding="UTF-8"?>', opening, *entries, f"</{root}>"])
+    destination.write_lines(['<?xml version="1.0" encoding="UTF-8"?>', opening, *entries, f"</{root}>"])

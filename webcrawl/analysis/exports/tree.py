@@ -3,24 +3,36 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from webcrawl.analysis.graph import Graph, page_parent
-from webcrawl.analysis.nodes import Node
-from webcrawl.analysis.output import Output
-from webcrawl.analysis.tables import write_lines
+from webcrawl.analysis.tables.depths import NONE
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.output.destination import Destination
 
 
-def export_tree(graph: Graph, output: Output) -> None:
-    write_lines(output, _lines(graph))
+def export_tree(tables: Tables, destination: Destination) -> None:
+    destination.write_lines(_lines(tables))
 
 
-def _lines(graph: Graph) -> Iterator[str]:
-    children: defaultdict[Node | None, list[Node]] = defaultdict(list)
-    for node in graph.pages:
-        children[page_parent(node)].append(node)
-    roots = sorted(children[None], key=lambda node: node.depth is None)
+def page_parents(tables: Tables) -> list[int]:
+    """For each node, its nearest ancestor that is a page of the site. A route may leave the site and come back."""
+    parents, are_pages = [], []
+    for parent, is_page in tables.rows(f"SELECT coalesce(parent, {NONE}), is_page FROM nodes ORDER BY id"):
+        parents.append(parent)
+        are_pages.append(is_page)
+    for node, parent in enumerate(parents):
+        while parent != NONE and not are_pages[parent]:
+            parent = parents[parent]
+        parents[node] = parent
+    return parents
+
+
+def _lines(tables: Tables) -> Iterator[str]:
+    parents = page_parents(tables)
+    children: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
+    for node, url in tables.rows("SELECT id, url FROM nodes WHERE is_page ORDER BY depth IS NULL, id"):
+        children[parents[node]].append((node, url))
     # A stack of our own: a paginated list is deeper than Python may recurse.
-    stack = [(root, 0) for root in reversed(roots)]
+    stack = [(root, 0) for root in reversed(children[NONE])]
     while stack:
-        node, level = stack.pop()
-        yield "    " * level + node.url
-        stack += [(child, level + 1) for child in reversed(children[node])]
+        (node, url), level = stack.pop()
+        yield "    " * level + url
+        stack += [(child, level + 1) for child in reversed(children.pop(node, ()))]

@@ -7,8 +7,8 @@ from itertools import groupby
 import msgspec
 
 from webcrawl.analysis.audit.check import Problem
-from webcrawl.analysis.diff.changes import Change
 from webcrawl.analysis.diff.digest import MENU
+from webcrawl.analysis.diff.rows import Change
 
 
 class Finding(msgspec.Struct, array_like=True, gc=False):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -10,6 +11,8 @@ import msgspec
 
 from webcrawl.analysis.report.data import Report
 
+_DATA = "\0"  # stands for the data while the rest is filled in
+_PART = 1 << 20
 # Each may use what the ones before it define.
 _SCRIPTS = (
     *("dom", "text", "site", "address", "groups", "layout", "tree", "search", "details"),
@@ -17,18 +20,26 @@ _SCRIPTS = (
 )
 
 
-def render(report: Report) -> str:
+def render(report: Report) -> Iterator[bytes]:
+    """In parts, as the data of a large run would not fit in memory several times."""
     style = "".join(_resource(f"{name}.css") for name in ("page", "tree", "table"))
     script = '"use strict";\n' + "\n".join(_resource(f"{name}.js") for name in _SCRIPTS)
-    return Template(_resource("page.html")).substitute(
+    page = Template(_resource("page.html")).substitute(
         title=escape(report.start_urls[0]),
         # Even a slip in a script could then neither run a page's text nor make a request.
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,
         script=script,
-        # With no "<" left, nothing in the data can end its element.
-        data=msgspec.json.encode(report).decode().replace("<", "\\u003c"),
+        data=_DATA,
     )
+    head, _, tail = page.partition(_DATA)
+    yield head.encode()
+    data = msgspec.json.encode(report)
+    for start in range(0, len(data), _PART):
+        yield data[start : start + _PART].replace(
+            b"<", b"\\u003c"
+        )  # with no "<" left, nothing can end its element
+    yield tail.encode()
 
 
 def _resource(name: str) -> str:

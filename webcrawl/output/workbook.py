@@ -1,7 +1,9 @@
 """Writes tables as an .xlsx workbook, in which text is never taken for a formula, a number or a link."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import chain, count, islice
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,10 +11,11 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from webcrawl.analysis.output import Output
+from webcrawl.output.destination import Destination
 
 MAX_ROWS = 1_048_575  # of a sheet, below its header
 _MAX_TEXT = 32_767
+_MAX_DIGITS = 15
 _WIDTHS = range(10, 71)
 
 
@@ -23,9 +26,9 @@ class Sheet:
     rows: Iterable[Sequence[object]]
 
 
-def write_workbook(output: Output, sheets: Iterable[Sheet]) -> None:
+def write_workbook(destination: Destination, sheets: Iterable[Sheet]) -> None:
     """Rows beyond a sheet's limit continue on another."""
-    with output.open() as file, TemporaryDirectory() as scratch:
+    with destination.open() as file, TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         for sheet in sheets:
             rows = iter(sheet.rows)
@@ -45,15 +48,26 @@ def write_workbook(output: Output, sheets: Iterable[Sheet]) -> None:
 
 
 def _fill(book: Any, tab: Any, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    tab.write_row(0, 0, header, book.add_format({"bold": True}))
-    tab.freeze_panes(1, 0)
-    number, plain = 0, book.add_format()
-    for number, row in enumerate(rows, 1):
+    bold, plain = book.add_format({"bold": True}), book.add_format()
+    number = 0
+    for number, row in enumerate(chain([header], rows)):
+        style = None if number else bold
         for column, value in enumerate(row):
-            if not isinstance(value, str):
+            if _is_number(value):
                 tab.write(number, column, value)
-            elif value.startswith("<r>"):  # XlsxWriter would take it for markup of its own, and not escape it
-                tab.write_rich_string(number, column, "<", plain, value[1:_MAX_TEXT])
-            elif value:
-                tab.write_string(number, column, value[:_MAX_TEXT])
+            elif value is None or value == "":
+                continue
+            elif (text := str(value)[:_MAX_TEXT]).startswith("<r>"):
+                # XlsxWriter would take it for markup of its own, and not escape it.
+                tab.write_rich_string(number, column, "<", plain, text[1:])
+            else:
+                tab.write_string(number, column, text, style)
+    tab.freeze_panes(1, 0)
     tab.autofilter(0, 0, number, len(header) - 1)
+
+
+def _is_number(value: object) -> bool:
+    """Return whether a cell can hold it as one. A spreadsheet keeps 15 digits, and has no infinity."""
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int | Decimal) and len(Decimal(value).as_tuple().digits) <= _MAX_DIGITS

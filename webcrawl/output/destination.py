@@ -7,9 +7,10 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, Self, cast
 
@@ -17,7 +18,7 @@ from webcrawl.errors import CrawlError, OutputError, UsageError
 
 
 @dataclass(frozen=True)
-class Folder:
+class DocumentFolder:
     """It gets a file for each document."""
 
     path: Path
@@ -25,7 +26,7 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Output:
+class Destination:
     name: str  # a path, or - for standard output
     format: str
     encoding: str = "utf-8"  # of a table or a list
@@ -54,7 +55,7 @@ class Output:
     @classmethod
     def choose_or_folder(
         cls, typed: str, formats: Sequence[str], folder_formats: Sequence[str]
-    ) -> Self | Folder:
+    ) -> Self | DocumentFolder:
         """FOLDER:FORMAT is a folder, and so is a name with no extension, in the first of `folder_formats`."""
         _refuse_url(typed)
         name, _, format_ = typed.rpartition(":")
@@ -63,11 +64,11 @@ class Output:
                 raise UsageError(
                     f"{format_} is a file for each document. Name a folder, as in corpus:{format_}."
                 )
-            return Folder(Path(name).expanduser(), format_)
+            return DocumentFolder(Path(name).expanduser(), format_)
         path = Path(typed).expanduser()
         is_bare = not path.suffix and ":" not in path.name and not cls(typed, "").is_stream
         if typed.endswith("/") or os.path.isdir(path) or is_bare:  # noqa: PTH112 (Path.is_dir can raise)
-            return Folder(path, folder_formats[0])
+            return DocumentFolder(path, folder_formats[0])
         return cls.choose(typed, formats, alternative=", or / or :md for a folder")
 
     @property
@@ -122,6 +123,16 @@ class Output:
     def write(self, text: str) -> None:
         with self.open() as file:
             file.write(text.encode())
+
+    def copy(self, path: Path) -> None:
+        with self.open() as target, path.open("rb") as source:
+            shutil.copyfileobj(source, target)
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        remaining = iter(lines)
+        with self.open_text() as write:
+            while batch := list(islice(remaining, 200)):
+                write("\n".join([*batch, ""]).encode())
 
 
 def _refuse_url(typed: str) -> None:

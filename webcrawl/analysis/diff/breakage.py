@@ -1,0 +1,67 @@
+"""The links that broke between two runs, and those that were mended."""
+
+from collections.abc import Iterator
+
+from webcrawl.analysis.audit.kinds import FAILING
+from webcrawl.analysis.audit.problems import record_problems
+from webcrawl.analysis.diff.pair import Pair, was_read_as
+from webcrawl.analysis.diff.rows import Change
+from webcrawl.analysis.tables.session import Tables
+
+
+def breakage(pair: Pair) -> Iterator[Change]:
+    """It replaces both runs' `found`, and needs the table `added`."""
+    old, new = pair.old, pair.new
+    fragments = all(tables.run.options.get("fragments") for tables in (old, new))
+    # The first reader read fragments differently, so what only one of the runs finds may be no change.
+    fragments &= (old.run.reader == 1) == (new.run.reader == 1)
+    for tables in (old, new):
+        record_problems(
+            tables, [check() for check in FAILING if fragments or check.name != "broken_fragment"]
+        )
+    for url, source, text, detail in new.rows(_newly_broken(old, new)):
+        yield Change("newly_broken", url, source, text, detail)
+    fixed = f"""
+        SELECT url, "from", coalesce(text, ''), detail FROM found AS link
+        WHERE url NOT IN (SELECT url FROM {new.schema}.found) AND {_works_in(new)}
+    """
+    for url, source, text, detail in old.rows(fixed):
+        yield Change("fixed", url, source, text, f"was: {detail}")
+
+
+def _works_in(tables: Tables) -> str:
+    """Return the condition that this run, in which `link` is no failure, did try it."""
+    return f"""(
+        link.target IN (SELECT url FROM {tables.schema}.answers WHERE final_outcome IN ('ok', 'redirect'))
+        AND (link.problem <> 'broken_fragment' OR link."from" IN (SELECT url FROM {tables.schema}.nodes WHERE was_read))
+    )"""
+
+
+def _newly_broken(old: Tables, new: Tables) -> str:
+    """The link worked in the old run, or its page did not have it yet."""
+    had_assets, has_assets = (bool(tables.run.options.get("assets")) for tables in (old, new))
+    # The first reader found fewer assets and no malformed links, and a run without assets=yes found no assets.
+    would_have_seen = f"""CASE
+        WHEN link.kind = 'alternate' THEN {bool(old.run.options.get("alternates"))}
+        WHEN link.kind IN ('link', 'frame', 'refresh', 'redirect') THEN true
+        ELSE old.has_facts AND ({had_assets} OR NOT ({has_assets} OR link.kind IS NOT DISTINCT FROM 'asset'))
+    END"""
+    # Each edit of a wiki adds a hidden page with the site's footer, whose dead links are no news.
+    return f"""
+        WITH fresh AS MATERIALIZED (
+            FROM found AS link ANTI JOIN {old.schema}.found AS known
+            ON known.url = link.url AND known."from" IS NOT DISTINCT FROM link."from"
+        )
+        SELECT link.url, link."from", coalesce(link.text, ''), link.detail FROM fresh AS link
+        LEFT JOIN added ON added.url = link."from"
+        LEFT JOIN nodes AS new ON new.url = link."from"
+        LEFT JOIN {old.schema}.nodes AS old ON old.url = link."from"
+        LEFT JOIN {old.schema}.nodes AS old_target ON old_target.url = link.target
+        WHERE CASE
+            WHEN added.is_hidden THEN link.url NOT IN (SELECT url FROM {old.schema}.found)
+            WHEN added.url IS NOT NULL OR {_works_in(old)} THEN true
+            ELSE {was_read_as("new", "old")} AND {would_have_seen} AND NOT EXISTS (
+                FROM {old.schema}.mentions WHERE mentions.source = old.id AND mentions.target = old_target.id
+            )
+        END
+    """

@@ -1,0 +1,183 @@
+"""Loads a run's graph: `nodes`, `edges`, and in `listed` what its sitemaps name."""
+
+from array import array
+from collections.abc import Iterator
+
+import msgspec
+
+from webcrawl.analysis.tables.depths import NONE, Paths
+from webcrawl.analysis.tables.nodes import Node, node_of
+from webcrawl.items import Link, Page
+from webcrawl.output.duck import Duck, Spool, batched
+from webcrawl.output.table import Table
+from webcrawl.store.database import Database
+from webcrawl.store.entries import Via
+from webcrawl.store.reading import RunReader, Visit
+from webcrawl.store.runs import Run, Runs
+
+CLICKS = ("link", "frame", "refresh")
+
+
+class _Edge(msgspec.Struct, omit_defaults=True, gc=False):
+    source: int
+    target: int
+    text: str = ""
+    kind: str = "link"
+    nofollow: bool = False
+    position: str = "content"
+    purpose: str = ""
+    fragments: dict[str, str] | None = None  # with the text of the link to each
+
+
+class _Listed(msgspec.Struct, gc=False):
+    source: int
+    target: int | None  # the run need not have met it
+    url: str
+    kind: str
+
+
+class _Place(msgspec.Struct, omit_defaults=True, gc=False):
+    """The columns of a node that depend on other nodes."""
+
+    depth: int | None
+    parent: int | None
+    inlinks: int
+    outlinks: int
+    final: int | None  # where a visitor ends up; None in a loop
+    chain: (
+        list[int] | None
+    )  # of a redirect: itself and each target. In a loop, the last is one that came before.
+    forward: int | None  # where it redirects, or did until it had a cookie
+    start: int | None  # its place among the start URLs
+
+
+class _Numbers(dict[str, int]):
+    """A target that has no row yet, as in a shared crawl that goes on, gets the next number."""
+
+    def __missing__(self, url: str) -> int:
+        return self.setdefault(url, len(self))
+
+
+class GraphLoader:
+    def __init__(self, duck: Duck, db: Database, run: Run) -> None:
+        self._duck, self._options = duck, run.options
+        self._reader, self._covers = RunReader(db, run.id), Runs(db).scope(run).covers
+        self._obeys_nofollow = run.options.get("ROBOTSTXT_OBEY", True) and not run.options.get(
+            "follow_nofollow"
+        )
+        self._nodes, self._listed = Spool(duck, Node), Spool(duck, _Listed)
+        self._numbers = _Numbers()
+        # Each node's targets in a row: from its start come the clicks that the crawl would make, then the others.
+        self._targets, self._starts, self._clicks = array("I"), array("Q", [0]), array("I")
+        self._outlinks = array("I")
+        self._forwards: dict[int, int] = {}
+        self._redirects: set[int] = set()
+        self._roots: set[int] = set()  # a spider's own start requests, and the page that a login led to
+        self._in_sitemaps: set[int | None] = set()
+
+    def load(self, catalog: str) -> None:
+        duck, cursor = self._duck, self._duck.connection.cursor()
+        edges = duck.pieces(_Edge, self._read())
+        Table(duck, cursor, _Edge.__struct_fields__, edges).store_as(f"{catalog}.edges")
+        inlinks = array("I", [0]) * len(self._numbers)
+        for target, count in Table(
+            duck, cursor, (), [f"SELECT target, count(*) FROM {catalog}.edges GROUP BY 1"]
+        ).rows():
+            inlinks[target] = count
+        places = Spool(duck, _Place)
+        for batch in batched(self._places(inlinks)):
+            places.add(batch)
+        cursor.execute(
+            f"CREATE TABLE {catalog}.nodes AS FROM ({self._nodes.query()}) POSITIONAL JOIN ({places.query()})"
+        )
+        cursor.execute(f"CREATE TABLE {catalog}.listed AS {self._listed.query()}")
+        for spool in (self._nodes, self._listed, places):
+            spool.remove()
+
+    def _read(self) -> Iterator[list[_Edge]]:
+        urls, ids = self._reader.urls()
+        self._numbers.update(zip(urls, range(len(urls)), strict=True))
+        for number, visit in enumerate(self._reader.visits(ids)):
+            yield self._add(number, visit, visit.page(urls[number]))
+        for number, url in enumerate(list(self._numbers)[len(urls) :], len(urls)):
+            yield self._add(number, Visit(0, "pending", Via.UNREACHED), Page(url, "pending"))
+
+    def _add(self, number: int, visit: Visit, page: Page) -> list[_Edge]:
+        node, numbers = node_of(number, visit, page, internal=self._covers(page.url)), self._numbers
+        self._nodes.add([node])
+        if (visit.via, visit.depth) == (Via.LINK, 0):
+            self._roots.add(number)
+        if page.outcome == "redirect":
+            self._redirects.add(number)
+        if page.location == page.url:
+            self._forwards[number] = number
+        edges, clicks, others, redirects = [], [], [], []
+        if node.is_sitemap:
+            listed = [_Listed(number, numbers.get(link.url), link.url, link.kind) for link in page.links]
+            self._listed.add(listed)
+            self._in_sitemaps.update(one.target for one in listed)
+            redirects = [one.url for one in listed if one.kind == "redirect" and one.target is not None]
+        else:
+            for link in page.links:
+                target, kind = numbers[link.url], link.kind
+                fragments = link.texts_by_fragment if link.fragments else None
+                edges.append(
+                    _Edge(
+                        number, target, link.text, kind, link.nofollow, link.position, link.purpose, fragments
+                    )
+                )
+                if (kind == "link" and link.rule == 0 and not (link.nofollow or link.acts)) or self._is_click(
+                    link
+                ):
+                    clicks.append(target)
+                elif kind != "alternate":  # a canonical or hreflang link is no way for a visitor
+                    others.append(target)
+                    redirects += [link.url] if kind == "redirect" else []
+        if redirects:
+            self._forwards.setdefault(
+                number, numbers[page.location if page.location in redirects else redirects[0]]
+            )
+        self._targets.extend(clicks + others)
+        self._starts.append(len(self._targets))
+        self._clicks.append(0 if page.nofollow and self._obeys_nofollow else len(clicks))
+        self._outlinks.append(len(edges))
+        return edges
+
+    def _is_click(self, link: Link) -> bool:
+        if link.kind not in CLICKS or link.rule is None or (link.acts and not self._options.get("actions")):
+            return False
+        # A run from before follow_nofollow existed followed such links.
+        return not (
+            link.nofollow and "?" in link.url and self._obeys_nofollow and "follow_nofollow" in self._options
+        )
+
+    def _places(self, inlinks: "array[int]") -> Iterator[_Place]:
+        numbers, targets, starts, clicks = self._numbers, self._targets, self._starts, self._clicks
+        start_urls = [url for url in dict.fromkeys(self._options["start_urls"]) if url in numbers]
+        start_places = {numbers[url]: place for place, url in enumerate(start_urls)}
+        roots = self._roots - self._in_sitemaps - set(self._forwards.values())
+        numbers.clear()
+        paths = Paths(len(inlinks), [*start_places, *roots], self._forwards)
+        paths.spread(lambda node: targets[starts[node] : starts[node] + clicks[node]])
+        # What no followed link leads to gets its depth from the other edges.
+        paths.spread(lambda node: targets[starts[node] : starts[node + 1]])
+        for node, (depth, parent) in enumerate(zip(paths.depths, paths.parents, strict=True)):
+            chain = self._chain(node) if node in self._redirects else None
+            last = chain[-1] if chain else node
+            yield _Place(
+                depth=None if depth == NONE else depth,
+                parent=None if parent == NONE else parent,
+                inlinks=inlinks[node],
+                outlinks=self._outlinks[node],
+                final=None if last in self._redirects and last in self._forwards else last,
+                chain=chain,
+                forward=self._forwards.get(node),
+                start=start_places.get(node),
+            )
+
+    def _chain(self, node: int) -> list[int]:
+        hops, seen = [node], set()
+        while (last := hops[-1]) not in seen and last in self._redirects and last in self._forwards:
+            seen.add(last)
+            hops.append(self._forwards[last])
+        return hops

@@ -1,0 +1,61 @@
+-- What every question sees of a run's graph. {graph} is the file that graph.py has loaded.
+
+-- Equal for http and https, with and without www, and for a folder and its index file.
+CREATE MACRO alias_key(url) AS regexp_replace(
+    regexp_replace(url, '^[a-z]*://(www\.)?', ''), '/(?:index|default)\.(?:html?|php|aspx?)(\?|$)', '/\1', 'g'
+);
+CREATE MACRO origin_of(url) AS regexp_extract(url, '^[a-z]*://[^/]*');
+
+CREATE VIEW edges AS SELECT *, rowid AS place FROM {graph}.edges;
+CREATE VIEW listed AS SELECT *, rowid AS place FROM {graph}.listed;
+
+CREATE VIEW nodes AS SELECT *,
+    size IS NOT NULL AS has_facts,  -- not if its body was not read, or only by the first reader
+    canonical NOT IN ('', url) AS names_another,
+    outcome IN ('ok', 'redirect') AS is_live,
+    is_live AND (has_facts OR location <> '' OR reading <> '') AS was_read,
+    outcome IN ('http_error', 'network_error') AND NOT refuses_crawlers AS is_broken,
+    internal AND has_html AND status = 200 AND why_hidden = '' AND NOT is_stub AS is_indexable,
+    -- Its links are judged. A file that nothing leads to may be a template, whose links mean nothing.
+    depth IS NOT NULL OR is_page OR is_sitemap OR NOT has_html AS is_source
+FROM {graph}.nodes;
+
+-- Each node with where its redirects end.
+CREATE VIEW answers AS SELECT node.*,
+    final.url AS final_url,
+    final.outcome AS final_outcome,
+    if(final.id IS NULL, node.status, final.status) AS final_status,
+    final.says_not_found AS ends_not_found,
+    CASE WHEN final.is_broken THEN
+        trim(concat(final.status, ' ', final.detail)) || if(final.id = node.id, '', ', after a redirect to ' || final.url)
+    END AS why_broken,
+    -- Why a sitemap or a canonical link must not name it.
+    CASE
+        WHEN why_broken IS NOT NULL THEN 'is broken: ' || why_broken
+        WHEN node.outcome = 'redirect' THEN coalesce('redirects to ' || final.url, 'redirects in a loop')
+        WHEN node.is_stub AND node.forwards_to <> '' THEN 'forwards to ' || node.forwards_to
+    END AS why_no_page
+FROM nodes AS node LEFT JOIN nodes AS final ON final.id = node.final;
+
+-- Each URL of each redirect's chain, from step 1, which is the redirect itself.
+CREATE VIEW hops AS
+SELECT id, unnest(chain) AS hop, generate_subscripts(chain, 1) AS step, len(chain) AS steps FROM nodes;
+
+-- All that a page or a sitemap points at.
+CREATE VIEW mentions AS
+SELECT source, target, text, kind, purpose FROM edges
+UNION ALL SELECT source, target, '', kind, '' FROM listed WHERE target IS NOT NULL;
+
+-- The first sitemap that lists each URL.
+CREATE VIEW listings AS
+SELECT target AS id, min(nodes.url) AS sitemap FROM listed JOIN nodes ON id = source WHERE kind = 'listed' GROUP BY 1;
+
+-- The site's pages that stand for themselves: one of each set of aliases. A page whose canonical the run did not
+-- get is one, as a preview's pages all name the production host. The smallest `standing` is the shallowest.
+CREATE VIEW originals AS SELECT *, (coalesce(depth, 1 << 30), length(url), id) AS standing FROM nodes
+WHERE is_page AND outcome = 'ok' AND NOT noindex AND NOT is_stub
+    AND NOT (names_another AND canonical IN (SELECT url FROM nodes WHERE is_page AND outcome = 'ok'))
+QUALIFY row_number() OVER (PARTITION BY alias_key(url) ORDER BY standing) = 1;
+
+-- The originals whose titles, headings and other facts were read.
+CREATE VIEW html_pages AS FROM originals WHERE has_html AND has_facts;

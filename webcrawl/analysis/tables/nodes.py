@@ -1,0 +1,140 @@
+"""The row that each URL has in `nodes`: what its page said, and what follows from that alone."""
+
+import re
+
+import msgspec
+
+from webcrawl.items import Page, Reason
+from webcrawl.signatures import any_of
+from webcrawl.store.entries import Via
+from webcrawl.store.reading import Visit
+from webcrawl.urls.hosts import host_of
+
+NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
+# A whole part of a title or heading must say so: "Why is my file not found?" is an article.
+_NOT_FOUND = re.compile(
+    rf"(?:(?:oops|sorry|error|http|404)\W*)*{any_of('not_found', 'phrases')}\W*(?:404\W*)?", re.IGNORECASE
+)
+_TITLE_PARTS = re.compile(r" [-–—·»] |[|:]")
+
+
+class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """The fields that a Page or a Visit has too mean the same."""
+
+    id: int  # in the order of the URLs
+    url: str
+    site: str  # its host, with or without www and on any port
+    outcome: str = "ok"
+    status: int | None = None
+    detail: str = ""
+    via: int
+    version: int | None = None
+    checked: int | None = None
+    verdict: str | None = None
+    seconds: float | None = None
+    internal: bool = True
+
+    content_type: str = ""
+    reading: str = ""
+    location: str = ""
+    sets_cookie: bool = False
+    forwards_to: str = ""
+    noindex: bool = False
+    nofollow: bool = False
+    title: str = ""
+    description: str = ""
+    h1: str = ""
+    canonical: str = ""
+    lang: str = ""
+    language: str = ""
+    size: int | None = None
+    words: int | None = None
+    text_hash: str = ""
+    text_sum: int | None = None
+    hreflangs: list[list[str]] = []
+    images_without_alt: list[str] = []
+    anchors: list[str] | None = None
+    own_fragments: dict[str, str] = {}
+    malformed: dict[str, str] = {}
+    fields: dict[str, str | None] = {}
+
+    has_html: bool = True
+    is_sitemap: bool = False
+    is_page: bool = (
+        True  # part of the site, and requested as such: not an asset, a sitemap or an off-site check
+    )
+    is_stub: bool = False  # it only sends the visitor on
+    says_not_found: bool = False
+    refuses_crawlers: bool = False
+    why_hidden: str = ""  # what the site has done to keep it out of an index
+
+
+def node_of(id_: int, visit: Visit, page: Page, *, internal: bool) -> Node:
+    has_html = page.has_html
+    # A page stays a page, though a sitemap's URL redirects to it.
+    is_sitemap = page.reading == "sitemap" or (visit.via == Via.SITEMAP and not has_html)
+    return Node(
+        id=id_,
+        url=page.url,
+        site=host_of(page.url),
+        outcome=page.outcome,
+        status=page.status,
+        detail=page.detail,
+        via=visit.via,
+        version=visit.version,
+        checked=visit.checked,
+        verdict=visit.verdict,
+        seconds=None if visit.milliseconds is None else visit.milliseconds / 1000,
+        internal=internal,
+        content_type=page.content_type,
+        reading=page.reading,
+        location=page.location,
+        sets_cookie=page.sets_cookie,
+        forwards_to=page.forwards_to,
+        noindex=page.noindex,
+        nofollow=page.nofollow,
+        title=page.title,
+        description=page.description,
+        h1=page.h1,
+        canonical=page.canonical,
+        lang=page.lang,
+        language=page.language,
+        size=page.size,
+        words=page.words,
+        text_hash=page.text_hash,
+        text_sum=page.text_sum,
+        hreflangs=page.hreflangs,
+        images_without_alt=page.images_without_alt,
+        anchors=page.anchors,
+        own_fragments=page.own_fragments,
+        malformed=page.malformed,
+        fields=page.fields,
+        has_html=has_html,
+        is_sitemap=is_sitemap,
+        is_page=internal and visit.version is not None and visit.via < Via.CHECK and not is_sitemap,
+        is_stub=_is_stub(page, internal=internal),
+        says_not_found=says_not_found(page),
+        refuses_crawlers=not internal and visit.version is not None and page.turns_crawlers_away,
+        why_hidden=_why_hidden(page),
+    )
+
+
+def says_not_found(page: Page) -> bool:
+    if not page.has_html or page.size is None or page.content_size > NOTICE_SIZE:
+        return False
+    parts = [*_TITLE_PARTS.split(page.title), page.h1]
+    return any(len(part) < 100 and _NOT_FOUND.fullmatch(part.strip()) for part in parts)
+
+
+def _is_stub(page: Page, *, internal: bool) -> bool:
+    if page.size is None and internal:  # the first reader kept only that it has a refresh
+        return page.has_html and any(link.kind == "refresh" and link.url != page.url for link in page.edges)
+    return page.forwards_to not in ("", page.url)
+
+
+def _why_hidden(page: Page) -> str:
+    if page.outcome == "robots" and page.reason == Reason.FORBIDDEN:
+        return page.detail
+    if page.noindex:
+        return "noindex"
+    return "" if page.canonical in ("", page.url) else f"its canonical is {page.canonical}"

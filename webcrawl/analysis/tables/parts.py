@@ -1,0 +1,85 @@
+"""The tables that only some questions need. Each is loaded, and cached, by itself."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from webcrawl.analysis.corpus import Corpus, Document
+from webcrawl.output.table import Table
+from webcrawl.store.reading import RunReader
+
+if TYPE_CHECKING:
+    from webcrawl.analysis.tables.session import Tables
+
+
+class _Rank(msgspec.Struct, gc=False):
+    id: int
+    pagerank: float
+    content_pagerank: float
+
+
+class _Text(msgspec.Struct, gc=False):
+    id: int
+    text: str
+    surroundings: str
+
+
+class _Occurrence(msgspec.Struct, omit_defaults=True, gc=False):
+    source: int
+    to: str
+    href: str | None
+    text: str
+    line: int | None
+    position: str | None
+    fragment: str = ""
+    rel: str = ""
+
+
+def _ranks(tables: "Tables") -> Table:
+    from webcrawl.analysis.tables.pagerank import PageRanks
+
+    ranks = PageRanks(tables, "is_page AND status IS NOT NULL")
+    return Table.of(tables.duck, _Rank, map(_Rank, ranks.ids.tolist(), ranks.plain(), ranks.without_menu()))
+
+
+def _texts(tables: "Tables") -> Table:
+    pages = tables.pages(f"words IS NOT NULL AND {tables.run.has_text}", with_links=False)
+    return Table.of(tables.duck, _Text, (_Text(id_, page.content, page.surroundings) for id_, page in pages))
+
+
+def _occurrences(tables: "Tables") -> Table:
+    def rows() -> Iterator[_Occurrence]:
+        for id_, page in tables.pages("outlinks > 0", with_text=False):
+            for link in page.links:
+                if not (
+                    occurrences := link.occurrences
+                ):  # a redirect, a stylesheet's URL, or an older run's link
+                    yield _Occurrence(
+                        id_, link.url, None, link.text, None, link.position if page.size else None
+                    )
+                for one in occurrences:
+                    fragment = one.href.partition("#")[2].strip()
+                    yield _Occurrence(
+                        id_, link.url, one.href, one.text, one.line, one.position, fragment, one.rel
+                    )
+
+    return Table.of(tables.duck, _Occurrence, rows())
+
+
+def _documents(tables: "Tables") -> Table:
+    has_corpus = tables.run.options.get("corpus")
+    return Table.of(tables.duck, Document, Corpus(tables.db, tables.run).rows() if has_corpus else ())
+
+
+def _items(tables: "Tables") -> Table:
+    return Table.of_items(tables.duck, RunReader(tables.db, tables.run.id).items)
+
+
+PARTS: dict[str, Callable[["Tables"], Table]] = {
+    "ranks": _ranks,
+    "texts": _texts,
+    "written": _occurrences,
+    "documents": _documents,
+    "items": _items,
+}

@@ -1,0 +1,119 @@
+"""The tables that users query and export. docs/formats.md lists their columns."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.analysis.wording import timestamp
+from webcrawl.output.duck import literal, quoted
+from webcrawl.output.rows import link_line
+from webcrawl.output.table import Table
+
+_PAGES = {
+    "url": "node.url",
+    "outcome": "node.outcome",
+    "status": "node.status",
+    "detail": "if(node.final IS NULL AND node.detail = '', 'redirect loop', node.detail)",
+    "depth": "node.depth",
+    "parent": "parent.url",
+    "final_url": "node.final_url",
+    "title": "node.title",
+    "content_type": "node.content_type",
+    "internal": "node.internal",
+    "noindex": "node.noindex",
+    "inlinks": "node.inlinks",
+    "outlinks": "node.outlinks",
+    "pagerank": "ranks.pagerank",
+    "content_pagerank": "ranks.content_pagerank",
+    "checked": "strftime(epoch_ms(1000 * nullif(node.checked, 0)), '%Y-%m-%dT%H:%M:%SZ')",
+    "corpus": "node.verdict",
+    "description": "node.description",
+    "h1": "node.h1",
+    "canonical": "node.canonical",
+    "indexable": "node.is_indexable",
+    "lang": "node.lang",
+    "bytes": "node.size",
+    "seconds": "node.seconds",
+    "words": "node.words",
+}
+_ONLY_IN_QUERIES = {
+    "host": "split_part(node.url, '/', 3)",
+    "text": "texts.text",
+    "surroundings": "texts.surroundings",
+}
+PARTS_OF_PAGES = {"ranks": ("pagerank", "content_pagerank"), "texts": ("text", "surroundings")}
+
+_LINKS = f"""
+    SELECT page.url AS "from", other.url AS "to", kind, text, other.internal, edges.nofollow,
+        format({literal(link_line("{}", "{}"))}, page.url, other.url) AS link,
+        other.status AS to_status, page.depth, if(page.has_facts, position, NULL) AS position
+    FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target
+"""
+_OCCURRENCES = """
+    SELECT url AS "from", "to", href, text, fragment, rel, position, line FROM written JOIN nodes ON id = source
+"""
+
+
+class _Run(msgspec.Struct):
+    run: int
+    started: str
+    seconds: float
+    fetched: int
+    links: int
+    pending: int
+    state: str
+    reason: str
+
+
+def pages_query(tables: Tables, parts: Collection[str], *, is_export: bool = False) -> str:
+    """It has the columns of only these PARTS_OF_PAGES, as the others take time to load."""
+    tables.need(*parts)
+    lacking = {name for part, names in PARTS_OF_PAGES.items() if part not in parts for name in names}
+    fields = {name: f"node.fields[{literal(name)}]" for name, _ in tables.run.options.get("fields") or ()}
+    ours = _PAGES if is_export else _PAGES | _ONLY_IN_QUERIES
+    columns = {
+        name: value for name, value in ours.items() if name not in lacking and name not in fields
+    } | fields
+    return (
+        f"SELECT {', '.join(f'{value} AS {quoted(name)}' for name, value in columns.items())}"
+        " FROM answers AS node LEFT JOIN nodes AS parent ON parent.id = node.parent"
+        + "".join(f" LEFT JOIN {part} ON {part}.id = node.id" for part in parts)
+    )
+
+
+def sorted_pages(tables: Tables) -> Table:
+    return tables.table(f"{pages_query(tables, ['ranks'], is_export=True)} ORDER BY node.id")
+
+
+def sorted_links(tables: Tables, columns: str = "*") -> Table:
+    pieces = (f"{_LINKS} WHERE {sources} ORDER BY source, target" for sources in tables.source_ranges())
+    return tables.table(*(f"SELECT {columns} FROM ({piece})" for piece in pieces))
+
+
+def add_view(tables: Tables, name: str, parts: Collection[str] = tuple(PARTS_OF_PAGES)) -> None:
+    """Make one of the tables known to queries. `parts` is for `pages`. The audit makes `problems`."""
+    if name == "pages":
+        tables.execute(f"CREATE OR REPLACE VIEW pages AS {pages_query(tables, parts)}")
+    elif name == "links":
+        tables.execute(f"CREATE OR REPLACE VIEW links AS {_LINKS}")
+    elif name == "occurrences":
+        tables.need("written")
+        tables.execute(f"CREATE OR REPLACE VIEW occurrences AS {_OCCURRENCES}")
+    elif name == "runs":
+        rows = [
+            _Run(
+                r.id,
+                timestamp(r.started),
+                r.elapsed,
+                r.tally.settled,
+                r.tally.links,
+                r.tally.waiting,
+                r.state,
+                r.reason,
+            )
+            for r in tables.crawl.runs
+        ]
+        tables.keep("runs", Table.of(tables.duck, _Run, rows))
+    else:
+        tables.need(name)

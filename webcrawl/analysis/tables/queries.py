@@ -1,0 +1,80 @@
+"""Runs a user's SQL on a run's tables."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from webcrawl.analysis.tables.public import PARTS_OF_PAGES, add_view
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.errors import UsageError
+from webcrawl.output.table import Table
+
+NAMES = ("pages", "links", "occurrences", "problems", "documents", "items", "runs")
+# Ways in which a query takes columns without naming them.
+_TAKES_ALL = re.compile(
+    r"(?<!count\()\*|\b(?:columns|natural|pivot|unpivot)\b|^(?!\s*(?:select|with)\b)", re.IGNORECASE
+)
+_OF_THE_CATALOG = re.compile(r"\b(?:show|information_schema|duckdb_\w+)\b", re.IGNORECASE)
+
+
+def add_tables(tables: Tables, query: str, add_problems: Callable[[Tables], object]) -> None:
+    """Load the tables that the query may name. A word too many only costs time."""
+    words = _words(query)
+    for name in NAMES:
+        if name == "problems" and name in words:
+            add_problems(tables)
+        elif name in words:
+            add_view(tables, name, [part for part in PARTS_OF_PAGES if _may_read(query, part)])
+
+
+def needs_text(query: str) -> bool:
+    words = _words(query)
+    return "pages" in words and not words.isdisjoint(PARTS_OF_PAGES["texts"])
+
+
+def _words(query: str) -> set[str]:
+    return set(re.findall(r"\w+", query.lower())) | set(NAMES if _OF_THE_CATALOG.search(query) else ())
+
+
+def _may_read(query: str, part: str) -> bool:
+    return bool(_TAKES_ALL.search(query)) or not _words(query).isdisjoint(PARTS_OF_PAGES[part])
+
+
+def run_query(tables: Tables, query: str, *values: object) -> Table:
+    """Of several statements, the last gives the rows. Read them inside `blamed`, as some errors come only then."""
+    cursor = tables.cursor()
+    statements = cursor.extract_statements(query)
+    if any(statement.type == duckdb.StatementType.LOAD for statement in statements):
+        raise UsageError(
+            "a query cannot install or load an extension. Use `export database` and DuckDB itself."
+        )
+    result = cursor.sql(query, params=values or None) if statements else None
+    if result is None:
+        raise UsageError("the query gives no table. End it with a SELECT.")
+    view = f"result_{tables.duck.new_path().name}"
+    result.create_view(view)
+    header = [
+        name for name, *_ in cursor.execute(f"DESCRIBE {view}").fetchall()
+    ]  # with duplicates told apart
+    return Table(tables.duck, cursor, header, [f"FROM {view}"])
+
+
+def confine(tables: Tables, query: str) -> None:
+    """From here on, nothing in this database can touch a file. The query must be one that only reads."""
+    kinds = [statement.type for statement in tables.cursor().extract_statements(query)]
+    if kinds != [duckdb.StatementType.SELECT]:
+        raise duckdb.PermissionException("write one SELECT and nothing else")
+    tables.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+
+@contextmanager
+def blamed(what: str = "") -> Iterator[None]:
+    """An error of DuckDB's is then the query's, and so a wrong usage."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise
+    except duckdb.Error as error:
+        raise UsageError(f"{what}{error}") from None

@@ -1,0 +1,51 @@
+"""The words that a visitor sees on a page."""
+
+import re
+
+from turbohtml import Element, PlainText, Text
+
+from webcrawl.extract.document import Document
+from webcrawl.extract.text import without_controls
+
+# As a grid, a table would lose its caption and any table within it. The others would gain numbers or run together.
+_READ_AS_BLOCKS = ("table", "caption", "td", "th", "ol", "option", "button")
+_PLAIN = PlainText(layout="strict", bullet="")
+# Chinese and Japanese put no space between words. As in word processors, each character counts as one.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+
+def visible_words(document: Document) -> tuple[list[str], list[str]]:
+    """Return the words of the content and those of its surroundings. The tree is left as it was."""
+    if (body := document.body) is None:
+        return [], []
+    main, regions = document.regions.main(body), document.regions.around(body)
+    tags = [(element, element.tag) for element in body.iter_elements(_READ_AS_BLOCKS)]
+    for element, _ in tags:
+        element.tag = "div"
+    # Each part is taken out of the one around it, so that no word is read twice.
+    gaps = [(part, Text(" ")) for part in dict.fromkeys([*regions, main]) if part != body]
+    for part, gap in gaps:
+        part.replace_with(gap)
+    content = _words(main)
+    surroundings = [word for part in dict.fromkeys([*regions, body]) if part != main for word in _words(part)]
+    for part, gap in gaps:
+        gap.replace_with(part)
+    for element, tag in tags:
+        element.tag = tag
+    return content, surroundings
+
+
+def _words(element: Element) -> list[str]:
+    return element.to_text(_PLAIN).split()
+
+
+def joined(words: list[str]) -> str:
+    text = " ".join(words)
+    return text if text.isprintable() else without_controls(text)
+
+
+def count_words(words: list[str], text: str) -> int:
+    """`text` is the same words, joined."""
+    if text.isascii() or not _UNSPACED.search(text):
+        return len(words)
+    return len(_UNSPACED.sub(" x ", text).split())

@@ -1,0 +1,148 @@
+"""A DuckDB database in memory, and how rows get into it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import duckdb
+import msgspec
+from msgspec import inspect
+
+from webcrawl.errors import CrawlError
+from webcrawl.system import usable_cores
+
+Row = tuple[Any, ...]
+_Item = TypeVar("_Item")
+
+_PIECE = 12 << 20  # bytes of JSON that are loaded at a time
+_MOST_THREADS = 4  # each needs memory of its own
+_TYPES = {inspect.BoolType: "BOOLEAN", inspect.IntType: "BIGINT", inspect.FloatType: "DOUBLE"}
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+
+class Duck:
+    def __init__(self, megabytes: int | None = None) -> None:
+        """What does not fit in `megabytes` goes to a temporary folder."""
+        self._scratch = TemporaryDirectory(prefix="webcrawl-")
+        self._numbers = count()
+        config: dict[str, Any] = {
+            "temp_directory": str(self.new_path()),
+            "threads": min(usable_cores(), _MOST_THREADS),
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,  # or a query could name a Python variable as a table
+        }
+        self.connection = duckdb.connect(
+            config=config | ({"memory_limit": f"{megabytes}MB"} if megabytes else {})
+        )
+
+    def new_path(self) -> Path:
+        return Path(self._scratch.name, str(next(self._numbers)))
+
+    def close(self) -> None:
+        self.connection.close()
+        self._scratch.cleanup()
+
+    def pieces(
+        self, row_type: type[msgspec.Struct], batches: Iterable[Sequence[msgspec.Struct]]
+    ) -> Iterator[str]:
+        """Yield queries that give the rows between them, at least one. Each works until the next is asked for."""
+        spool = Spool(self, row_type)
+        for batch in batches:
+            if spool.size >= _PIECE:
+                yield spool.query()
+                spool.clear()
+            spool.add(batch)
+        yield spool.query()
+        spool.remove()
+
+
+class Spool:
+    """Rows in a file of JSON lines. DuckDB reads that far faster than Python objects, and as data only."""
+
+    def __init__(self, duck: Duck, row_type: type[msgspec.Struct]) -> None:
+        self._fields = msgspec.structs.fields(row_type)
+        self._path = duck.new_path()
+        self._file = self._path.open("wb")
+        self._longest = 1 << 20
+        self.size = 0
+
+    def add(self, rows: Sequence[msgspec.Struct]) -> None:
+        size = self._file.write(_encode_lines(rows))
+        self.size += size
+        self._longest = max(self._longest, size)
+
+    def query(self) -> str:
+        self._file.flush()
+        types = (f"{literal(f.encode_name)}: '{_sql_type(inspect.type_info(f.type))}'" for f in self._fields)
+        return (
+            f"SELECT {', '.join(map(_with_default, self._fields))} FROM read_json({literal(str(self._path))},"
+            f" format = 'newline_delimited', maximum_object_size = {self._longest + 1},"
+            f" columns = {{{', '.join(types)}}})"
+        )
+
+    def clear(self) -> None:
+        self._file.close()
+        self._path.unlink()
+        self._file, self.size = self._path.open("wb"), 0
+
+    def remove(self) -> None:
+        self._file.close()
+        self._path.unlink()
+
+
+def _with_default(field: msgspec.structs.FieldInfo) -> str:
+    """A struct may leave its defaults out of the JSON."""
+    name = quoted(field.encode_name)
+    return (
+        f"coalesce({name}, {literal(field.default)}) AS {name}"
+        if isinstance(field.default, str | bool)
+        else name
+    )
+
+
+def _sql_type(kind: inspect.Type) -> str:
+    if isinstance(kind, inspect.UnionType):
+        return _sql_type(kind.types[0])
+    if isinstance(kind, inspect.CollectionType):
+        return f"{_sql_type(kind.item_type)}[]"
+    if isinstance(kind, inspect.DictType):
+        return "MAP(VARCHAR, VARCHAR)"
+    return _TYPES.get(type(kind), "VARCHAR")
+
+
+def literal(value: str | bool) -> str:
+    """For our own words and paths. What a site wrote is given as a parameter."""
+    return str(value) if isinstance(value, bool) else "'" + value.replace("'", "''") + "'"
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def batched(rows: Iterable[_Item], size: int = 200) -> Iterator[list[_Item]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def fetch(cursor: duckdb.DuckDBPyConnection) -> Iterator[Row]:
+    while rows := cursor.fetchmany(500):
+        yield from rows
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    """A full disk, too little memory and Ctrl-C are no bugs, and end without a traceback."""
+    try:
+        yield
+    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise CrawlError(f"{cause}. Check the free space in the crawl's folder and in TMPDIR.") from None
+    except (RuntimeError, duckdb.InterruptException) as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
