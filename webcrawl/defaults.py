@@ -31,6 +31,8 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
 FEED_EXPORTERS = {
-    "csv": "webcrawl.output.spreadsheet.SpreadsheetExporter",
-    "txt": "webcrawl.output.lines.LinkLineExporter",
+    "csv": "webcrawl.output.exporters.SpreadsheetExporter",
+    "txt": "webcrawl.output.exporters.LinkLineExporter",
+    "xlsx": "webcrawl.output.exporters.WorkbookExporter",
+    "parquet": "webcrawl.output.exporters.ParquetExporter",
 }

@@ -75,10 +75,10 @@ def test_the_table_names_everything_and_what_was_not_checked(faulty, problems):
     assert table.replace("\n", "").isprintable()
 
 
-def test_junit_fails_a_case_for_each_failure(faulty, problems):
+def test_junit_fails_a_case_for_each_target(faulty, problems):
     faulty.cli("audit", "-O", "audit.xml", status=4)
     suite = ElementTree.parse(faulty.cli.folder / "audit.xml").find("testsuite")
-    failures = [row for row in problems if row["problem"].startswith(("broken", "redirect_loop"))]
+    failures = {row["url"] for row in problems if row["problem"].startswith(("broken", "redirect_loop"))}
     assert int(suite.get("failures")) == len(suite.findall("testcase/failure")) == len(failures)
     assert any(HOSTILE in failure.text for failure in suite.iterfind("testcase/failure"))
 

@@ -140,7 +140,7 @@ def test_text_stays_text_in_markdown_and_in_a_workbook(built):
 
 def test_the_exports_have_each_pages_facts_and_each_links_position(built):
     pages = {row["url"].removeprefix(SITE): row for row in built.export("pages")}
-    facts = dict(list(pages["/de/"].items())[-7:])
+    facts = dict(list(pages["/de/"].items())[-8:])
     assert facts.pop("seconds") >= 0
     assert facts == {
         "description": "About /de/.",
@@ -149,6 +149,7 @@ def test_the_exports_have_each_pages_facts_and_each_links_position(built):
         "indexable": True,
         "lang": "en",
         "bytes": (built.folder / "site/de/index.html").stat().st_size,
+        "words": 2,
     }
     sitemap = built("export", "sitemap", "-").stdout
     for path in ("/print/", "/private/", "/moved/", "/index.html"):

@@ -64,10 +64,13 @@ def _name(number):
     return " ".join(random.Random(number).choices(_WORDS, k=3))
 
 
+def slug_path(number):
+    return f"/p/{number}/{_name(number).replace(' ', '-')}" if number else "/p/0"
+
+
 @cache
 def _slug_anchor(number):
-    slug = f"/{_name(number).replace(' ', '-')}" if number else ""
-    return f'<li><a href="/p/{number}{slug}">{_name(number).capitalize()}</a>'
+    return f'<li><a href="{slug_path(number)}">{_name(number).capitalize()}</a>'
 
 
 @dataclass(frozen=True)

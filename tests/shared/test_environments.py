@@ -78,3 +78,22 @@ def test_no_statement_needs_a_newer_sqlite_than_3_34():
     assert [
         word for word in ("RETURNING", "DROP COLUMN", "MATERIALIZED", "STRICT", "->>") if word in source
     ] == []
+
+
+def test_a_crawl_looks_up_its_urls_and_does_not_read_all_the_others(cli, serve, cluster):
+    site, url = serve({"/": page(*(f"/{n}" for n in range(30)))}), cluster.new_database()
+    cli.crawl(site.url, store=url)
+    with pytest.importorskip("psycopg").connect(url, autocommit=True) as connection:
+        (table,) = connection.execute(
+            "SELECT relid::regclass FROM pg_stat_user_tables WHERE relname = 'urls'"
+        ).fetchone()
+        connection.execute(
+            f"INSERT INTO {table} SELECT -n, 'http://other.test/' || n FROM generate_series(1, 50000) n"
+        )
+        cli.crawl(site.url, store=url)
+        others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'webcrawl' AND datname = current_database()"
+        wait_until(lambda: connection.execute(others).fetchone() == (0,))  # a backend reports as it ends
+        read = (
+            f"SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relid = '{table}'::regclass"
+        )
+        assert 30 < connection.execute(read).fetchone()[0] < 5000

@@ -83,3 +83,17 @@ def test_a_migration_that_fails_changes_nothing(cli, monkeypatch):
     with pytest.raises(schema.StoreError):
         SQLite(path, write=True)
     assert "\n".join(sqlite3.connect(path).iterdump()) in (folder / "sqlite.sql").read_text()
+
+
+def test_reading_leaves_an_older_shared_store_as_it_is_and_says_what_it_lacks(cli, cluster, folder):
+    with pytest.importorskip("psycopg").connect(url := cluster.new_database(), autocommit=True) as connection:
+        connection.execute((folder / "postgresql.sql").read_text())
+        version = 'SELECT version FROM "webcrawl:old.test".format'
+        before = connection.execute(version).fetchone()
+        done = cli(
+            "sql", "SELECT count(href), count(*) FROM occurrences", "--run=1", f"--store={url}", "-O", "-:txt"
+        )
+        assert connection.execute(version).fetchone() == before < (schema.FORMAT,)
+    assert done.stdout.split() == ["0", str(len((folder / "links.jsonl").read_text().splitlines()))]
+    assert done.stderr.count("older webcrawl") == 1
+    assert ("headings" in done.stderr) == (folder == released.FOLDERS[1])

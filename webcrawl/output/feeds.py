@@ -35,7 +35,7 @@ from webcrawl.output.staging import Journal, StagedFile
 
 logger = logging.getLogger(__name__)
 
-_DOCUMENTS = ("json", "xml")  # one value to a file, so nothing can be appended
+_DOCUMENTS = ("json", "xml", "xlsx", "parquet")  # one value to a file, so nothing can be appended
 _STREAMS = ("/dev/std", "/dev/fd/", "/proc/")  # which may stand for a regular file
 _LINES = ("jsonl", "jsonlines", "jl", "csv", "txt")
 

@@ -1,11 +1,13 @@
 """The edge row, as feeds, links.jsonl and exports all write it."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from webcrawl.extract.text import without_controls
 from webcrawl.items import Page
 from webcrawl.options import Options
 from webcrawl.urls.scope import Scope
@@ -81,6 +83,12 @@ def page_row(page: Page, options: Options) -> dict[str, Any]:
 
 def link_line(source: str, target: str) -> str:
     return f"LINK: {source} ==> {target}"
+
+
+def tab_separated(values: Iterable[object]) -> str:
+    return "\t".join(
+        "" if value is None else without_controls(" ".join(str(value).split())) for value in values
+    )
 
 
 def spreadsheet_safe(value: object) -> object:

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from io import StringIO
 from pathlib import Path
 
-from webcrawl.extract.text import one_line
 from webcrawl.output.destination import Destination
 from webcrawl.output.duck import literal, quoted
-from webcrawl.output.rows import FORMULA_START, spreadsheet_safe
+from webcrawl.output.rows import FORMULA_START, spreadsheet_safe, tab_separated
 from webcrawl.output.table import Table
 
 TABLE_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
@@ -65,9 +64,7 @@ def _write_workbook(destination: Destination, table: Table) -> None:
 
 
 def _write_text(destination: Destination, table: Table) -> None:
-    destination.write_lines(
-        "\t".join("" if cell is None else one_line(str(cell)) for cell in row) for row in table.rows()
-    )
+    destination.write_lines(map(tab_separated, table.rows()))
 
 
 def _copy(table: Table, query: str, options: str) -> Path:

@@ -39,7 +39,7 @@ def _nodes(tables: Tables) -> Iterator[tuple[str, _Attributes]]:
 def _edges(tables: Tables) -> Iterator[tuple[str, Iterator[Row]]]:
     """Yield each page with the ends and the attributes of its edges."""
     rows = tables.edge_rows("""
-        SELECT pagto, other.url, kind, text, edges.nofollow
+        SELECT page.url, other.url, kind, text, edges.nofollow
         FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target
         WHERE {} ORDER BY source, target
     """)
