@@ -11,9 +11,7 @@ from tests.benchmark.speed import RELEASE, checked_out
 from tests.benchmark.tables import print_table, progress
 
 DEEP_PATH = slug_path(999)
-_JOIN = (
-    "SELECT p.depth, count(*), count(DISTINCT l.text) FROM links l JOIN pages p ON p.url = l.to GROUP BY ALL"
-)
+_JOIN = "SELECT p.depth, l.depth, count(*) FROM links l JOIN pages p ON p.url = l.to GROUP BY ALL"
 # In this order, on one cache. Each that is the first to need a table loads it.
 COMMANDS = {
     "audit, the first": ("audit", "-O", "audit.csv"),

@@ -91,7 +91,7 @@ def test_a_crawl_looks_up_its_urls_and_does_not_read_all_the_others(cli, serve, 
             f"INSERT INTO {table} SELECT -n, 'http://other.test/' || n FROM generate_series(1, 50000) n"
         )
         cli.crawl(site.url, store=url)
-        others = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'webcrawl' AND datname = current_database()"
+        others = "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND datname = current_database()"
         wait_until(lambda: connection.execute(others).fetchone() == (0,))  # a backend reports as it ends
         read = (
             f"SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relid = '{table}'::regclass"

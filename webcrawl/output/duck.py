@@ -1,6 +1,8 @@
 """A DuckDB database in memory, and how rows get into it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count, islice
 from pathlib import Path
@@ -16,6 +18,7 @@ from webcrawl.system import usable_cores
 
 Row = tuple[Any, ...]
 _Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 _PIECE = 12 << 20  # bytes of JSON that are loaded at a time
 _MOST_THREADS = 4  # each needs memory of its own
@@ -49,15 +52,16 @@ class Duck:
     def pieces(
         self, row_type: type[msgspec.Struct], batches: Iterable[Sequence[msgspec.Struct]]
     ) -> Iterator[str]:
-        """Yield queries that give the rows between them, at least one. Each works until the next is asked for."""
-        spool = Spool(self, row_type)
+        """Yield queries that give the rows between them, at least one. Each works while the next is being made."""
+        spools = deque([Spool(self, row_type)])
         for batch in batches:
-            if spool.size >= _PIECE:
-                yield spool.query()
-                spool.clear()
-            spool.add(batch)
-        yield spool.query()
-        spool.remove()
+            if spools[-1].size >= _PIECE:
+                yield spools[-1].query()
+                if len(spools) > 1:
+                    spools.popleft().remove()
+                spools.append(Spool(self, row_type))
+            spools[-1].add(batch)
+        yield spools[-1].query()
 
 
 class Spool:
@@ -76,7 +80,8 @@ class Spool:
         self._longest = max(self._longest, size)
 
     def query(self) -> str:
-        self._file.flush()
+        """No row can be added afterwards."""
+        self._file.close()
         types = (f"{literal(f.encode_name)}: '{_sql_type(inspect.type_info(f.type))}'" for f in self._fields)
         return (
             f"SELECT {', '.join(map(_with_default, self._fields))} FROM read_json({literal(str(self._path))},"
@@ -84,13 +89,7 @@ class Spool:
             f" columns = {{{', '.join(types)}}})"
         )
 
-    def clear(self) -> None:
-        self._file.close()
-        self._path.unlink()
-        self._file, self.size = self._path.open("wb"), 0
-
     def remove(self) -> None:
-        self._file.close()
         self._path.unlink()
 
 
@@ -127,6 +126,18 @@ def batched(rows: Iterable[_Item], size: int = 200) -> Iterator[list[_Item]]:
     remaining = iter(rows)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def one_ahead(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """As `map`, but DuckDB works on one item in another thread while Python makes the next and uses the last."""
+    with ThreadPoolExecutor(1) as thread:
+        running: Future[_Result] | None = None
+        for item in items:
+            done = [running.result()] if running else []
+            running = thread.submit(work, item)
+            yield from done
+        if running:
+            yield running.result()
 
 
 def fetch(cursor: duckdb.DuckDBPyConnection) -> Iterator[Row]:

@@ -1,13 +1,15 @@
 """The rows that a writer is given."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from typing import Any, Self
 
 import msgspec
 from duckdb import DuckDBPyConnection
 
-from webcrawl.output.duck import Duck, Row, batched, fetch, quoted
+from webcrawl.output.duck import Duck, Row, batched, fetch, one_ahead, quoted
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,9 @@ class Table:
 
     def store_as(self, name: str) -> None:
         self.cursor.begin()  # so that the pieces are written once, and not to a log first
-        for number, piece in enumerate(self.named_pieces()):
-            self.cursor.execute(
-                f"INSERT INTO {name} {piece}" if number else f"CREATE OR REPLACE TABLE {name} AS {piece}"
-            )
+        starts = chain([f"CREATE OR REPLACE TABLE {name} AS"], repeat(f"INSERT INTO {name}"))
+        statements = (f"{start} {piece}" for start, piece in zip(starts, self.named_pieces(), strict=False))
+        deque(one_ahead(self.cursor.execute, statements), maxlen=0)
         self.cursor.commit()
 
 

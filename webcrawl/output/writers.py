@@ -6,7 +6,7 @@ from io import StringIO
 from pathlib import Path
 
 from webcrawl.output.destination import Destination
-from webcrawl.output.duck import literal, quoted
+from webcrawl.output.duck import literal, one_ahead, quoted
 from webcrawl.output.rows import FORMULA_START, spreadsheet_safe, tab_separated
 from webcrawl.output.table import Table
 
@@ -20,21 +20,21 @@ def write_table(destination: Destination, table: Table) -> None:
 
 def _write_json_lines(destination: Destination, table: Table) -> None:
     with destination.open_text() as write:
-        for piece in table.named_pieces():
-            _pour(_copy(table, piece, "FORMAT json"), write)
+        for path in one_ahead(lambda piece: _copy(table, piece, "FORMAT json"), table.named_pieces()):
+            _pour(path, write)
 
 
 def _write_csv(destination: Destination, table: Table) -> None:
+    def copy(piece: str) -> Path:
+        columns = table.cursor.execute(f"DESCRIBE {piece}").fetchall()
+        cells = ", ".join(_csv_cell(quoted(name), kind) for name, kind, *_ in columns)
+        return _copy(table, f"SELECT {cells} FROM ({piece})", r"FORMAT csv, HEADER false, NEW_LINE '\r\n'")
+
     csv.writer(header := StringIO()).writerow(map(spreadsheet_safe, table.header))
     with destination.open_text() as write:
         write(header.getvalue().encode())
-        for piece in table.named_pieces():
-            columns = table.cursor.execute(f"DESCRIBE {piece}").fetchall()
-            cells = ", ".join(_csv_cell(quoted(name), kind) for name, kind, *_ in columns)
-            _pour(
-                _copy(table, f"SELECT {cells} FROM ({piece})", r"FORMAT csv, HEADER false, NEW_LINE '\r\n'"),
-                write,
-            )
+        for path in one_ahead(copy, table.named_pieces()):
+            _pour(path, write)
 
 
 def _csv_cell(column: str, kind: str) -> str:
