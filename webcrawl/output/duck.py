@@ -70,7 +70,7 @@ class Spool:
     def __init__(self, duck: Duck, row_type: type[msgspec.Struct]) -> None:
         self._fields = msgspec.structs.fields(row_type)
         self._path = duck.new_path()
-        self._file = self._path.open("wb")
+        self._file = self._path.open("wb", buffering=1 << 20)
         self._longest = 1 << 20
         self.size = 0
 

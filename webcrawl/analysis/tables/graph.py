@@ -18,7 +18,9 @@ from webcrawl.store.runs import Run, Runs
 CLICKS = ("link", "frame", "refresh")
 
 
-class _Edge(msgspec.Struct, omit_defaults=True, gc=False):
+class _Edge(msgspec.Struct, omit_defaults=True, gc=False, rename={"source": "s", "target": "t", "text": "x"}):
+    """Short keys save a third of the JSON."""
+
     source: int
     target: int
     text: str = ""
