@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 
 from tests.analysis.finished import Finished
 from tests.analysis.sites import HOSTILE
-from tests.support.cli import ROOT, Cli
+from tests.support.cli import ROOT, Cli, wait_until
 from tests.support.site import Reply, Site, page, redirect
 
 pytestmark = pytest.mark.xdist_group("ask")
@@ -263,3 +264,26 @@ def test_feeds_have_the_exports_formats(cli, serve):
     assert duckdb.sql(f"SELECT text, internal FROM '{cli.folder}/e.parquet'").fetchall() == [("=1+1", False)]
     cell = openpyxl.load_workbook(Path(cli.folder, "e.xlsx")).active["D2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+def test_the_text_is_what_a_visitor_sees_without_the_crawls_password(cli, serve):
+    cli.env["WEBCRAWL_PASSWORD"] = "hunter2"
+    words = "Inter&shy;national<svg><title>icon</title></svg><video>No video</video>"
+    words += " <a href=/>a</a> <a href=/>hunter2</a>"
+    cli.crawl(serve({"/": page(text=words)}).url, login_user="me", text="yes", fields="Title=a::text")
+    assert cli("sql", "SELECT text FROM pages", "-O", "-:txt").stdout == "International a ***\n"
+    assert b"hunter2" not in cli.written()
+    assert [(row["title"], row["Title"]) for row in cli.export("pages")] == [("A page", "a")]
+
+
+def test_a_pivot_and_numbers_that_json_lacks(asked):
+    pivot = "PIVOT (FROM pages WHERE status >= 300) ON status USING count(*) GROUP BY internal"
+    assert asked.rows("sql", pivot, "-O", "-") == [{"internal": True, "302": 1, "404": 1}]
+    assert asked.rows("sql", "SELECT 'nan'::DOUBLE AS n", "-O", "-") == [{"n": None}]
+
+
+def test_ctrl_c_ends_a_query_plainly(asked):
+    process = asked.cli.start("sql", "SELECT sum(hash(range) % 7) FROM range(70_000_000_000)")
+    wait_until(lambda: int(Path(f"/proc/{process.pid}/stat").read_text().split()[13]) > 150)  # ticks of CPU
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in asked.cli.finish(process, status=3).stderr

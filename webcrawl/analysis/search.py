@@ -42,6 +42,7 @@ def search(tables: Tables, typed: str, *, is_regex: bool) -> tuple[int, Table]:
     )
     with blamed("--regex: "):
         tables.execute("SELECT regexp_matches('', ?)", pattern)
+        tables.execute("SELECT regexp_matches('', ?)", f"({pattern})")
     tables.need("texts")
     count = tables.value(_MATCHES, f"(?i)(?:{pattern})", f"(?i)^(.*?)(?:{pattern})")
     return count, tables.table(_EXCERPTS)

@@ -80,6 +80,10 @@ class Command(ReadsCrawl, ScrapyCommand):
         run = crawl.run(opts.run) if what in ("pages", "database") else crawl.run_with_pages(opts.run)
         export = getattr(import_module(f"webcrawl.analysis.exports.{what}"), f"export_{what}")
         export(self.load(crawl, run), destination, **more)
+        if what == "database" and not run.has_text:
+            from webcrawl.analysis.caveats import lack_of_text
+
+            tell(*lack_of_text(run))
         _tell_if_unfinished(run)
 
     def _export_items(self, name: str, opts: Namespace) -> None:

@@ -12,6 +12,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     """Show a shortest click path from one page to another. Name each by its path or its URL."""
 
     usage = "FROM TO [-O FILE] [options]"
+    takes_text = True
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .txt")

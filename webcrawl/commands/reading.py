@@ -39,6 +39,7 @@ class ReadsCrawl(Described, ABC):
     requires_crawler_process = False
     settings: "Settings | None"
     config: Config
+    takes_text = False  # its arguments go to DuckDB, and are no file names
 
     @abstractmethod
     def add_own_options(self, parser: ArgumentParser) -> None: ...
@@ -66,6 +67,8 @@ class ReadsCrawl(Described, ABC):
         pause_collector()
         with plain_errors(), ExitStack() as self._stack:
             for arg in args:
+                if self.takes_text and re.search("[\udc80-\udcff]", arg):
+                    raise UsageError("what you typed is not UTF-8. Set the terminal's encoding to that.")
                 if re.fullmatch(r"-[^\s=]*(=.*)?", arg) and arg.partition(":")[0] != "-":
                     here = f"there is no option {arg.partition('=')[0]} here. -h lists them all."
                     raise UsageError(unknown_flag(arg) if "spargs" in opts else here)

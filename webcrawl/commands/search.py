@@ -12,6 +12,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     """List the pages whose text holds some words, in any letter case."""
 
     usage = '"WORDS" [--regex] [-O FILE] [options]'
+    takes_text = True
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--regex", action="store_true", help="take the words as a regular expression")
@@ -27,8 +28,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         destinations = self.destinations(opts)
         crawl = self.open(opts)
         run = crawl.run_with_pages(opts.run)
-        if lack := lack_of_text(run):
-            raise UsageError(lack[0][0].lower() + lack[0][1:])
+        for lack in lack_of_text(run):
+            raise UsageError(f"there is nothing to search. {lack}")
         tables = self.load(crawl, run)
         count, table = search(tables, " ".join(args), is_regex=opts.regex)
         if destinations:
@@ -43,6 +44,9 @@ class Command(ReadsCrawl, ScrapyCommand):
         verdict = (
             f"Found on {count:,} of {searched}." if count else f"No page has it, of {searched} searched."
         )
-        (tell if destinations or count else print)(verdict)
+        if destinations or count:
+            tell(verdict)
+        else:
+            show([verdict])
         if caveats := state_of(run):
             tell(*caveats)

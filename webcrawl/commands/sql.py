@@ -24,6 +24,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     """Ask a crawl a question in SQL. With no query, it lists the tables and their columns."""
 
     usage = '["QUERY"] [-O FILE] [options]'
+    takes_text = True
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .txt")

@@ -23,10 +23,10 @@ def occurrence_of(
     rel = element.attr("rel")
     return Occurrence(
         href if href.isprintable() else without_controls(href),
-        text,
+        without_secrets(text, secrets) if secrets else text,
         element.source_line,
         position,
-        one_line(rel) if rel else "",
+        one_line(rel).lower() if rel else "",
     )
 
 

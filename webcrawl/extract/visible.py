@@ -7,8 +7,11 @@ from turbohtml import Element, PlainText, Text
 from webcrawl.extract.document import Document
 from webcrawl.extract.text import without_controls
 
-# As a grid, a table would lose its caption and any table within it. The others would gain numbers or run together.
-_READ_AS_BLOCKS = ("table", "caption", "td", "th", "ol", "option", "button")
+# As a grid, a table would lose its caption and any table within it. The items of an <ol> would gain numbers, and
+# options, buttons and the rest would run into their neighbours.
+_READ_AS_BLOCKS = ("table", "caption", "td", "th", "ol", "option", "button", "noscript", "textarea")
+_UNSEEN = "iframe,video,audio,canvas,datalist,dialog:not([open]),svg title,svg desc"
+_WITHIN_WORDS = re.compile("[\xad\u200b\u2060\ufeff]")  # soft hyphens and spaces of no width
 _PLAIN = PlainText(layout="strict", bullet="")
 # Chinese and Japanese put no space between words. As in word processors, each character counts as one.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
@@ -23,7 +26,9 @@ def visible_words(document: Document) -> tuple[list[str], list[str]]:
     for element, _ in tags:
         element.tag = "div"
     # Each part is taken out of the one around it, so that no word is read twice.
-    gaps = [(part, Text(" ")) for part in dict.fromkeys([*regions, main]) if part != body]
+    gaps = [
+        (part, Text(" ")) for part in dict.fromkeys([*regions, main, *body.select(_UNSEEN)]) if part != body
+    ]
     for part, gap in gaps:
         part.replace_with(gap)
     content = _words(main)
@@ -41,7 +46,7 @@ def _words(element: Element) -> list[str]:
 
 def joined(words: list[str]) -> str:
     text = " ".join(words)
-    return text if text.isprintable() else without_controls(text)
+    return text if text.isprintable() else without_controls(_WITHIN_WORDS.sub("", text))
 
 
 def count_words(words: list[str], text: str) -> int:

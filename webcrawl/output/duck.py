@@ -154,6 +154,8 @@ def plain_failures() -> Iterator[None]:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise CrawlError(f"{cause}. Check the free space in the crawl's folder and in TMPDIR.") from None
     except (RuntimeError, duckdb.InterruptException) as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+        if isinstance(error, duckdb.InterruptException) or "interrupted" in str(
+            error
+        ):  # DuckDB has no other sign
             raise KeyboardInterrupt from None
         raise

@@ -32,7 +32,7 @@ class Table:
         kinds: dict[str, set[type]] = {}
         for cells in map(_cells, items()):
             for name, value in cells.items():
-                kinds.setdefault(name, set()).update(() if value is None else [type(value)])
+                kinds.setdefault(name, set()).update(() if value is None else [_kind_of(value)])
         types = {name: _column_type(found) for name, found in kinds.items()} or {"item": str}
         row_type = msgspec.defstruct("Item", [(f"column_{n}", kind) for n, kind in enumerate(types.values())])
         rows = (
@@ -76,5 +76,15 @@ def _is_compound(value: object) -> bool:
     return isinstance(value, list | tuple | dict) or (isinstance(value, int) and abs(value) >= 2**63)
 
 
+class _Long(int):
+    """Stands for a whole number that a float would round."""
+
+
+def _kind_of(value: object) -> type:
+    return _Long if type(value) is int and abs(value) > 2**53 else type(value)
+
+
 def _column_type(found: set[type]) -> type:
+    if found and found <= {int, _Long}:
+        return int
     return float if found == {int, float} else found.pop() if len(found) == 1 else str

@@ -2,8 +2,11 @@
 
 import csv
 from collections.abc import Callable
+from functools import partial
 from io import StringIO
 from pathlib import Path
+
+import msgspec
 
 from webcrawl.output.destination import Destination
 from webcrawl.output.duck import literal, one_ahead, quoted
@@ -11,6 +14,7 @@ from webcrawl.output.rows import FORMULA_START, spreadsheet_safe, tab_separated
 from webcrawl.output.table import Table
 
 TABLE_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
+_CSV = r"FORMAT csv, HEADER false, NEW_LINE '\r\n'"
 _PARQUET = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 10240"
 
 
@@ -19,21 +23,24 @@ def write_table(destination: Destination, table: Table) -> None:
 
 
 def _write_json_lines(destination: Destination, table: Table) -> None:
+    if len({name.lower() for name in table.header}) < len(table.header):  # DuckDB would rename one
+        destination.write_lines(msgspec.json.encode(row).decode() for row in table.dicts())
+        return
     with destination.open_text() as write:
-        for path in one_ahead(lambda piece: _copy(table, piece, "FORMAT json"), table.named_pieces()):
+        for path in one_ahead(partial(_copy_cells, table, _json_cell, "FORMAT json"), table.named_pieces()):
             _pour(path, write)
 
 
-def _write_csv(destination: Destination, table: Table) -> None:
-    def copy(piece: str) -> Path:
-        columns = table.cursor.execute(f"DESCRIBE {piece}").fetchall()
-        cells = ", ".join(_csv_cell(quoted(name), kind) for name, kind, *_ in columns)
-        return _copy(table, f"SELECT {cells} FROM ({piece})", r"FORMAT csv, HEADER false, NEW_LINE '\r\n'")
+def _json_cell(column: str, kind: str) -> str:
+    """JSON has no NaN and no infinity."""
+    return f"if(isfinite({column}), {column}, NULL)" if kind in ("DOUBLE", "FLOAT") else column
 
+
+def _write_csv(destination: Destination, table: Table) -> None:
     csv.writer(header := StringIO()).writerow(map(spreadsheet_safe, table.header))
     with destination.open_text() as write:
         write(header.getvalue().encode())
-        for path in one_ahead(copy, table.named_pieces()):
+        for path in one_ahead(partial(_copy_cells, table, _csv_cell, _CSV), table.named_pieces()):
             _pour(path, write)
 
 
@@ -51,10 +58,15 @@ def _csv_cell(column: str, kind: str) -> str:
 
 
 def _write_parquet(destination: Destination, table: Table) -> None:
-    files = [_copy(table, piece, _PARQUET) for piece in table.named_pieces()]
+    files = [_copy_cells(table, _parquet_cell, _PARQUET, piece) for piece in table.named_pieces()]
     names = ", ".join(literal(str(file)) for file in files)
     whole = files[0] if len(files) == 1 else _copy(table, f"FROM read_parquet([{names}])", _PARQUET)
     destination.copy(whole)
+
+
+def _parquet_cell(column: str, kind: str) -> str:
+    """A sum is a HUGEINT, which DuckDB would write as a float."""
+    return f"{column}::BIGINT" if kind == "HUGEINT" else column
 
 
 def _write_workbook(destination: Destination, table: Table) -> None:
@@ -65,6 +77,15 @@ def _write_workbook(destination: Destination, table: Table) -> None:
 
 def _write_text(destination: Destination, table: Table) -> None:
     destination.write_lines(map(tab_separated, table.rows()))
+
+
+def _copy_cells(table: Table, cell: Callable[[str, str], str], options: str, piece: str) -> Path:
+    """`cell` makes an expression of a column's name and type."""
+    columns = [
+        (quoted(name), kind) for name, kind, *_ in table.cursor.execute(f"DESCRIBE {piece}").fetchall()
+    ]
+    cells = ", ".join(f"{cell(name, kind)} AS {name}" for name, kind in columns)
+    return _copy(table, f"SELECT {cells} FROM ({piece})", options)
 
 
 def _copy(table: Table, query: str, options: str) -> Path:

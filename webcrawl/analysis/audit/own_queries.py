@@ -40,6 +40,8 @@ class QueryCheck(Check):
                         for name, value in zip(names, values, strict=True)
                         if value is not None
                     }
+                    if "url" not in row:
+                        raise UsageError(f"{label}it gives a row whose url is NULL.")
                     yield Problem(
-                        self.name, row.get("url", ""), row.get("from"), detail=one_line(row.get("detail", ""))
+                        self.name, row["url"], row.get("from"), detail=one_line(row.get("detail", ""))
                     )

@@ -8,6 +8,8 @@ from webcrawl.analysis.diff.pair import Pair, was_read_as
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.tables.session import Tables
 
+_KEY = """md5_number(concat(url, ' ', "from"))"""  # millions of whole URLs would not fit in memory
+
 
 def breakage(pair: Pair) -> Iterator[Change]:
     """It replaces both runs' `found`, and needs the table `added`."""
@@ -23,7 +25,7 @@ def breakage(pair: Pair) -> Iterator[Change]:
         yield Change("newly_broken", url, source, text, detail)
     fixed = f"""
         SELECT url, "from", coalesce(text, ''), detail FROM found AS link
-        WHERE url NOT IN (SELECT url FROM {new.schema}.found) AND {_works_in(new)}
+        WHERE url NOT IN (SELECT DISTINCT url FROM {new.schema}.found) AND {_works_in(new)}
     """
     for url, source, text, detail in old.rows(fixed):
         yield Change("fixed", url, source, text, f"was: {detail}")
@@ -49,8 +51,7 @@ def _newly_broken(old: Tables, new: Tables) -> str:
     # Each edit of a wiki adds a hidden page with the site's footer, whose dead links are no news.
     return f"""
         WITH fresh AS MATERIALIZED (
-            FROM found AS link ANTI JOIN {old.schema}.found AS known
-            ON known.url = link.url AND known."from" IS NOT DISTINCT FROM link."from"
+            FROM found ANTI JOIN (SELECT {_KEY} AS key FROM {old.schema}.found) ON key = {_KEY}
         )
         SELECT link.url, link."from", coalesce(link.text, ''), link.detail FROM fresh AS link
         LEFT JOIN added ON added.url = link."from"
@@ -58,7 +59,7 @@ def _newly_broken(old: Tables, new: Tables) -> str:
         LEFT JOIN {old.schema}.nodes AS old ON old.url = link."from"
         LEFT JOIN {old.schema}.nodes AS old_target ON old_target.url = link.target
         WHERE CASE
-            WHEN added.is_hidden THEN link.url NOT IN (SELECT url FROM {old.schema}.found)
+            WHEN added.is_hidden THEN link.url NOT IN (SELECT DISTINCT url FROM {old.schema}.found)
             WHEN added.url IS NOT NULL OR {_works_in(old)} THEN true
             ELSE {was_read_as("new", "old")} AND {would_have_seen} AND NOT EXISTS (
                 FROM {old.schema}.mentions WHERE mentions.source = old.id AND mentions.target = old_target.id

@@ -52,12 +52,10 @@ def _occurrences(tables: "Tables") -> Table:
     def rows() -> Iterator[_Occurrence]:
         for id_, page in tables.pages("outlinks > 0", with_text=False):
             for link in page.links:
-                if not (
-                    occurrences := link.occurrences
-                ):  # a redirect, a stylesheet's URL, or an older run's link
-                    yield _Occurrence(
-                        id_, link.url, None, link.text, None, link.position if page.size else None
-                    )
+                # No element gives a redirect or a stylesheet's URL, and an older run kept none.
+                if not (occurrences := link.occurrences):
+                    position = link.position if page.size else None
+                    yield _Occurrence(id_, link.url, None, link.text, None, position)
                 for one in occurrences:
                     fragment = one.href.partition("#")[2].strip()
                     yield _Occurrence(
@@ -79,7 +77,7 @@ def _items(tables: "Tables") -> Table:
 PARTS: dict[str, Callable[["Tables"], Table]] = {
     "ranks": _ranks,
     "texts": _texts,
-    "written": _occurrences,
+    "occurrence_rows": _occurrences,
     "documents": _documents,
     "items": _items,
 }

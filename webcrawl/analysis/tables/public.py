@@ -1,6 +1,7 @@
 """The tables that users query and export. docs/formats.md lists their columns."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import msgspec
 
@@ -51,7 +52,7 @@ _LINKS = f"""
     FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target
 """
 _OCCURRENCES = """
-    SELECT url AS "from", "to", href, text, fragment, rel, position, line FROM written JOIN nodes ON id = source
+    SELECT url AS "from", "to", href, text, fragment, rel, position, line FROM occurrence_rows JOIN nodes ON id = source
 """
 
 
@@ -83,7 +84,10 @@ def pages_query(tables: Tables, parts: Collection[str], *, is_export: bool = Fal
 
 
 def sorted_pages(tables: Tables) -> Table:
-    return tables.table(f"{pages_query(tables, ['ranks'], is_export=True)} ORDER BY node.id")
+    """A user's field keeps its name, though it may differ from one of ours only in case."""
+    table = tables.table(f"{pages_query(tables, ['ranks'], is_export=True)} ORDER BY node.id")
+    fields = [name for name, _ in tables.run.options.get("fields") or ()]
+    return replace(table, header=[*table.header[: len(table.header) - len(fields)], *fields])
 
 
 def sorted_links(tables: Tables, columns: str = "*") -> Table:
@@ -98,7 +102,7 @@ def add_view(tables: Tables, name: str, parts: Collection[str] = tuple(PARTS_OF_
     elif name == "links":
         tables.execute(f"CREATE OR REPLACE VIEW links AS {_LINKS}")
     elif name == "occurrences":
-        tables.need("written")
+        tables.need("occurrence_rows")
         tables.execute(f"CREATE OR REPLACE VIEW occurrences AS {_OCCURRENCES}")
     elif name == "runs":
         rows = [

@@ -14,13 +14,15 @@ from webcrawl.output.table import Table
 NAMES = ("pages", "links", "occurrences", "problems", "documents", "items", "runs")
 # Ways in which a query takes columns without naming them.
 _TAKES_ALL = re.compile(
-    r"(?<!count\()\*|\b(?:columns|natural|pivot|unpivot)\b|^(?!\s*(?:select|with)\b)", re.IGNORECASE
+    r"(?<!count\()\*|\b(?:columns|natural|pivot|unpivot|unnest|\w*to_json)\b|^(?!\s*(?:select|with)\b)",
+    re.IGNORECASE,
 )
+_STRINGS_AND_COMMENTS = re.compile(r"'[^']*'|--.*")
 _OF_THE_CATALOG = re.compile(r"\b(?:show|information_schema|duckdb_\w+)\b", re.IGNORECASE)
 
 
 def add_tables(tables: Tables, query: str, add_problems: Callable[[Tables], object]) -> None:
-    """Load the tables that the query may name. A word too many only costs time."""
+    """Load the tables that the query may name."""
     words = _words(query)
     for name in NAMES:
         if name == "problems" and name in words:
@@ -30,12 +32,12 @@ def add_tables(tables: Tables, query: str, add_problems: Callable[[Tables], obje
 
 
 def needs_text(query: str) -> bool:
-    words = _words(query)
-    return "pages" in words and not words.isdisjoint(PARTS_OF_PAGES["texts"])
+    return "pages" in _words(query) and _may_read(query, "texts")
 
 
 def _words(query: str) -> set[str]:
-    return set(re.findall(r"\w+", query.lower())) | set(NAMES if _OF_THE_CATALOG.search(query) else ())
+    code = _STRINGS_AND_COMMENTS.sub(" ", query.lower())
+    return set(re.findall(r"\w+", code)) | set(NAMES if _OF_THE_CATALOG.search(code) else ())
 
 
 def _may_read(query: str, part: str) -> bool:
@@ -53,12 +55,12 @@ def run_query(tables: Tables, query: str, *values: object) -> Table:
     result = cursor.sql(query, params=values or None) if statements else None
     if result is None:
         raise UsageError("the query gives no table. End it with a SELECT.")
-    view = f"result_{tables.duck.new_path().name}"
-    result.create_view(view)
-    header = [
-        name for name, *_ in cursor.execute(f"DESCRIBE {view}").fetchall()
-    ]  # with duplicates told apart
-    return Table(tables.duck, cursor, header, [f"FROM {view}"])
+    name = f"result_{tables.duck.new_path().name}"
+    if [statement.type for statement in statements] == [duckdb.StatementType.SELECT]:
+        result.create_view(name)
+    else:  # DuckDB has run it already
+        result.create(name)
+    return tables.table(f"FROM {name}")
 
 
 def confine(tables: Tables, query: str) -> None:
