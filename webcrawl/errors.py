@@ -29,6 +29,12 @@ class ConnectionLostError(StoreError):
     status = Status.UNFINISHED
 
 
+class OutageError(CrawlError):
+    """The site is not itself at the moment."""
+
+    status = Status.UNFINISHED
+
+
 class PolicyError(CrawlError):
     """A user's ranker, filter or end condition raised."""
 

@@ -31,7 +31,6 @@ Position = Literal["content", "nav", "header", "footer", "aside"]
 AssetUse = Literal["", "form", "mention"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
-_UNCHECKABLE_STATUSES = (401, 403, 429, 999)
 PROMPT = "a confirmation prompt"
 
 
@@ -56,6 +55,7 @@ class Reason(StrEnum):
     FORBIDDEN = auto()  # by the rules of robots.txt
     NO_ROBOTS = auto()  # robots.txt could not be had
     HOST_LEFT_OUT = auto()
+    HOLDS_SECRET = auto()  # which is masked in it
     PRIVATE_ADDRESS = auto()
     IGNORED = auto()  # by a middleware, a proxy or a source
 
@@ -202,7 +202,7 @@ class Page:
     text_hash: str = ""  # of the visible text
     text_sum: int | None = None  # of its bytes, mod 65521: an edit to a template moves it alike on every page
     likeness: str = ""  # of a page at a date-shaped URL: equal for pages that differ only in dates
-    gist: str = ""  # equal for pages that say the same, request ids aside; empty for a bare list of links
+    gist: str = ""  # equal for pages that say the same, numbers aside; empty for a bare list of links
     reading: str = ""  # what was read from it, as Reading.key; empty if the body was not read
 
     # For the audit and the diff. `size` is None in a page that an older reader read, which lacks them all.
@@ -249,14 +249,6 @@ class Page:
     @property
     def has_html(self) -> bool:
         return (self.content_type in HTML_TYPES or self.is_xhtml) and self.outcome == "ok"
-
-    @property
-    def turns_crawlers_away(self) -> bool:
-        """From another site, such an answer says nothing about what a person would get."""
-        return self.status in _UNCHECKABLE_STATUSES or self.reason in (
-            Reason.BOT_WALL,
-            Reason.INCOMPLETE_CHAIN,
-        )
 
     def differs_from(self, other: "Page") -> bool:
         """Whether a reader would see a change. Assets are left out: their URLs carry build tokens."""

@@ -10,7 +10,9 @@ from typing import Any
 import msgspec
 
 from webcrawl.errors import UsageError
+from webcrawl.extract.canonical import canonicalize
 from webcrawl.extract.reading import Reading
+from webcrawl.items import Page
 from webcrawl.options import DECLARED, Options
 from webcrawl.options.limits import Limits
 from webcrawl.options.proxies import Proxies
@@ -21,6 +23,7 @@ from webcrawl.options.starts import read_starts, requested, typed_url
 from webcrawl.policies.choice import choose_ends, choose_filters, choose_rank
 from webcrawl.store.entries import LAST, NO_LIMIT, Window
 from webcrawl.urls.canonical import Canonicalizer
+from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import resolve
 from webcrawl.urls.scope import Scope
 
@@ -45,7 +48,7 @@ class Plan:
         self.canonical = Canonicalizer(
             drop=options.drop_params, keep=options.keep_params, routes=options.render
         )
-        self.canonical_link = lru_cache(maxsize=4096)(self.canonical)  # most links are on many pages
+        self._canonical_link = lru_cache(maxsize=4096)(self._without_secrets)  # most links are on many pages
         self.start_urls = list(dict.fromkeys(map(self.canonical, self.starts.urls)))
         self.start_set = frozenset(self.start_urls)
         self.sitemap = self._sitemap_url()
@@ -96,6 +99,15 @@ class Plan:
         )
         if options.rows == "pages" and not limits.feeds_edges:
             raise UsageError("the feeds of a spider with callbacks hold its own items. Leave out rows.")
+
+    def canonicalize(self, page: Page) -> None:
+        canonicalize(page, self._canonical_link, self.secrets.words if self.secrets.are_present else None)
+
+    def _without_secrets(self, url: str) -> str:
+        url = self.canonical(url)
+        return (
+            masked(url, self.secrets.words) if self.secrets.are_present and url not in self.start_set else url
+        )
 
     def is_elsewhere(self, url: str) -> bool:
         """Whether it is on none of the start URLs' hosts."""

@@ -8,7 +8,6 @@ from itertools import count
 from scrapy.settings import Settings
 
 from tests.frontier.memory_store import MemoryStore
-from webcrawl.extract.canonical import canonicalize
 from webcrawl.extract.pages import read
 from webcrawl.extract.reader import Job
 from webcrawl.frontier import Exchange, Failure, Fault, Frontier, Purpose, Result
@@ -21,7 +20,7 @@ from webcrawl.store.runs import Runs
 FAILURES = {
     "reset": Failure(Cause("network_error", "connection lost", Reason.CONNECTION_LOST), Fault.SILENT),
     "refused": Failure(Cause("network_error", "connection refused", Reason.REFUSED), Fault.SILENT),
-    "certificate": Failure(Cause("network_error", "certificate not valid", Reason.CERTIFICATE)),
+    "certificate": Failure(Cause("network_error", "certificate not valid", Reason.CERTIFICATE), Fault.SILENT),
 }
 _TICK = 0.25
 _LONGEST = 20_000  # simulated seconds
@@ -160,7 +159,9 @@ class Worker:
         )
         sim.hits.append(hit)
         self._in_flight[fetch] = hit
-        self._later(latency, lambda: self._answered(fetch, sent, sim.web.answer(fetch.url)))
+        answers = []
+        self._later(hit.arrived - sent, lambda: answers.append(sim.web.answer(fetch.url)))
+        self._later(latency, lambda: self._answered(fetch, sent, answers[0]))
 
     def _answered(self, fetch, sent, answer):
         sim, failure = self._sim, FAILURES[answer] if isinstance(answer, str) else None
@@ -177,7 +178,7 @@ class Worker:
         headers = {name.encode(): [value.encode()] for name, value in headers.items()}
         response = Job(fetch.url, status, headers, body.encode(), [], "utf-8", fetch.entry.url, fetch.role)
         page = read(response, fetch.entry.url, plan.reading, fetch.role)
-        canonicalize(page, plan.canonical)
+        plan.canonicalize(page)
         page.links = distinct(page.links)
         return Result(page, body=response.body)
 

@@ -11,6 +11,15 @@ class Resource:
     hiccups: list = field(default_factory=list)  # what its first requests get: a status, or "reset"
 
 
+@dataclass
+class Outage:
+    origin: str
+    after: int  # so many good pages of that origin
+    length: float  # in answers
+    kind: object  # a status, a key of FAILURES, or one of those that `Web.answer` names
+    given: int = 0
+
+
 def word(number):
     """Pages must differ in more than digits."""
     return "".join("abcdefghij"[int(digit)] for digit in str(number))
@@ -20,6 +29,7 @@ class Web:
     def __init__(self, chance, *, hosts=1, pages=30, hiccups=0.0, broken=0.1, redirects=0.1, robots=True):
         self.origins = [f"http://site{n}.test" for n in range(hosts)]
         self.crawl_delays = {origin: chance.choice([0, 0, 0, 2]) * robots for origin in self.origins}
+        self.outage = None
         self.start_url = self.origins[0] + "/"
         folders = ["page"] * 9 + ["private" if robots else "page"]
         urls = [f"{origin}/" for origin in self.origins]
@@ -37,7 +47,34 @@ class Web:
                 resource.hiccups = [chance.choice([500, 502, 503, 429, "reset"])]
 
     def answer(self, url):
-        """Return a status, headers and a body, or "reset"."""
+        """Return a status, headers and a body, or a key of FAILURES."""
+        if (outage := self.outage) and url.startswith(outage.origin + "/") and outage.given < outage.length:
+            if outage.after > 0:
+                resource = self.resources.get(url)
+                outage.after -= bool(resource and resource.status == 200 and not resource.hiccups)
+            elif not (outage.kind == "cached start" and url == self.start_url):
+                outage.given += 1
+                return self._instead(url, outage)
+        return self._as_usual(url)
+
+    def _instead(self, url, outage):
+        if outage.kind == "template":
+            return (
+                200,
+                {},
+                self.template(url, f"<h1>{url}</h1><p>This content is not available at the moment."),
+            )
+        if outage.kind == "queue":
+            return 200, {}, f"<title>Queue</title><p>You are number {7919 * outage.given} in the line."
+        if outage.kind == "cached start" or (outage.kind == "redirect" and url.endswith("/maintenance")):
+            return 200, {}, "<title>Maintenance</title><p>We will be back soon."
+        if outage.kind == "redirect":
+            return 302, {"Location": "/maintenance"}, ""
+        return outage.kind if isinstance(outage.kind, str) else (outage.kind, {}, "<p> No server here </p>")
+
+    def _as_usual(self, url):
+        if url.endswith("/maintenance"):
+            return 404, {}, ""
         origin, _, path = url.rpartition("/")
         if path == "robots.txt":
             delay = f"Crawl-delay: {self.crawl_delays[origin]}" if self.crawl_delays[origin] else ""

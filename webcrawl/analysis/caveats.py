@@ -25,7 +25,8 @@ _REASONS = {
     "excluded": "left out, as by a rule, nofollow or a proxy (excluded): export pages says why",
     "trap": "cut off as endless (trap): crawl with -a traps=no",
     "too_large": "over a limit (too_large)",
-    "refused": "on other sites that turn crawlers away (could not check)",
+    "refused": "that turn crawlers away (could not check)",
+    "failing": "on other sites that fail for now (could not check)",
     "not_due": "not asked for again, so an earlier run's answer stands (revisit)",
 }
 _WITH_EXTERNAL = {"off_site": "on other sites, named only by a sitemap or a page not followed (off_site)"}
@@ -63,8 +64,8 @@ class Coverage(Account):
     def __init__(self, tables: Tables, selection: Selection | None = None) -> None:
         self._tables, run = tables, tables.run
         reason = f"""CASE
-            WHEN refuses_crawlers THEN 'refused'
-            WHEN status IS NULL AND outcome IN {tuple(_REASONS)} THEN outcome
+            WHEN verdict IN ('refused', 'failing') THEN verdict
+            WHEN verdict IN ('unread', 'unasked') THEN outcome
             WHEN {_was_not_due("nodes", run)} THEN 'not_due'
         END"""
         reasons = Counter(
@@ -121,6 +122,8 @@ class Comparison(Account):
             SELECT CASE
                 WHEN new.status IS NULL THEN 'that run {new.run.id} did not reach'
                 WHEN old.status IS NULL THEN 'that run {old.run.id} did not reach'
+                WHEN {_was_not_read("new", "old")} THEN 'that run {new.run.id} could not read'
+                WHEN {_was_not_read("old", "new")} THEN 'that run {old.run.id} could not read'
                 WHEN {_was_not_due("new", new.run)} THEN 'that run {new.run.id} did not ask for again (revisit)'
                 ELSE ''
             END, count(*)
@@ -195,6 +198,12 @@ def _lost_starts(tables: Tables) -> list[str]:
     if more := notes[_MOST_NAMED:]:
         notes[_MOST_NAMED:] = [f"{counted(len(more), 'more start URL')} led to no page."]
     return notes
+
+
+def _was_not_read(node: str, other: str) -> str:
+    """Only a part may have come of a file that the other run read."""
+    is_cut = f"{node}.outcome = 'ok' AND {node}.is_page AND {node}.reading = '' AND {other}.reading <> ''"
+    return f"(NOT ({node}.is_live OR {node}.is_broken) OR {is_cut})"
 
 
 def _was_not_due(node: str, run: Run) -> str:

@@ -20,6 +20,7 @@ def summarize(run: Run, totals: Totals) -> dict[str, Any]:
         "fetched": run.tally.settled,
         "links": run.tally.links,
         "broken": totals.broken,
+        "unreachable": totals.unreachable,
         "waiting": totals.outcomes["pending"],
         "outcomes": dict(sorted(totals.outcomes.items())),
         "items": run.tally.items,

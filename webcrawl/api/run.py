@@ -85,5 +85,5 @@ def load(
     with closing(stored.db) as db:
         found = stored.run(run)
         scope = runs.Runs(db).scope(found)
-        summary = summarize(found, read_totals(db, found.id, scope.covers))
+        summary = summarize(found, read_totals(db, found, scope.covers))
     return Run(stored.name if store else str(Path(stored.name).absolute()), store, summary)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from webcrawl.errors import CrawlError
+from webcrawl.extract.text import harmless
 from webcrawl.system import discard_output
 
 
@@ -20,7 +21,7 @@ def plain_errors() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except CrawlError as error:
-        print(f"webcrawl: {error}", file=sys.stderr)
+        print(harmless(f"webcrawl: {error}"), file=sys.stderr)
         sys.exit(error.status)
     except BrokenPipeError:  # `| head` has seen enough
         discard_output(sys.stdout.fileno())

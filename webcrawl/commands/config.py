@@ -15,7 +15,7 @@ from webcrawl.signatures.secrets import is_secret
 
 DEFAULT_FILE = Path("webcrawl.toml")
 STARTS = frozenset({"start_url", "start_file"})
-_AUDIT_KEYS = ("ignore", "checks", "fail_on")
+_AUDIT_KEYS = ("ignore", "checks", "fail_on", "accept")
 # What stands between the values of a list, by the option's reader.
 _SEPARATORS: dict[Callable[[str], Any], str] = {
     values.names: ",",
@@ -126,6 +126,7 @@ def _audit_values(name: str, value: Any) -> list[str]:
             f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS)}, queries. Options go above the first table."
         )
     given = value if isinstance(value, list) else [value]
+    given = list(map(str, given)) if name == "accept" else given
     if not all(isinstance(one, str) for one in given):
         raise UsageError(f"audit.{name}: write a text in quotes, or a list of them.")
     return given

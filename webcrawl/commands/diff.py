@@ -6,6 +6,7 @@ from scrapy.commands import ScrapyCommand
 
 from webcrawl.commands.reading import (
     ReadsCrawl,
+    add_accept_option,
     add_output_option,
     add_run_option,
     refuse_arguments,
@@ -34,6 +35,7 @@ class Command(ReadsCrawl, ScrapyCommand):
             action="store_true",
             help="also count edits to pages that are not indexable, and the like",
         )
+        add_accept_option(parser)
         add_run_option(parser, "the newest that finished")
         parser.add_argument(
             "--against", metavar="M", type=int, help="the run to compare it with (default: the one before)"
@@ -71,7 +73,7 @@ class Command(ReadsCrawl, ScrapyCommand):
             )
         else:
             after = self.load(crawl, new)
-            pair = Pair(Tables(crawl, old, beside=after), after)
+            pair = Pair(Tables(crawl, old, beside=after, as_last_known=True), after)
             changes = find_changes(pair, with_noise=opts.all)
             comparison = Comparison(pair, changes)
             caveats += comparison.caveats

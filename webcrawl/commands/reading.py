@@ -13,6 +13,7 @@ from webcrawl.commands.base import Described, plain_errors, refuse_plainly
 from webcrawl.commands.config import Config, read_config
 from webcrawl.commands.flags import add_config_flag, typed_settings, unknown_flag
 from webcrawl.errors import UsageError
+from webcrawl.extract.text import harmless
 from webcrawl.system import pause_collector
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ class ReadsCrawl(Described, ABC):
             opts.store = opts.store or self.config.options.get("store")
             if not (opts.crawl or opts.store) and self.settings:
                 opts.crawl = self.settings.get("JOBDIR") and str(self.settings["JOBDIR"])
+            self._accepted = _statuses(*self.audit_option(opts, "accept"))
             self.read(args, opts)
 
     def open(self, opts: Namespace) -> "StoredCrawl":
@@ -96,7 +98,7 @@ class ReadsCrawl(Described, ABC):
         from webcrawl.output.duck import plain_failures
 
         with plain_failures():
-            return self.held(Tables(crawl, run))
+            return self.held(Tables(crawl, run, accepted=self._accepted))
 
     def destinations(self, opts: Namespace, formats: Sequence[str] = ()) -> list["Destination"]:
         """Those of -O. The default formats are all that a table has."""
@@ -145,7 +147,20 @@ class ReadsCrawl(Described, ABC):
         return Selection([*always, *checks], fail_on, labels, self.config.queries)
 
 
+def _statuses(label: str, typed: list[str]) -> list[int]:
+    words = ",".join(typed).replace(",", " ").split()
+    if not all(re.fullmatch("[1-9][0-9][0-9]", word) for word in words):
+        raise UsageError(f"{label}: type statuses such as 500,503.")
+    return list(map(int, words))
+
+
+def add_accept_option(parser: ArgumentParser) -> None:
+    text = "these statuses count as working, such as 500,503"
+    parser.add_argument("--accept", metavar="STATUS,STATUS", action="append", default=[], help=text)
+
+
 def add_check_options(parser: ArgumentParser) -> None:
+    add_accept_option(parser)
     for flag, text in (
         ("--checks", "also run these checks: all, names such as missing_title, or your own module.Class"),
         ("--fail-on", "these problems fail the audit too, such as soft_404,redirect"),
@@ -170,10 +185,10 @@ def refuse_arguments(args: list[str], remedy: str) -> None:
 def show(lines: Iterable[str]) -> None:
     from webcrawl.output.destination import Destination
 
-    Destination("-", "txt").write_lines(lines)
+    Destination("-", "txt").write_lines(map(harmless, lines))
 
 
 def tell(*lines: str) -> None:
     """For remarks beside a result, which may itself be going to standard output."""
     with suppress(BrokenPipeError):
-        print(*lines, sep="\n", file=sys.stderr)
+        print(*map(harmless, lines), sep="\n", file=sys.stderr)

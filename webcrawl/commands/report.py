@@ -32,7 +32,11 @@ class Command(ReadsCrawl, ScrapyCommand):
         run = crawl.run_with_pages(opts.run)
         earlier = crawl.finished_before(run)
         tables = self.load(crawl, run)
-        before = Tables(crawl, earlier, beside=tables) if earlier and share_a_start(earlier, run) else None
+        before = (
+            Tables(crawl, earlier, beside=tables, as_last_known=True)
+            if earlier and share_a_start(earlier, run)
+            else None
+        )
         report = gather(tables, before, selection)
         with destination.open() as file:
             file.writelines(render(report))

@@ -150,6 +150,8 @@ def _replace_engine_parts(settings: BaseSettings, plan: Plan) -> None:
     headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
     if plan.options.language and not is_set_by_user(settings, "DEFAULT_REQUEST_HEADERS"):
         headers["Accept-Language"] = ",".join(plan.options.language).replace("_", "-")
+    if plan.options.warc and "accept-encoding" not in map(str.lower, headers):
+        headers["Accept-Encoding"] = "gzip, deflate"  # which pywb can replay
     force("CONCURRENT_REQUESTS", plan.limits.slots)
     force("DEFAULT_REQUEST_HEADERS", {k: v for k, v in headers.items() if not is_credential(k)})
     if plan.options.render:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from webcrawl.errors import CrawlError, Status
+from webcrawl.errors import CrawlError, OutageError, Status
 from webcrawl.store.runs import State
 
 
@@ -20,7 +20,9 @@ class Ending:
 
     @classmethod
     def from_error(cls, error: CrawlError) -> "Ending":
-        return cls(str(error), error.status, "unfinished", is_error=True)
+        return cls(
+            str(error), error.status, "unfinished", is_error=True, is_doubtful=isinstance(error, OutageError)
+        )
 
 
 COMPLETE = Ending("nothing left to crawl")

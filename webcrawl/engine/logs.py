@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter
 
+from webcrawl.extract.text import harmless
 from webcrawl.items import Page
 
 _USER_AND_PASSWORD = r"(?<=://)[^/\s@]*:[^/\s]*(?=@)"
@@ -56,8 +57,8 @@ class _Redaction:
         if record.exc_info:
             record.exc_text = self._hidden.sub("***", logging.Formatter().formatException(record.exc_info))
         with suppress(Exception):  # a message that cannot be formatted is the handler's to report
-            if self._hidden.search(message := record.getMessage()):
-                record.msg, record.args = self._hidden.sub("***", message), ()
+            if (safe := harmless(self._hidden.sub("***", message := record.getMessage()))) != message:
+                record.msg, record.args = safe, ()
         return record
 
 

@@ -44,6 +44,7 @@ class FeedExtension(Component, FeedExporter):
             for feed in self._feeds:
                 feed.remove_staged()
             raise
+        self._open_feeds = self._feeds  # that take further rows
         self._has_lost_item = False
         crawl.feed_names = [feed.name for feed in self._feeds]
         crawl.sinks.append(self)
@@ -58,7 +59,7 @@ class FeedExtension(Component, FeedExporter):
             raise UsageError(f"a feed's rows have no field {unknown[0]}, only {', '.join(known)}.{hint}")
 
     def write(self, rows: Rows) -> None:
-        for feed in self._feeds:
+        for feed in self._open_feeds:
             if rows.position is not None and rows.position <= (feed.mark or 0):
                 continue  # an earlier process has appended them
             if rows.for_feeds is None and feed.takes_json_lines:
@@ -67,6 +68,10 @@ class FeedExtension(Component, FeedExporter):
             else:
                 for row in msgspec.to_builtins(rows.edges) if rows.for_feeds is None else rows.for_feeds:
                     feed.write(row)
+
+    def start_over(self) -> bool:
+        self._open_feeds = [feed for feed in self._feeds if feed.start_over()]
+        return True
 
     def flush(self) -> None:
         for feed in self._feeds:

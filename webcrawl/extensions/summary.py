@@ -16,6 +16,8 @@ from webcrawl.engine.crawl import Component
 from webcrawl.engine.endings import Ending
 from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page, unread_sitemaps
+from webcrawl.extract.text import harmless
+from webcrawl.output.sinks import SUMMARY_FILE
 from webcrawl.store.totals import Totals, count_raised, read_totals
 
 
@@ -51,15 +53,18 @@ class Summary(Component):
         self._correct_finish_reason()  # a feed may have failed since
         crawl.record_ending()
         with crawl.stopping_on_errors():
-            totals = read_totals(crawl.db, crawl.run.id, crawl.frontier.scope.covers)
+            totals = read_totals(crawl.db, crawl.run, crawl.frontier.scope.covers)
             if crawl.frontier.status.has_start_page or not crawl.ending or not crawl.ending.is_error:
                 lines = describe(
-                    crawl, totals, self.crawler.stats.get_value("depth/request_ignored_count", 0)
+                    crawl,
+                    totals,
+                    self.crawler.stats.get_value("depth/request_ignored_count", 0),
+                    is_audit=self._is_audit,
                 )
                 lines += [] if self._is_audit else unread_sitemaps(totals)  # an audit names them itself
                 if config := self.crawler.settings["CONFIG_FILE"]:
                     lines.append(f"Options were read from {config}.")
-            crawl.folder.write("summary.json", json.dumps(self._facts(totals), indent=2).encode() + b"\n")
+            crawl.folder.write(SUMMARY_FILE, json.dumps(self._facts(totals), indent=2).encode() + b"\n")
         if crawl.ending and crawl.ending.is_error:
             lines.append(f"webcrawl: {crawl.ending.reason}")
         elif not self.crawler.settings.getbool("LOG_ENABLED"):
@@ -69,7 +74,7 @@ class Summary(Component):
             exits.exit_after_command(crawl.ending.status)
         if self.crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
             logging.getLogger(__name__).warning("\n".join(lines))
-        sys.stderr.write("".join(f"{line}\n" for line in lines))
+        sys.stderr.write("".join(f"{harmless(line)}\n" for line in lines))
 
     def _check_success(self) -> None:
         crawl = self.crawl

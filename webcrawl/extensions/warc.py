@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from scrapy.exceptions import NotConfigured
 
 from webcrawl.engine.crawl import Component
-from webcrawl.errors import OutputError
+from webcrawl.errors import OutputError, UsageError
 from webcrawl.transport.requests import FrontierRequest, ResourceRequest
 from webcrawl.transport.transfer import Transfer
 
@@ -19,6 +19,12 @@ class WarcArchive(Component):
 
         crawl, size = self.crawl, self.crawler.settings.getint("WARC_FILE_SIZE")
         self._folder = crawl.folder.path / "warc"
+        had_pages = crawl.resumed and crawl.tally.settled and not crawl.db.shared and not self.plan.source
+        if had_pages and not any(self._folder.glob(f"*-run{crawl.run.id}-*")):
+            raise UsageError(
+                f"run {crawl.run.id} began with an archive that is no longer in {self._folder}."
+                " Put it back, or start anew with -a resume=no."
+            )
         self._error: Exception | None = None
         self._is_closed = False
         with crawl.stopping_on_errors(), self._writing():

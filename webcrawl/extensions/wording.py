@@ -25,8 +25,10 @@ _REMEDIES = {
 }
 
 
-def describe(crawl: Crawl, totals: Totals, own_too_deep: int) -> list[str]:
+def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool) -> list[str]:
     """`own_too_deep` counts the requests of a spider's own that Scrapy has dropped for their depth."""
+    # An audit counts for itself, with fragments and malformed addresses, and without what it is told to ignore.
+    broken = "" if is_audit else f"{totals.broken:,} broken, "
     status, ending = crawl.frontier.status, crawl.ending
     assert ending
     pending = counted(totals.outcomes["pending"], "URL")
@@ -38,7 +40,7 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int) -> list[str]:
     )
     lines = [
         f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(status.tally.links, 'link')}, "
-        f"{items}{totals.broken:,} broken, in {_duration(status.elapsed)}. Stopped: {why}."
+        f"{items}{broken}in {_duration(status.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:
         verb = "starts anew" if crawl.store.notes.get("unstored", "") else "continues the run"
@@ -83,7 +85,7 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
         )
     if n := outcomes["off_site"]:
         yield f"{counted(n, 'URL')} off the site: -a external=yes checks such links, a wider -a scope crawls them."
-    if n := outcomes["robots"]:
+    if n := sum(n for cause, n in totals.reasons.items() if cause.reason == Reason.FORBIDDEN):
         yield f"{counted(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."
     if n := outcomes["too_large"]:
         yield f"{counted(n, 'URL')} too large: `export pages` names the limit to raise."
@@ -97,8 +99,8 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
             sentences[_REMEDIES.get(cause.reason) or f"excluded: {cause.detail or _SEE_PAGES}"] += n
     for sentence, n in sorted(sentences.most_common(_MOST_REASONS)):
         yield f"{counted(n, 'URL')} {sentence}."
-    if totals.uncheckable:
-        yield f"{counted(totals.uncheckable, 'off-site URL')} could not be checked: such sites turn crawlers away."
+    if totals.unreachable:
+        yield f"{counted(totals.unreachable, 'URL')} could not be checked, and may well work: `audit` lists them."
 
 
 def unread_sitemaps(totals: Totals) -> list[str]:

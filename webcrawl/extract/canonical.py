@@ -1,18 +1,26 @@
 """Puts a page's URLs in canonical form. A link keeps the original that a browser would request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from webcrawl.items import Page
+from webcrawl.extract.occurrences import without_secrets
+from webcrawl.items import Page, pack_occurrences
+from webcrawl.signatures.secrets import holds_secret
 from webcrawl.urls.canonical import in_doubt
+from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import without_credentials
 
 
-def canonicalize(page: Page, canonical: Callable[[str], str]) -> None:
-    if changing := {url for url in in_doubt([link.url for link in page.links]) if canonical(url) != url}:
+def canonicalize(page: Page, canonical: Callable[[str], str], secrets: Collection[str] | None = None) -> None:
+    """`secrets` is None unless the crawl is logged in. Such a crawl's `canonical` masks what is secret in a URL."""
+    urls = [link.url for link in page.links]
+    if changing := {url for url in (in_doubt(urls) if secrets is None else urls) if canonical(url) != url}:
         for link in page.links:
             if link.url in changing:
                 url, original = canonical(link.url), without_credentials(link.url)
-                link.url, link.original = url, "" if original == url else original
+                is_secret = secrets is not None and masked(original, secrets) != original
+                link.url, link.original = url, "" if original == url or is_secret else original
+    if secrets:
+        _hide_words(page, secrets)
     page.forwards_to = page.forwards_to and canonical(page.forwards_to)
     page.canonical = page.canonical and canonical(page.canonical)
     for version in page.hreflangs:
@@ -21,3 +29,17 @@ def canonicalize(page: Page, canonical: Callable[[str], str]) -> None:
         page.location = canonical(page.location)
         if page.location == page.url:  # a loop of one is no edge
             page.links = []
+
+
+def _hide_words(page: Page, secrets: Collection[str]) -> None:
+    """The reader did not know those that a login has brought since it began."""
+    page.content, page.surroundings = (
+        without_secrets(page.content, secrets),
+        without_secrets(page.surroundings, secrets),
+    )
+    for link in page.links:
+        if holds_secret(link.packed_occurrences, secrets):
+            link.text, occurrences = without_secrets(link.text, secrets), link.occurrences
+            for one in occurrences:
+                one.href, one.text = without_secrets(one.href, secrets), without_secrets(one.text, secrets)
+            link.packed_occurrences = pack_occurrences(occurrences)

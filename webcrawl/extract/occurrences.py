@@ -1,6 +1,7 @@
 """Notes where a page has written a link, and how."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
@@ -8,9 +9,8 @@ from turbohtml import Element
 
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Occurrence, Position
-from webcrawl.signatures.secrets import is_secret
+from webcrawl.signatures.secrets import MASK, is_secret
 
-_MASK = "***"
 _LOGIN = re.compile(r"^(\s*(?:[a-z][\w+.-]*:[/\\]*|[/\\]{2,}))[^/\\?#]*@", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#]*)=([^&;#]+)")
 
@@ -33,13 +33,13 @@ def occurrence_of(
 @lru_cache(maxsize=1024)
 def _masked(href: str, secrets: frozenset[str]) -> str:
     def mask(found: re.Match[str]) -> str:
-        return f"{found[1]}={_MASK}" if is_secret(unquote_plus(found[1]), found[2]) else found[0]
+        return f"{found[1]}={MASK}" if is_secret(unquote_plus(found[1]), found[2]) else found[0]
 
-    return without_secrets(_PARAMETER.sub(mask, _LOGIN.sub(rf"\1{_MASK}@", href)), secrets)
+    return without_secrets(_PARAMETER.sub(mask, _LOGIN.sub(rf"\1{MASK}@", href)), secrets)
 
 
-def without_secrets(text: str, secrets: frozenset[str]) -> str:
+def without_secrets(text: str, secrets: Collection[str]) -> str:
     """A page may repeat the crawl's own password or token."""
     for word in sorted(secrets, key=len, reverse=True):
-        text = text.replace(word, _MASK)
+        text = text.replace(word, MASK)
     return text

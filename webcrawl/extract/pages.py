@@ -3,18 +3,16 @@
 import hashlib
 import re
 import zlib
-from copy import deepcopy
 from dataclasses import replace
 from http.client import responses
 from itertools import chain
 from typing import Protocol
 
-import turbohtml
-
 from webcrawl.extract.assets import css_urls
 from webcrawl.extract.document import Document, anchors_of, declared_type, is_xhtml, media_type
 from webcrawl.extract.facts import read_facts
 from webcrawl.extract.fields import read_fields
+from webcrawl.extract.fingerprint import fingerprint, fingerprint_of_error
 from webcrawl.extract.headers import (
     REDIRECTS,
     header,
@@ -30,7 +28,7 @@ from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
 from webcrawl.extract.response import Response, text_of
 from webcrawl.extract.sitemaps import read_sitemap
-from webcrawl.extract.targets import instant_refresh, read_links
+from webcrawl.extract.targets import TooLargeError, instant_refresh, read_links
 from webcrawl.extract.text import one_line
 from webcrawl.extract.visible import count_words, joined, visible_words
 from webcrawl.items import CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page, Reason
@@ -53,14 +51,25 @@ _CHALLENGE = re.compile(
 )
 _MAX_TAGS = 1_500_000
 _SHELL_TEXT = 170  # characters; a script shell says at most "You need to enable JavaScript"
+_NO_MARKUP = re.compile(
+    rb"<(script|style|textarea)\b.*?(?:</\1|\Z)|<!--.*?(?:-->|\Z)", re.IGNORECASE | re.DOTALL
+)
+_READ_TYPES = ("text/plain", SVG_TYPE, CSS_TYPE)
 _NOTICE_TEXT = 800  # a maintenance notice or a bot challenge says no more
-_has_digit = re.compile(r"\d").search
 
 
 def read(
     response: Response, url: str, reading: Reading, role: Role = Role.PAGE, extractor: Extractor | None = None
 ) -> Page:
     """`url` is the canonical form of the one that was requested."""
+    page = _read(response, url, reading, role, extractor)
+    is_part = "cut" in response.flags and (page.has_html or page.content_type in _READ_TYPES) and page.reading
+    if is_part or page.outcome != "ok":  # a 304 would make that last
+        page.etag = page.last_modified = ""
+    return page
+
+
+def _read(response: Response, url: str, reading: Reading, role: Role, extractor: Extractor | None) -> Page:
     page = _read_status(url, response)
     if reading.routes and page.location and (route := route_of(redirect_target(response) or "")):
         page.location += route
@@ -68,6 +77,8 @@ def read(
     if _is_challenge(response, by_body=role in (Role.STATUS, Role.ANCHORS) or page.outcome == "http_error"):
         page.outcome, page.detail, page.reason = "http_error", "a bot challenge", Reason.BOT_WALL
         page.links, page.location = [], ""
+    if page.outcome == "http_error" and page.reason != Reason.BOT_WALL:
+        page.gist = fingerprint_of_error(response.body)
     if page.outcome != "ok" or role is Role.STATUS:
         return page
     if role is Role.ANCHORS:
@@ -82,6 +93,12 @@ def read(
             return listed
     page.reading, page.size = reading.key, _size(response)
     page.is_xhtml = page.content_type in XML_TYPES and is_xhtml(response.body)
+    is_cut = (
+        "cut" in response.flags and "dataloss" not in response.flags
+    )  # the user may have asked for the latter
+    if is_cut and page.is_xhtml:
+        page.outcome, page.detail = "too_large", "only a part of it came in time"
+        return page
     page.robots_tag = robots_tag(response)
     for value in page.robots_tag.splitlines():
         _apply_robots_tag(page, value, reading.robots_token)
@@ -93,14 +110,15 @@ def read(
     if page.has_html or page.content_type == SVG_TYPE:
         try:
             (_read_html if page.has_html else _read_markup)(page, response, reading, extractor)
-        except MemoryError:
+        except TooLargeError:
             page.outcome, page.detail, page.links = "too_large", "too many tags or too much link text", []
     elif page.content_type == CSS_TYPE and reading.assets:
         _read_stylesheet(page, response)
+    elif page.content_type == "text/plain" and is_cut:
+        page.reading, page.etag, page.last_modified = "", "", ""
     elif page.content_type == "text/plain":
-        _hash_text(page, b"" if "cut" in response.flags else squeezed(text_of(response)))
-        if "cut" not in response.flags:
-            _keep_words(page, text_of(response).split(), [], reading)
+        _hash_text(page, squeezed(text_of(response)))
+        _keep_words(page, text_of(response).split(), [], reading)
         if reading.text:
             from webcrawl.extract.content import read_plain
 
@@ -147,7 +165,12 @@ def _size(response: Response) -> int:
 
 
 def _has_too_many_tags(response: Response) -> bool:
-    return len(response.body) >= 3 * _MAX_TAGS and response.body.count(b"<") > _MAX_TAGS
+    body = response.body
+    return (
+        len(body) >= 3 * _MAX_TAGS
+        and body.count(b"<") > _MAX_TAGS
+        and _NO_MARKUP.sub(b"", body).count(b"<") > _MAX_TAGS
+    )
 
 
 def _read_anchors(page: Page, response: Response) -> None:
@@ -173,7 +196,7 @@ def _read_stylesheet(page: Page, response: Response) -> None:
 def _read_markup(page: Page, response: Response, reading: Reading, extractor: Extractor | None) -> Document:
     """Read the links of a page or of an SVG document."""
     if _has_too_many_tags(response):
-        raise MemoryError
+        raise TooLargeError
     document = Document(response, reading)
     page.links = extractor.extract_links(document) if extractor else read_links(document)
     page.anchors = sorted(document.anchors) if reading.fragments else None
@@ -194,7 +217,7 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
     visible, content = document.texts()
     _hash_text(page, visible)
     size, page.content_size, page.content_sum = len(visible), len(content), zlib.crc32(content)
-    _keep_words(page, *visible_words(document), reading)
+    page.gist = fingerprint(page, _keep_words(page, *visible_words(document), reading))
     if size < _SHELL_TEXT and document.has_scripts:
         site = origin_of(page.url)
         page.is_script_shell = not any(url.startswith(site) for url in page.targets)
@@ -209,30 +232,19 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
         page.is_sign_in = tree.select_one("input[type=password i]") is not None
     if size < _NOTICE_TEXT + 5 * len(page.links):
         page.forwards_to = instant_refresh(document, response)
-        page.gist = _gist(page, deepcopy(tree) if reading.text else tree)
     if reading.text:
         from webcrawl.extract.content import read_html
 
         read_html(page, tree, response, markdown=reading.documents)
 
 
-def _keep_words(page: Page, content: list[str], surroundings: list[str], reading: Reading) -> None:
+def _keep_words(page: Page, content: list[str], surroundings: list[str], reading: Reading) -> str:
+    """Return the content as one text."""
     page.words = count_words(content, text := joined(content))
     if reading.visible_text:
         page.content = without_secrets(text, reading.secrets)
         page.surroundings = without_secrets(joined(surroundings), reading.secrets)
-
-
-def _gist(page: Page, tree: turbohtml.Document) -> str:
-    """Of a short page's own words: without its links, the request's id and the address that a notice may repeat."""
-    tree.remove("a")
-    text = (tree.select_one("body") or tree).text.replace(page.url[len(origin_of(page.url)) :], "")
-    words = text.split()
-    if _has_digit(text):
-        words = [word for word in words if len(word) < 8 or word.isalpha() or not _has_digit(word)]
-    if not (words or page.title or page.links):
-        return "blank"
-    return hashlib.sha1(" ".join([page.title, *words]).encode()).hexdigest()[:10] if words else ""
+    return text
 
 
 def _apply_robots_tag(page: Page, value: str, token: str) -> None:

@@ -32,6 +32,10 @@ _Targets = tuple[Kind, list[str], AssetUse]  # of one element, as they are writt
 _UNLABELLED = ("link", "script", "style", "meta", "form")
 
 
+class TooLargeError(Exception):
+    """The page is over one of our limits. A MemoryError is another matter: that is no fault of the page."""
+
+
 def read_links(document: Document, *, only: Container[Element] | None = None) -> list[Link]:
     """Return a link for each distinct way of writing a target."""
     response, anchors, malformed = document.response, document.anchors, document.malformed
@@ -58,7 +62,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
         if href is None:
             room -= _add(links, element, _other_targets(element), document, malformed)
             if room < 0:
-                raise MemoryError
+                raise TooLargeError
             continue
         written, _, fragment = href.partition("#")
         if routes and fragment.startswith(ROUTE_MARKS):
@@ -80,7 +84,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
             text = element.text
             room -= len(text) + len(href if written in occurrences else link.url) + _LINK_COST
             if room < 0:
-                raise MemoryError
+                raise TooLargeError
             if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
                 text = _tidied(text) or label_of(element)
             position = positions.get(element, "content")
@@ -121,7 +125,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     for element, assets, purpose in named:
         room -= _add(links, element, ("asset", assets, purpose), document, malformed)
         if room < 0:
-            raise MemoryError
+            raise TooLargeError
     return links
 
 
@@ -138,7 +142,7 @@ def _add_fragments(link: Link, fragments: Iterable[str], elements: Iterable[Elem
     texts, size = [], 0
     for element in elements:
         if (size := size + len(text := element.text)) > room:
-            raise MemoryError
+            raise TooLargeError
         texts.append(text if text.isalnum() and len(text) < MAX_LINE else _tidied(text) or label_of(element))
     link.set_fragments(fragments, texts)
     return size

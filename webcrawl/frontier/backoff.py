@@ -1,19 +1,27 @@
 """What an exchange means for its host's pace, for another try, and for giving the host up."""
 
+from collections.abc import Callable
+
 from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.fetch import Clock, Exchange, Failure, Fault, Fetch, Purpose
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
 from webcrawl.items import Cause, Reason
 from webcrawl.plan import Plan
-from webcrawl.policies.politeness import BUSY_STATUSES, MAX_BACKOFF, PATIENCE, PATIENCE_WITH_START_HOST
+from webcrawl.policies.politeness import (
+    BUSY_STATUSES,
+    MAX_BACKOFF,
+    PATIENCE,
+    PATIENCE_WITH_START_HOST,
+    RATE_LIMITS,
+)
 from webcrawl.store.notes import Notes
 
 _TOO_BUSY = Cause("excluded", "its host is too busy", Reason.HOST_LEFT_OUT)
 _FAULTS = {500: Fault.PAGE} | dict.fromkeys(BUSY_STATUSES, Fault.BUSY)
 _FAULTS |= dict.fromkeys((502, 504, 520, 521, 522, 523, 524, 525, 526, 530), Fault.GATEWAY)
 # A busy server has asked us to come back, so it gets more tries than RETRY_TIMES, unless the user set that.
-_EXTRA_TRIES = {429: 2, 503: 1}
+_EXTRA_TRIES = dict.fromkeys(RATE_LIMITS, 2) | {503: 1}
 _MAX_ROBOTS_WAIT = 5  # seconds of Retry-After; that a site is closed to us should be known soon
 _LOCAL_PAUSE = 2.0
 _MOMENT = 0.02
@@ -21,7 +29,17 @@ _RETRIED_HERE = (Purpose.ENTRY, Purpose.ROBOTS, Purpose.PROBE)  # Scrapy retries
 
 
 class Backoff:
-    def __init__(self, plan: Plan, hosts: Hosts, discovery: Discovery, notes: Notes, clock: Clock) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        hosts: Hosts,
+        discovery: Discovery,
+        notes: Notes,
+        has_good_page: Callable[[str], bool],
+        clock: Clock,
+    ) -> None:
+        """A host that has given a good page and stays busy is left to the outage detector."""
+        self._has_good_page = has_good_page
         self._limits = plan.limits
         self._hosts, self._discovery, self._notes, self._clock = hosts, discovery, notes, clock
         self._troubled_since: dict[str, float] = {}  # when our own side began to fail a host's requests
@@ -71,10 +89,13 @@ class Backoff:
             fetch.deserves_retry = True
         elif reason == Reason.STALE_CONNECTION:
             self._count_failure(host, fetch, failure.fault, max(retries, fetch.failures + 1))
-        elif reason == Reason.TIMEOUT:  # it costs so much that it gets one more try at most
+        elif reason in (
+            Reason.TIMEOUT,
+            Reason.SLOW_BODY,
+        ):  # it costs so much that it gets one more try at most
             self._count_failure(host, fetch, failure.fault, min(retries, 1))
         else:
-            self._count_failure(host, fetch, failure.fault, 0 if failure.fault is Fault.PAGE else retries)
+            self._count_failure(host, fetch, failure.fault, 0 if reason == Reason.CERTIFICATE else retries)
 
     def _count_failure(self, host: Host, fetch: Fetch, fault: Fault | None, retries: int) -> None:
         fetch.fault = fault
@@ -90,7 +111,7 @@ class Backoff:
             fetch.not_before = self._clock() + min(wait, MAX_BACKOFF)
             if fetch.purpose is Purpose.ROBOTS:
                 host.pace.pause(fetch.not_before)
-        fetch.deserves_retry = fetch.failures <= retries and not host.refusal
+        fetch.deserves_retry = fetch.failures <= retries and not (host.refusal or fetch.is_last_try)
 
     def obey_retry_after(self, host: Host, seconds: float) -> None:
         """The crawl does not wait out a long one."""
@@ -100,7 +121,7 @@ class Backoff:
                 self._closing[host.name] = (
                     f"asks to be left alone for {seconds / 60:,.0f} minutes more (Retry-After)"
                 )
-        elif seconds > PATIENCE or host.pace.is_exhausted:
+        elif seconds > PATIENCE or (host.pace.is_exhausted and not self._has_good_page(host.name)):
             host.refuse(_TOO_BUSY)
 
     def obey_crawl_delay(self, host: Host, seconds: float) -> None:

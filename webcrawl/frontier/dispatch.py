@@ -94,6 +94,10 @@ class Dispatcher:
             self._hosts.move(fetch, State.DONE)
             return None
         if fetch.is_void or fetch.purpose in (Purpose.ROBOTS, Purpose.PROBE):
+            if (
+                fetch.purpose is Purpose.PROBE and fetch.redirected_from
+            ):  # no robots.txt has allowed this one yet
+                fetch.refusal = (self._rules(host, fetch.url) or _NO_RULES).refusal(fetch.url)
             return fetch
         rules = self._rules(host, fetch.url) if fetch.obeys_robots or host.refusal else _NO_RULES
         if rules is None:

@@ -96,7 +96,7 @@ class Fetch:
     role: Role = Role.STATUS
     is_internal: bool = False
     obeys_robots: bool = True
-    redirected_from: tuple[str, ...] = ()  # of a robots.txt
+    redirected_from: tuple[str, ...] = ()  # of a robots.txt or a probe
 
     # What is known of it already.
     previous: Previous | None = None  # its answer in an earlier run
@@ -119,6 +119,7 @@ class Fetch:
     not_before: float = 0.0
     failures: int = 0
     discards: int = 0  # times that its answer was put down to an outage
+    is_last_try: bool = False  # its failure is believed
     result: Result | None = None  # while it is held
 
     @classmethod

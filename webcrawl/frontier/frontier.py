@@ -39,7 +39,7 @@ class Frontier:
                 plan, store, hosts, robots, discovery, writer, self._is_shared, clock
             )
             self._commits = commits = Commits(plan, store, writer, hosts, discovery, results, listener, clock)
-        self._backoff = Backoff(plan, hosts, discovery, store.notes, clock)
+        self._backoff = Backoff(plan, hosts, discovery, store.notes, results.outage.has_good_page, clock)
         self._dispatcher = Dispatcher(plan, store, hosts, robots, self._backoff, discovery, writer, clock)
         self._ends = EndConditions(plan, writer, commits, hosts, results)
         self.scope = discovery.scope
@@ -86,7 +86,7 @@ class Frontier:
         """Do whatever is due. Call it several times a second. Return whether `next` may have more than before."""
         hosts, tickets = self._hosts, self._hosts.tickets
         if is_last:
-            self._results.close()
+            self._results.close(is_finished=bool(self._ends.reason))
             self._commits.commit(is_last=True)
             return False
         if self._commits.is_due:
@@ -101,7 +101,7 @@ class Frontier:
     def _review(self) -> None:
         for name, why in self._backoff.take_closing().items():
             self._writer.postpone(self._results.give_up(self._hosts[name], why))
-        self._results.outage.review(has_budget=self._ends.budget > 0)
+        self._results.review(has_budget=self._ends.budget > 0)
 
     def _wind_up(self) -> None:
         """Nothing is in flight. Take the steps that wait for that, each of which may bring more work."""
@@ -122,9 +122,9 @@ class Frontier:
     def _hosts_to_leave_out(self) -> dict[str, str]:
         """While most hosts are healthy, a run finishes without a few. Return each with the detail for its URLs."""
         lost, starts, outage = self.status.unfinished_hosts, self.scope.start_hosts, self._results.outage
-        for name in lost:  # another worker may have crawled it as a part of the site
-            outage.watch_again(self._hosts[name])
-        own = {name for name in lost if name in starts or outage.watches(name)}
+        # A host that was only linked to is waited for by one process, and left out by the next.
+        is_patient = self._plan.options.scope == "domain" or not self.store.is_resumed
+        own = {name for name in lost if name in starts or (is_patient and outage.has_good_page(name))}
         if 2 * len(own) >= len(starts) or 2 * len(lost) > max(self._hosts.met, len(starts)):
             return {}
         return {name: f"{name if name in starts else 'its host'} {why}" for name, why in lost.items()}

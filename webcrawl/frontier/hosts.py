@@ -83,6 +83,13 @@ class Hosts:
         """How many have new work."""
         return len(self._working) + len(self._closed)
 
+    def has_unblocked_work(self, *, has_budget: bool) -> bool:
+        """Return whether any host will be sent a request, sooner or later, with nothing else having to happen first."""
+        if has_budget and self._closed:
+            return True
+        free = (host for host in self.open.values() if host.has_urgent or not host.blocks)
+        return any(host.has_fetches or (has_budget and host.has_new_work) for host in free)
+
     def is_idle(self, name: str) -> bool:
         host = self.open.get(name)
         return name not in self._closed and not (host and (host.has_new_work or host.uncommitted))

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
+from webcrawl.frontier.canaries import Canary
 from webcrawl.frontier.chains import Chains
 from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.fetch import Clock, Fetch, Purpose, Result, State
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
-from webcrawl.frontier.outage import OutageDetector, linked_paths
+from webcrawl.frontier.last_tries import LastTries
+from webcrawl.frontier.outage import OutageDetector
 from webcrawl.frontier.robots import RobotsCache
+from webcrawl.frontier.suspects import FAILURE, Suspect, linked_paths, signature_of
 from webcrawl.frontier.writer import BatchWriter
 from webcrawl.items import Cause, Page, Reason
 from webcrawl.plan import Plan
@@ -36,8 +39,9 @@ class Results:
         self._plan, self._store, self._hosts, self._robots = plan, store, hosts, robots
         self._discovery, self._writer, self._is_shared, self._clock = discovery, writer, is_shared, clock
         self._chains = Chains(self._met_by_another, plan.keeps_cookies)
+        self._last_tries = LastTries(hosts, plan.limits.retries, self._fetch_again)
         self.outage = OutageDetector(
-            hosts, store.notes, plan.limits.outage, self._discard, self._good_page, clock
+            plan, hosts, store.notes, self._discard, self._last_tries.add, self._good_page, clock
         )
         self.open: dict[str, Fetch] = {}  # by URL, the fetches of stored entries that are not done
         self.given_up: dict[str, str] = {}  # host: why
@@ -52,10 +56,13 @@ class Results:
 
     def watch(self, start_pages: list[str]) -> None:
         gists = dict(self._writer.queue.gists(start_pages))
-        source = self._plan.source
         for url in start_pages:
-            if not (source and source.folder and source.covers(url)):  # a folder has no outages
-                self.outage.watch(url, gists.get(url, ""))
+            if not self._is_folder(url):
+                self.outage.watch(host_of(url), Canary(url, gists.get(url, "")))
+
+    def _is_folder(self, url: str) -> bool:
+        """A folder has no outages."""
+        return bool((source := self._plan.source) and source.folder and source.covers(url))
 
     def expect(self, fetch: Fetch) -> None:
         if fetch.entry.id and not fetch.is_void:
@@ -87,36 +94,62 @@ class Results:
         host = self._hosts.of(fetch.entry.url)  # a user's middleware may have sent the request elsewhere
         if fetch.purpose is Purpose.PROBE:
             self._hosts.move(fetch, State.DONE)
-            if not self.outage.probed(host, fetch, page):
-                self.give_up(host, "stopped answering")
+            if why := self.outage.probed(host, fetch, page):
+                self.give_up(host, why)
             return
 
         def accept() -> None:
             self._hosts.move(fetch, State.DONE)
             self._robots.answered(fetch, page, result.body)
 
-        if fetch.fault:  # a start host's other origin, such as its www name, must not be lost to an outage
-            self.outage.judge(host, fetch, page, accept)
+        if fetch.fault and (self.outage.watches(host.name) or not host.is_own):
+            # Neither a start host's other origin, such as its www name, nor another site must be lost to a bad moment.
+            self._hold(host, Suspect(fetch, page, FAILURE, self._clock(), accept))
         else:
             accept()
 
     def _judge(self, fetch: Fetch, page: Page, result: Result) -> None:
-        host = self._hosts.of(fetch.entry.url)
-        may_be_subdomain = self._plan.options.scope == "domain" and fetch.entry.route.via == Via.LINK
-        if may_be_subdomain and self._store.has_past:
-            self.outage.watch_again(host)
-        if self.outage.watches(host.name) and not fetch.refusal:
-            as_read = result.as_read or page
-            is_news = not fetch.previous and self._discovery.leads_on(page)
+        host, as_read = self._hosts.of(fetch.entry.url), result.as_read or page
+        is_linked = (
+            fetch.entry.route.via == Via.LINK
+            and fetch.purpose is Purpose.ENTRY
+            and not self._is_folder(page.url)
+        )
+        if is_linked and not fetch.refusal:
+            self.outage.watch(host.name)
+        is_watched = self.outage.watches(host.name)
+        can_heal = fetch.fault and fetch.purpose is Purpose.ENTRY and fetch.entry.route.via != Via.START
+        if fetch.refusal or fetch.known or not (is_watched or can_heal):
+            self._accept(fetch, page, result)
+        else:
             if fetch.previous and fetch.is_page and not (page.is_confirmed or fetch.previous.failed):
                 before = self._store.versions.page(page.url, fetch.previous.version)
                 fetch.had_links = linked_paths(before) if before.has_html else None
-            fetch.result = result
-            self.outage.judge(host, fetch, as_read, partial(self._accept, fetch, page, result), is_news)
+            fetch.result, accept = result, partial(self._accept, fetch, page, result)
+            answer = Suspect(fetch, as_read, signature_of(fetch, as_read), self._clock(), accept)
+            self._hold(host, answer, leads_on=not fetch.previous and self._discovery.leads_on(page))
+
+    def _hold(self, host: Host, answer: Suspect, *, leads_on: bool = False) -> None:
+        if self.outage.watches(host.name):
+            self.outage.judge(host, answer, leads_on=leads_on)
         else:
-            self._accept(fetch, page, result)
-        if may_be_subdomain and page.has_html:
-            self.outage.watch_subdomain(page)
+            self._last_tries.add(answer)
+
+    def review(self, *, has_budget: bool) -> None:
+        """Decide on the answers that are held."""
+        hosts = self._hosts
+        is_last = not (
+            hosts.in_flight or self._writer.batch or hosts.has_unblocked_work(has_budget=has_budget)
+        )
+        self.outage.review(self._oldest_sent, has_budget=has_budget, is_last=is_last)
+        self._last_tries.send(is_last=is_last and not (self.outage or self._writer.batch))
+
+    def _oldest_sent(self) -> dict[str, float]:
+        oldest: dict[str, float] = {}
+        for fetch in self.open.values():
+            if fetch.state in (State.SENDING, State.READING):
+                oldest[fetch.host] = min(fetch.sent, oldest.get(fetch.host, fetch.sent))
+        return oldest
 
     def _accept(self, fetch: Fetch, page: Page, result: Result) -> None:
         self._hosts.move(fetch, State.DONE)
@@ -148,7 +181,10 @@ class Results:
 
     def _discard(self, fetch: Fetch) -> None:
         """Throw its answer away, and have it fetched again."""
-        fetch.discards += 1
+        fetch.discards, fetch.is_last_try = fetch.discards + 1, False
+        self._fetch_again(fetch)
+
+    def _fetch_again(self, fetch: Fetch) -> None:
         fetch.result, fetch.is_awaited = None, False
         self._store.fingerprints.forget([fetch.entry.url])
         fetch.url, fetch.request = fetch.first_url, None  # from its start, with all of Scrapy's retries
@@ -168,6 +204,8 @@ class Results:
         self._forget(dropped)
         self._robots.abandon(host)
         self.outage.forget(host)
+        for failure in self._last_tries.take(host.name):
+            self._hosts.move(failure.fetch, State.DONE)
         for fetch in self._hosts.clear(host):
             if fetch.is_void and not fetch.is_awaited:
                 self._hosts.move(fetch, State.DONE)
@@ -180,8 +218,12 @@ class Results:
             self.open.pop(fetch.entry.url, None)
         self._store.fingerprints.forget({fetch.entry.url for fetch in fetches})
 
-    def close(self) -> None:
+    def close(self, *, is_finished: bool) -> None:
+        """A run that will be continued makes its last tries then."""
         self.outage.close()
+        if is_finished:
+            for failure in self._last_tries.take():
+                failure.accept()
         if not self.outage.is_waiting:
             self._writer.postpone(self.open.values())
 

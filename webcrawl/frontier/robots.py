@@ -10,6 +10,7 @@ from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
 from webcrawl.items import Cause, Page, Reason
 from webcrawl.plan import Plan
+from webcrawl.policies.politeness import RATE_LIMITS
 from webcrawl.policies.robots import LIFETIME, Rules
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
@@ -133,7 +134,7 @@ def _is_robots(url: str) -> bool:
 def _refusal(page: Page, *, is_elsewhere: bool) -> Cause | None:
     """Why nothing may be fetched, if robots.txt could not be had (section 2.3.1.4)."""
     if page.status:
-        is_failure = page.status >= 500 or page.status == 429
+        is_failure = page.status >= 500 or page.status in RATE_LIMITS
         return Cause("robots", f"robots.txt answers {page.status}", Reason.NO_ROBOTS) if is_failure else None
     if page.outcome == "excluded" and page.reason != Reason.PRIVATE_ADDRESS:
         return None  # a user's middleware kept it from us, and its pages will meet the same one

@@ -16,6 +16,7 @@ from webcrawl.login.detection import Denial
 from webcrawl.login.submit import FormLogin
 from webcrawl.store.entries import LISTED, START, Entry
 from webcrawl.transport.requests import AbandonedError, FrontierRequest, fetch_of
+from webcrawl.urls.masking import masked
 
 _LOGIN = "login_number"  # in meta: the login under which a request was sent
 _CHECKING = -1  # in its place, while the page is fetched again
@@ -45,8 +46,9 @@ class LoginSession:
     async def _log_in_first(self) -> None:
         with self._crawl.stopping_on_errors(), suppress(AbandonedError):
             await self._form.log_in()
-            for response in self._form.led_to.values():
-                self._crawl.frontier.add(Entry(response.url, LISTED))
+            for url, response in self._form.led_to.items():
+                is_public = masked(response.url, self._crawl.plan.secrets.words) == response.url
+                self._crawl.frontier.add(Entry(response.url if is_public else url, LISTED))
         self._crawl.wake()
 
     def sending(self, request: FrontierRequest) -> Response | None:

@@ -1,23 +1,32 @@
 """Logs in as a browser would."""
 
+import asyncio
 from collections.abc import Callable
+from itertools import count
+from time import monotonic
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
-from webcrawl.errors import CrawlError
+from webcrawl.engine.logs import redact
+from webcrawl.errors import CrawlError, OutageError
 from webcrawl.extract.headers import redirect_target, sets_cookie
+from webcrawl.items import Reason
 from webcrawl.login.detection import Denial, LoginDetector
 from webcrawl.login.form import find_form
 from webcrawl.plan import Plan
+from webcrawl.policies.politeness import RATE_LIMITS
 from webcrawl.transport.failures import read_failure
 from webcrawl.transport.requests import AbandonedError, own_meta
 from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import as_requested
 
 _CHECK = "Check login_user and WEBCRAWL_PASSWORD"
 _TRIES = 3  # for a request that carries no password
+_PAUSE = 2.0
+_WRONG_ADDRESS = (Reason.NO_SUCH_HOST, Reason.REFUSED, Reason.CERTIFICATE)
 
 
 class FormLogin:
@@ -35,6 +44,10 @@ class FormLogin:
             self._forget_cookies()
         *_, page = await self._browse(Request(self._url))  # login_url may be any page that leads to the form
         form = find_form(page, self._plan.options) if page.status in (200, 401, 403) else None
+        if form is None and self.number:
+            raise OutageError(
+                f"cannot log in again: {_path(page.url)} has lost its form. The same command continues."
+            )
         if form is None or not isinstance(page, HtmlResponse):
             problem = "has no form with a password field" if page.status == 200 else f"answers {page.status}"
             raise CrawlError(
@@ -50,7 +63,7 @@ class FormLogin:
         if not self._detector.has_worked(answers[-1], len(answers) > 1, has_new_cookie=has_new_cookie):
             raise self.failure()
         if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
-            self.led_to[self._plan.canonical(answers[-1].url)] = answers[-1]
+            self.led_to[masked(self._plan.canonical(answers[-1].url), self._plan.secrets.words)] = answers[-1]
         self.number += 1
 
     def failure(self) -> CrawlError:
@@ -75,7 +88,7 @@ class FormLogin:
         answers: list[Response] = []
         while len(answers) <= self._plan.limits.redirects:
             request.meta.update(own_meta(), dont_archive=True, dont_obey_robotstxt=True)
-            answers.append(await self._download(request, 1 if has_password else _TRIES))
+            answers.append(await self._download(request, has_password=has_password))
             target = redirect_target(answers[-1])
             if not target:
                 return answers
@@ -87,18 +100,40 @@ class FormLogin:
                 request, has_password = Request(target, meta=own_meta()), False
         raise CrawlError(f"cannot log in: {_path(self._url)} redirects without end. Check login_url.")
 
-    async def _download(self, request: Request, tries: int) -> Response:
-        try:
-            response = await self._crawler.engine.download_async(request)
-        except AbandonedError:
-            raise
-        except Exception as error:
-            if tries > 1:
-                return await self._download(request.copy(), tries - 1)
-            detail = read_failure(error).cause.detail
-            raise CrawlError(f"cannot log in: {_path(request.url)}: {detail}. Check login_url.") from None
-        is_busy = response.status in (429, 502, 503, 504)
-        return await self._download(request.copy(), tries - 1) if is_busy and tries > 1 else response
+    async def _download(self, request: Request, *, has_password: bool) -> Response:
+        """A login page that is down is an outage, which is waited out. A password is never sent twice."""
+        deadline = monotonic() + self._plan.limits.outage
+        for tries in count(1):
+            try:
+                response = await self._crawler.engine.download_async(request.copy())
+            except AbandonedError:
+                raise
+            except Exception as error:
+                cause = (failure := read_failure(error)).cause
+                is_typo = cause.reason in _WRONG_ADDRESS and not self.number
+                if not failure.fault or (is_typo and tries >= _TRIES):
+                    raise CrawlError(
+                        f"cannot log in: {_path(request.url)}: {cause.detail}. Check login_url."
+                    ) from None
+                trouble = cause.detail
+            else:
+                self._hide_cookies(response)
+                if response.status < 500 and response.status not in RATE_LIMITS:
+                    return response
+                trouble = f"it answers {response.status}"
+            if has_password or (tries >= _TRIES and monotonic() >= deadline):
+                break
+            await asyncio.sleep(_PAUSE if tries >= _TRIES else 0)
+        raise OutageError(
+            f"cannot log in: {_path(request.url)} is down ({trouble}). The same command continues."
+        )
+
+    def _hide_cookies(self, response: Response) -> None:
+        """A site may repeat a session's id in a URL."""
+        secrets = self._plan.secrets
+        for cookie in response.headers.getlist(b"Set-Cookie"):
+            secrets.hide_cookie(cookie.decode("latin-1").partition(";")[0].partition("=")[2].strip())
+        redact(secrets.words)
 
 
 def _path(url: str) -> str:

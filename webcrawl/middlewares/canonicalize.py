@@ -1,10 +1,9 @@
 """Puts a page's links in canonical form."""
 
-from webcrawl.extract.canonical import canonicalize
 from webcrawl.items import Page
 from webcrawl.middlewares.pages import PageMiddleware
 
 
 class CanonicalizeMiddleware(PageMiddleware):
     def process_page(self, page: Page) -> None:
-        canonicalize(page, self.plan.canonical_link)
+        self.plan.canonicalize(page)

@@ -94,8 +94,8 @@ class CookieMiddleware(Component):
         if before and target != before[0] and response.status < 400:
             self._keep(on_trial + cookies, self._jars[None])
         elif fetch.purpose is Purpose.PROBE and response.status >= 300:
-            # The canary was good when it had its chain's cookies, so those open a cookie wall.
-            self._keep(self._carried.pop(fetch.entry.url, []), self._jars[None])
+            # The canary was good when it had its chain's cookies, so those or their successors open a cookie wall.
+            self._keep(self._carried.pop(fetch.entry.url, []) + (cookies if target else []), self._jars[None])
         elif renewed := [
             (url, c) for url, c in cookies if (host_of(url), c.partition(b"=")[0]) in self._kept
         ]:

@@ -10,7 +10,7 @@ from http.cookiejar import Cookie
 from webcrawl.errors import UsageError
 from webcrawl.options import Options
 from webcrawl.options.starts import Starts, requested, typed_url
-from webcrawl.signatures.secrets import is_secret, spellings
+from webcrawl.signatures.secrets import is_secret, is_session_id, spellings
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
@@ -43,6 +43,10 @@ class Secrets:
     def hide(self, secret: str) -> None:
         self.words |= spellings(secret)
 
+    def hide_cookie(self, value: str) -> None:
+        if is_session_id(value := value.strip('"')):
+            self.hide(value)
+
 
 def is_credential(header: str) -> bool:
     """Return whether a request header is a secret that is meant for the site, and not for a proxy."""
@@ -71,6 +75,8 @@ def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str,
         from webcrawl.options.cookie_file import read_cookie_file
 
         secrets.cookies = read_cookie_file(options.cookies)
+        for cookie in secrets.cookies:
+            secrets.hide_cookie(cookie.value or "")
         names = {"." + split_origin(origin)[0] for origin in origins}
         domains = tuple("." + cookie.domain.strip(".") for cookie in secrets.cookies)
         if not any(name.endswith(domains) or f"{name}.local" in domains for name in names):

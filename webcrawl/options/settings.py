@@ -118,7 +118,7 @@ def read_limits(settings: BaseSettings) -> Limits:
         own_retries=is_set_by_user(settings, "RETRY_TIMES") or is_set_by_user(settings, "RETRY_ENABLED"),
         lease=settings.getint("WORKER_TIMEOUT"),
         outage=settings.getfloat("OUTAGE_TIMEOUT"),
-        retry_statuses=frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
+        retry_statuses=_retried(settings),
         obey_robots=settings.getbool("ROBOTSTXT_OBEY"),
         robots_token=settings["ROBOTSTXT_USER_AGENT"] or "webcrawl",
         sends_referer=settings.getbool("REFERER_ENABLED"),
@@ -143,3 +143,9 @@ def read_limits(settings: BaseSettings) -> Limits:
 def is_set_by_user(settings: BaseSettings, name: str) -> bool:
     """The project's settings.py leaves out what asks this, so a value there is the user's too."""
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["default"]
+
+
+def _retried(settings: BaseSettings) -> frozenset[int]:
+    """With 429, the other statuses that mean the same."""
+    statuses = frozenset(map(int, settings.getlist("RETRY_HTTP_CODES")))
+    return statuses | {430, 509} if 429 in statuses else statuses

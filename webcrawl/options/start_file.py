@@ -50,7 +50,7 @@ def read_start_file(path: Path) -> list[URL]:
 
 
 def _rows(lines: list[tuple[int, str]]) -> list[_Row]:
-    for delimiter in "\t;,|":
+    for delimiter in sorted("\t;,|", key=lambda sign: _likelihood(lines, sign), reverse=True):
         if _is_table(lines, delimiter):
             reader = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
             rows: list[_Row] = []
@@ -63,6 +63,13 @@ def _rows(lines: list[tuple[int, str]]) -> list[_Row]:
                 rows.append(_Row(lines[read - 1][0], [cell.strip() for cell in cells]))
             return rows
     return [_Row(number, [_unquoted(_NOTE.sub("", line).strip())]) for number, line in lines]
+
+
+def _likelihood(lines: list[tuple[int, str]], delimiter: str) -> tuple[int, int]:
+    """Other cells may hold another sign. The delimiter is on more lines, or else stands where an address ends."""
+    texts = [re.sub(r'"[^"]*"', "", line) for _, line in lines]
+    after_address = re.compile(rf"://[^/\s,;|]*(?:/(?:[^\s,;|]*/)?|/[^\s,;|]*\.\w+)?{re.escape(delimiter)}")
+    return sum(delimiter in text for text in texts), sum(bool(after_address.search(text)) for text in texts)
 
 
 def _unquoted(line: str) -> str:
@@ -83,7 +90,11 @@ def _is_table(lines: list[tuple[int, str]], delimiter: str) -> bool:
     apart = re.compile(rf'["\s]{re.escape(delimiter)}|{re.escape(delimiter)}(?:["\s]|$|https?://)')
     if delimiter == "\t" or has_header or leads_with_other or any(map(apart.search, texts)):
         return True
-    if any(" " in cell or "/" not in row[0].partition("//")[2] for row in split for cell in row[1:]):
+    if any(
+        " " in cell or "\t" in cell or "/" not in row[0].partition("//")[2]
+        for row in split
+        for cell in row[1:]
+    ):
         return True
     if len(split) == len(data) and not any(re.search(r"\?|=", delimiter.join(row)) for row in split):
         number = next(number for number, line in lines if delimiter in line)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, Self, cast
@@ -111,9 +112,16 @@ class Destination:
         errors = "webcrawl.json" if self.format == "jsonl" else "strict"
         encode = codecs.getincrementalencoder(self.encoding)(errors).encode
         is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
+        is_logged = self.is_stream and self.format == "jsonl"
+
+        def write(file: BinaryIO, data: bytes) -> None:
+            if is_logged:  # a CI runner would obey ##[...], and JSON can spell it otherwise
+                data = data.replace(b"##", b"#\\u0023")
+            file.write(data if is_utf8 else encode(data.decode()))
+
         try:
             with self.open() as file:
-                yield file.write if is_utf8 else lambda data: file.write(encode(data.decode()))
+                yield partial(write, file)
         except UnicodeEncodeError as error:
             raise CrawlError(
                 f"{self.encoding} has no {error.object[error.start]!a}. "

@@ -150,7 +150,12 @@ def plain_failures() -> Iterator[None]:
     """A full disk, too little memory and Ctrl-C are no bugs, and end without a traceback."""
     try:
         yield
-    except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
+    except (
+        duckdb.IOException,
+        duckdb.OutOfMemoryException,
+        duckdb.FatalException,
+        duckdb.TransactionException,
+    ) as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise CrawlError(f"{cause}. Check the free space in the crawl's folder and in TMPDIR.") from None
     except (RuntimeError, duckdb.InterruptException) as error:

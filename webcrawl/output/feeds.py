@@ -76,6 +76,17 @@ class Feed:
             with self._writing():
                 self._slot.start_exporting()
 
+    def start_over(self) -> bool:
+        """Forget what it was given, if all of that is still staged. Return whether it is."""
+        staged = self._slot.storage
+        if not isinstance(staged, StagedFile) or self.options["batch_item_count"]:
+            return False
+        self._context.taken.discard(staged.target)
+        self._files.pop().discard()
+        self._slot = self._new_slot(self._slot.batch_id)
+        self.open()
+        return True
+
     @property
     def name(self) -> str:
         """Without any password."""

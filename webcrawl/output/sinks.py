@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from webcrawl.errors import OutputError
+from webcrawl.extract.text import harmless
 from webcrawl.output.rows import Rows
 from webcrawl.system import discard_output
 
 LINKS_FILE = "links.jsonl"
+SUMMARY_FILE = "summary.json"
 
 
 class Sink(Protocol):
@@ -18,6 +20,9 @@ class Sink(Protocol):
 
     def write(self, rows: Rows) -> None: ...
     def flush(self) -> None: ...
+    def start_over(
+        self,
+    ) -> bool: ...  # so that all is written again; False if it cannot take back what it has
 
 
 class LinksFile:
@@ -39,10 +44,16 @@ class LinksFile:
         self._drain()
         if self._staged:
             try:
+                self._path.with_name(SUMMARY_FILE).unlink(missing_ok=True)  # it tells of an earlier file
                 self._staged.replace(self._path)
             except OSError as error:
                 raise OutputError(self._path, error) from None
             self._staged = None
+
+    def start_over(self) -> bool:
+        self.close()
+        self._staged, self._file = self._path.with_name(f".{LINKS_FILE}.part"), None
+        return True
 
     def close(self) -> None:
         if self._file:
@@ -67,11 +78,14 @@ class StandardOutput:
 
     def write(self, rows: Rows) -> None:
         with writing_stdout(self._on_closed):
-            sys.stdout.write("".join([f"{edge.link}\n" for edge in rows.edges]))
+            sys.stdout.write(harmless("".join([f"{edge.link}\n" for edge in rows.edges])))
 
     def flush(self) -> None:
         with writing_stdout(self._on_closed):
             sys.stdout.flush()
+
+    def start_over(self) -> bool:
+        return False
 
 
 @contextmanager

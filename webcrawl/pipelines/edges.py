@@ -1,5 +1,6 @@
 """Writes each page's edges, once the page is committed: to links.jsonl, and to the feeds or standard output."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -23,6 +24,8 @@ class EdgePipeline(Component):
         self._uncommitted: dict[str, Rows] = {}
         self._unwritten: list[Rows] = []
         self._is_open = self._has_failed = False
+        self._scope_written: int | None = None  # its size when the first row was written
+        self._is_replayable = self.plan.limits.feeds_edges  # the store has what the feeds got
         settings = self.crawler.settings
         is_quiet = settings.getdict("FEEDS") or not settings.getbool("PRINT_LINKS")
         self.crawl.sinks += [self._file] if is_quiet else [self._file, StandardOutput(self.crawl.lose_stdout)]
@@ -36,15 +39,19 @@ class EdgePipeline(Component):
             return
         with self.crawl.stopping_on_errors():
             self._has_failed = True
-            with_text = self.plan.options.rows == "pages"
-            for page, position, route, items in self.crawl.store.results.replay(with_text=with_text):
+            for rows in self._stored_rows():
                 if self.crawl.ending:
                     return
-                rows = Rows(page, self.frontier.scope, position)
-                self._choose_for_feeds(rows, page, route, Output(items))
                 (self._write if self.frontier.status.has_start_page else self._unwritten.append)(rows)
             self._has_failed = False
             self._committed([])
+
+    def _stored_rows(self) -> Iterator[Rows]:
+        with_text = self.plan.options.rows == "pages"
+        for page, position, route, items in self.crawl.store.results.replay(with_text=with_text):
+            rows = Rows(page, self.frontier.scope, position)
+            self._choose_for_feeds(rows, page, route, Output(items))
+            yield rows
 
     def process_item(self, item: Any) -> Any:
         if isinstance(item, Page):
@@ -55,8 +62,24 @@ class EdgePipeline(Component):
 
     def _close(self) -> None:
         self._committed([], is_last=True)
+        is_finished = self.crawl.ending and self.crawl.ending.state == "finished" and not self._has_failed
+        if is_finished and self._scope_written not in (None, self.frontier.scope.size):
+            self._write_again()
         self._file.close()
         self.crawl.sinks_are_whole = self._is_open and not self._has_failed
+
+    def _write_again(self) -> None:
+        """A start URL's late redirect has widened the scope, so rows that were written may have a wrong `internal`."""
+        self._has_failed = True
+        sinks = [
+            sink for sink in (self.crawl.sinks if self._is_replayable else [self._file]) if sink.start_over()
+        ]
+        for rows in self._stored_rows():
+            for sink in sinks:
+                sink.write(rows)
+        for sink in sinks:
+            sink.flush()
+        self._has_failed = False
 
     def _committed(self, pages: list[Accepted], *, is_last: bool = False) -> None:
         for page in pages:
@@ -83,6 +106,7 @@ class EdgePipeline(Component):
     def _choose_for_feeds(self, rows: Rows, page: Page, route: Route, output: Output) -> None:
         """The feeds get the page as it left a user's pipelines, and then the user's items."""
         plan, scope, page = self.plan, self.frontier.scope, output.shaped or page
+        self._is_replayable &= not (output.is_dropped or output.shaped)
         if output.is_dropped or not plan.limits.feeds_edges or route == REQUEST:
             rows.for_feeds = []
         elif plan.options.rows == "pages":
@@ -95,5 +119,7 @@ class EdgePipeline(Component):
             rows.for_feeds += map(unpack_value, output.kept_items)
 
     def _write(self, rows: Rows) -> None:
+        if self._scope_written is None:
+            self._scope_written = self.frontier.scope.size
         for sink in self.crawl.sinks:
             sink.write(rows)

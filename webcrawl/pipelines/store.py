@@ -6,7 +6,6 @@ from typing import Any
 from scrapy.exceptions import DropItem
 
 from webcrawl.engine.crawl import Component
-from webcrawl.extract.canonical import canonicalize
 from webcrawl.items import Page, distinct
 
 
@@ -30,7 +29,7 @@ class StorePipeline(Component):
         """Return whether only the canonical form has changed the page since it was read. That loses nothing."""
         as_read.verdict = page.verdict
         if as_read != page:
-            canonicalize(as_read, self.plan.canonical_link)
+            self.plan.canonicalize(as_read)
             as_read.links = distinct(as_read.links)
             return as_read == page
         return True

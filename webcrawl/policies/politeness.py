@@ -3,7 +3,8 @@
 from webcrawl.options.limits import EVERY_HOST, Politeness
 from webcrawl.urls.hosts import is_this_machine, split_origin
 
-BUSY_STATUSES = frozenset({429, 503})
+RATE_LIMITS = frozenset({429, 430, 509})  # hosted shops and shared hosting use the last two
+BUSY_STATUSES = RATE_LIMITS | {503}
 MAX_BACKOFF = 60.0
 
 # Seconds beyond which the crawl does not wait for a host.

@@ -6,11 +6,13 @@ from urllib.parse import quote, quote_plus
 
 from webcrawl.signatures import any_of
 
+MASK = "***"
 _NAME = re.compile(any_of("secrets", "anywhere"), re.IGNORECASE)
 _HEADER_NAME = re.compile(any_of("secrets", "anywhere", "in_headers"), re.IGNORECASE)
 _TOKEN = re.compile(r"^(?i:bearer) |\beyJ[\w-]+\.eyJ")  # the second is how a JWT begins
 _URL_WITH_LOGIN = re.compile(r"\w+://[^/?#\s]*@")
 _SHORTEST = 4  # a shorter word, such as the 1 of "X-Preview: 1", stands in any text by chance
+_SHORTEST_ID = 12
 _LONG_KEY = 16  # characters, from which the value of `key` is no longer taken for a sort key
 
 
@@ -25,6 +27,11 @@ def is_secret(name: str, value: str = "", *, is_header: bool = False) -> bool:
 def spellings(secret: str) -> set[str]:
     """Return the words by which a known secret is found in a text."""
     return {secret, quote(secret), quote_plus(secret)} if len(secret) >= _SHORTEST else set()
+
+
+def is_session_id(value: str) -> bool:
+    """Return whether a login's cookie may open the account. A language or a theme would be masked in every text."""
+    return len(value) >= _SHORTEST_ID and any(map(str.isdigit, value)) and not value.isdigit()
 
 
 def holds_secret(data: bytes, words: Iterable[str]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from webcrawl.extract.reading import READER
 from webcrawl.items import Page
+from webcrawl.policies.politeness import RATE_LIMITS
 from webcrawl.policies.revisit import History
 from webcrawl.store.database import Database, Row
 from webcrawl.store.entries import Via
@@ -36,7 +37,12 @@ class ChangeHistory:
         changed: bool,
     ) -> None:
         # A passing failure says nothing about change, and is nothing to stand in for the page next time.
-        if page.outcome == "network_error" or page.status is None or page.status >= 500 or page.status == 429:
+        if (
+            page.outcome == "network_error"
+            or page.status is None
+            or page.status >= 500
+            or page.status in RATE_LIMITS
+        ):
             self._lost.append((id_,))
             return
         interval = 0.0 if last is None else max(checked - last, 0.0)

@@ -31,12 +31,12 @@ class Notes:
             self._saved.expect(self._run, topic, _key(name))
 
     def get(self, topic: Topic, name: str) -> tuple[bytes, float] | None:
-        """The value, and its age in seconds."""
+        """The value, and its age in seconds. A clock that was set back makes it no younger than new."""
         if (topic, name) in self.unsaved:
             return self.unsaved[topic, name], 0.0
         rows = self._saved.get(self._run, topic, _key(name))
         self._saved.forget(self._run, topic, _key(name))
-        return (rows[0][0], self._db.now() - rows[0][1]) if rows else None
+        return (rows[0][0], max(self._db.now() - rows[0][1], 0.0)) if rows else None
 
     def save(self) -> None:
         """In one order for all workers: two may note the same robots.txt, and would otherwise deadlock."""

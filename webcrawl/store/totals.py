@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 
 from webcrawl.extract.pdf import PDF_TYPE, can_read_pdf
 from webcrawl.items import Cause, Page, Reason
+from webcrawl.policies.verdicts import UNREACHABLE, Verdict
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
+from webcrawl.store.runs import Run
+from webcrawl.store.verdicts import Verdicts
 from webcrawl.store.versions import unpack
 
 
@@ -19,19 +23,20 @@ class Totals:
     reasons: Counter[Cause]  # a URL that was fetched has only its outcome here
     rejected: Counter[str]  # by filter
     broken: int
-    uncheckable: int
+    unreachable: int
     bad_sitemaps: list[Page]
     unread_pdfs: int
 
 
-def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> Totals:
-    reasons = read_reasons(db, run)
+def read_totals(db: Database, whole: Run, is_internal: Callable[[str], bool]) -> Totals:
+    reasons = read_reasons(db, run := whole.id)
     outcomes: Counter[str] = Counter()
     for cause, count in reasons.items():
         outcomes[cause.outcome] += count
     verdicts = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
-    refusing = _pages(db, run, "v.outcome IN ('http_error', 'network_error') AND v.via <> ?", Via.SITEMAP)
-    uncheckable = sum(page.turns_crawlers_away and not is_internal(page.url) for page in refusing)
+    has_failed = f"v.outcome IN ('http_error', 'network_error') OR v.reason = '{Reason.NO_ROBOTS}'"
+    doubtful = f"({has_failed}) AND v.via NOT IN ({Via.REQUEST}, ?)"
+    judged = Counter(starmap(Verdicts(db, whole, is_internal).of, _visits(db, run, doubtful, Via.SITEMAP)))
     unread = (
         ()
         if can_read_pdf()
@@ -42,13 +47,30 @@ def read_totals(db: Database, run: int, is_internal: Callable[[str], bool]) -> T
         outcomes=outcomes,
         reasons=reasons,
         rejected=Counter(dict(db.query(verdicts, run, ACCEPTED))),
-        broken=outcomes["http_error"] + outcomes["network_error"] - uncheckable,
-        uncheckable=uncheckable,
+        broken=judged[Verdict.BROKEN] + _count_loops(db, run, reasons),
+        unreachable=sum(judged[verdict] for verdict in UNREACHABLE),
         unread_pdfs=sum(page.content_type == PDF_TYPE for page in unread),
         bad_sitemaps=list(
             _pages(db, run, "v.outcome NOT IN ('ok', 'redirect', 'pending') AND v.via = ?", Via.SITEMAP)
         ),
     )
+
+
+def _count_loops(db: Database, run: int, reasons: Counter[Cause]) -> int:
+    """Return how many cycles of redirects there are, and chains that were cut."""
+    targets = {
+        page.url: page.location
+        for page in _pages(db, run, "v.outcome = 'redirect' AND v.via <> ?", Via.SITEMAP)
+    }
+    loops = sum(count for cause, count in reasons.items() if cause.reason == Reason.REDIRECT_CHAIN)
+    while targets:
+        first, url = targets.popitem()
+        seen = {first}
+        while url in targets:
+            seen.add(url)
+            url = targets.pop(url)
+        loops += url in seen
+    return loops
 
 
 def count_pages(db: Database, run: int) -> int:
@@ -80,10 +102,14 @@ def starts(db: Database, run: int) -> list[Page]:
 
 
 def _pages(db: Database, run: int, condition: str, via: Via) -> Iterator[Page]:
-    for url, *cause, facts in db.query(
-        "SELECT u.url, v.outcome, v.detail, v.reason, p.facts FROM visits v JOIN urls u ON u.id = v.url"
+    return (page for _, page in _visits(db, run, condition, via))
+
+
+def _visits(db: Database, run: int, condition: str, via: Via) -> Iterator[tuple[int, Page]]:
+    for id_, url, *cause, facts in db.query(
+        "SELECT u.id, u.url, v.outcome, v.detail, v.reason, p.facts FROM visits v JOIN urls u ON u.id = v.url"
         f" LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND {condition} ORDER BY v.url",
         run,
         via,
     ):
-        yield unpack(url, facts) if facts else Cause(*cause).page(url)
+        yield id_, unpack(url, facts) if facts else Cause(*cause).page(url)

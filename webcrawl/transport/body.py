@@ -2,8 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from time import monotonic
@@ -53,19 +53,25 @@ class Body:
         if not (self.sent or self.arriving):  # most bodies come in one piece
             self.sent = chunk
             return
-        try:
+        with _on_our_disk():
             self.arriving = self.arriving or spool()
             self.arriving.write(self.sent + chunk)
-        except OSError as error:
-            raise LocalError(f"a temporary file cannot be written: {error.strerror}") from None
         self.sent = b""
 
     def load(self) -> None:
         if arriving := self.arriving:
             self.arriving = None
-            with arriving:
+            with _on_our_disk(), arriving:
                 arriving.seek(0)
                 self.sent = arriving.read()
+
+
+@contextmanager
+def _on_our_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LocalError(f"a temporary file cannot be written: {error.strerror}") from None
 
 
 class BodyReader:
@@ -139,6 +145,8 @@ class BodyReader:
                 body.add(chunk)
                 size += len(chunk)
                 body.stop = self._tell(signals.bytes_received, request, data=chunk)
+            if reply.hook and reply.hook.was_reset and reply.hook.requests == reply.number:
+                raise aiohttp.ClientPayloadError
             body.truncated = "" if reply.content.at_eof() else "unspecified" if body.stop else "length"
         except TimeoutError:
             body.flags = ["cut"]

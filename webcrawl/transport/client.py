@@ -92,6 +92,10 @@ class Reply(aiohttp.ClientResponse):
             if self.hook and self.number > 1 and self.hook.has_no_answer:
                 raise StaleConnectionError("connection lost") from None
             raise DisconnectedError from None
+        except aiohttp.ClientResponseError:
+            if self.hook and self.number > 1:  # most likely stray output that followed the last response
+                raise StaleConnectionError("connection lost") from None
+            raise
         return self
 
 

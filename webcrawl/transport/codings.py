@@ -3,11 +3,13 @@
 import re
 import zlib
 
-from aiohttp.compression_utils import BrotliDecompressor, ZSTDDecompressor
+import brotli
+import zstandard
 
 from webcrawl.transport.failures import LastingError
 
 _GZIP = b"\x1f\x8b"
+_SLICE = 512  # bytes of Zstandard, which give at most 16 MB
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
 
@@ -18,6 +20,8 @@ def decode(body: bytes, content_encoding: str, limit: int, *, may_be_part: bool 
             break
         try:
             body = _undo(coding, body, limit + 1, may_be_part)
+        except MemoryError:
+            raise
         except Exception:  # each library has errors of its own
             raise LastingError(f"the body is not compressed as it says ({coding[:20]})") from None
     return body
@@ -33,8 +37,8 @@ def _undo(coding: str, data: bytes, most: int, may_be_part: bool) -> bytes:
     if coding == "deflate":  # some servers leave out zlib's header
         return _inflate(data, zlib.MAX_WBITS if data[0] & 0xF == 8 else -zlib.MAX_WBITS, most, may_be_part)[0]
     if coding in ("br", "zstd"):
-        body = (BrotliDecompressor if coding == "br" else ZSTDDecompressor)().decompress_sync(data, most)
-        if not body and len(data) > 16:
+        body, has_ended = (_unbrotli if coding == "br" else _unzstd)(data, most)
+        if not (has_ended or (body and (may_be_part or len(body) >= most))):
             raise ValueError
         return body
     if coding != "identity" and _BINARY.search(data, 0, 512):  # otherwise it is a mistake, such as "utf-8"
@@ -50,3 +54,21 @@ def _inflate(data: bytes, window: int, most: int, may_be_part: bool) -> tuple[by
     if not (stream.eof or (body and is_enough)):
         raise ValueError
     return body, stream.unused_data
+
+
+def _unbrotli(data: bytes, most: int) -> tuple[bytes, bool]:
+    stream = brotli.Decompressor()
+    return stream.process(data, output_buffer_limit=min(most, 1 << 40)), stream.is_finished()
+
+
+def _unzstd(data: bytes, most: int) -> tuple[bytes, bool]:
+    """It has no limit on its output, so it is given little at a time. A body may consist of several frames."""
+    frames, body = zstandard.ZstdDecompressor(), bytearray()
+    stream = frames.decompressobj()
+    for start in range(0, len(data), _SLICE):
+        part = data[start : start + _SLICE]
+        while part and len(body) < most:
+            stream = frames.decompressobj() if stream.eof else stream
+            body += stream.decompress(part)
+            part = stream.unused_data
+    return bytes(body), stream.eof

@@ -49,7 +49,7 @@ _KINDS: tuple[tuple[type[Exception], Outcome, Reason, Fault | None], ...] = (
     (exceptions.DownloadCancelledError, "too_large", Reason.NONE, None),
     (SlowBodyError, "network_error", Reason.SLOW_BODY, Fault.PAGE),
     (IncompleteChainError, "network_error", Reason.INCOMPLETE_CHAIN, None),
-    (CertificateError, "network_error", Reason.CERTIFICATE, None),
+    (CertificateError, "network_error", Reason.CERTIFICATE, Fault.SILENT),
     (LastingError, "network_error", Reason.UNREADABLE, None),
     (LocalError, "network_error", Reason.OUR_SIDE, Fault.LOCAL),
     (StaleConnectionError, "network_error", Reason.STALE_CONNECTION, Fault.SILENT),

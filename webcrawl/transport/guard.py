@@ -19,7 +19,7 @@ from webcrawl.urls.hosts import is_public, is_this_machine, literal_address
 _NOT_FOUND = partial(CannotResolveHostError, "host not found")
 _LIFETIME = 300
 _MAX_KEPT = 10_000
-_STARTS_ASKED = 20
+_ASKED_AT_A_TIME = 20
 
 
 class Guard:
@@ -29,6 +29,7 @@ class Guard:
         self._starts = list(dict.fromkeys(name.strip("[]") for name in start_names))
         self._named = {*self._starts, *(name.strip("[]") for name in named_by_user)}
         self._is_private: dict[str, bool] = {}  # of those that the user named, when first resolved
+        self._starts_are_private: bool | None = None
         self._known: dict[str, tuple[list[str], float]] = {}
 
     async def resolve(self, name: str, port: int) -> list[ResolveResult]:
@@ -41,7 +42,10 @@ class Guard:
         return _results(name, port, addresses)
 
     async def resolve_proxy(self, name: str, port: int) -> list[ResolveResult]:
-        return _results(name, port, await self._addresses(name))
+        try:
+            return _results(name, port, await self._addresses(name))
+        except CannotResolveHostError:
+            raise LocalError("proxy: its name is not found") from None
 
     def check_proxied(self, name: str) -> None:
         """The proxy resolves names, so only their spelling can be judged."""
@@ -55,11 +59,19 @@ class Guard:
     async def _may_be_private(self, name: str) -> bool:
         if name in self._named:
             return self._is_private[name]
-        unknown = [start for start in self._starts[:_STARTS_ASKED] if start not in self._is_private]
-        await asyncio.gather(*map(self._addresses, unknown), return_exceptions=True)
-        for start in unknown:
-            self._is_private.setdefault(start, False)  # a name that does not resolve earns no trust
-        return all(self._is_private.get(start) or _is_spelled_private(start) for start in self._starts)
+        if self._starts_are_private is None:
+            self._starts_are_private = await self._are_all_private()
+        return self._starts_are_private
+
+    async def _are_all_private(self) -> bool:
+        """Of the start URLs. A name that does not resolve says nothing either way."""
+        for first in range(0, len(self._starts), _ASKED_AT_A_TIME):
+            names = self._starts[first : first + _ASKED_AT_A_TIME]
+            unknown = [name for name in names if name not in self._is_private]
+            await asyncio.gather(*map(self._addresses, unknown), return_exceptions=True)
+            if any(self._is_private.get(name) is False for name in names):
+                return False
+        return any(map(self._is_private.get, self._starts))
 
     async def _addresses(self, name: str) -> list[str]:
         addresses, expires = self._known.get(name, ([], 0.0))
@@ -91,7 +103,8 @@ async def _look_up(name: str) -> list[str]:
     def ask() -> None:
         try:
             found = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
-            future.set_result(list(dict.fromkeys(str(info[4][0]) for info in found)))
+            addresses = list(dict.fromkeys(str(info[4][0]) for info in found))
+            future.set_result(list(filter(_has_route, addresses)) or addresses)
         except (OSError, UnicodeError) as error:
             is_answer = getattr(error, "errno", socket.EAI_NONAME) in (socket.EAI_NONAME, socket.EAI_NODATA)
             future.set_exception(_NOT_FOUND() if is_answer else LocalError("the name lookup fails"))
@@ -99,6 +112,16 @@ async def _look_up(name: str) -> list[str]:
     # A pool would let a few slow names hold up every other, and the exit too.
     threading.Thread(target=ask, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+def _has_route(address: str) -> bool:
+    """aiohttp reports the last address's error, so "no route for IPv6" would hide the host's. Nothing is sent."""
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.connect((address, 9))
+    except OSError:
+        return False
+    return True
 
 
 def _results(name: str, port: int, addresses: list[str]) -> list[ResolveResult]:

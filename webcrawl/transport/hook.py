@@ -1,4 +1,4 @@
-"""The one hook into aiohttp's connections. It lets heads through that browsers accept and aiohttp does not.
+"""The one hook into aiohttp's connections. It lets answers through that browsers accept and aiohttp does not.
 
 It stands between asyncio's transport and aiohttp's protocol, and uses only asyncio's public interface to both.
 """
@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from webcrawl.extract.headers import as_bytes
-from webcrawl.transport.heads import mend_head
+from webcrawl.transport.chunks import Chunks
+from webcrawl.transport.heads import CHUNKED, mend_head
 
 
 class HeadHook(asyncio.Protocol):
@@ -18,6 +19,8 @@ class HeadHook(asyncio.Protocol):
         self._on_close = on_close
         self._head: bytes | None = None  # what has come of it so far
         self._left: int | None = None  # bytes still to come, if the head says
+        self._chunks: Chunks | None = None
+        self.was_reset = False  # while a body came whose end only the closing would tell
         self.requests = 0
         transport.set_protocol(self)
 
@@ -34,6 +37,7 @@ class HeadHook(asyncio.Protocol):
         self._inner.transport = _RawHeadWriter(self.transport, self._inner)
 
     def data_received(self, data: bytes) -> None:
+        head = b""
         if self._head is not None:
             whole = self._head + data
             mended = mend_head(whole)
@@ -41,19 +45,25 @@ class HeadHook(asyncio.Protocol):
                 self._head = whole
                 return
             self._head = None
-            data, self._left = mended
-        if self._left is not None:
-            if len(data) > self._left:  # stray output, which would be read as the next response
-                data = data[: self._left]
-                self._inner.force_close()
+            head, data, self._left = mended
+            self._chunks = Chunks() if self._left == CHUNKED else None
+        if self._chunks:
+            data, has_stray_output = self._chunks.reframe(data), self._chunks.has_stray_output
+        elif self._left is not None:
+            data, has_stray_output = data[: self._left], len(data) > self._left
             self._left -= len(data)
-        if data:
-            self._inner.data_received(data)
+        else:
+            has_stray_output = False
+        if has_stray_output:  # which would be read as the next response
+            self._inner.force_close()
+        if head or data:
+            self._inner.data_received(head + data)
 
     def eof_received(self) -> Any:
         return self._inner.eof_received()
 
     def connection_lost(self, error: Exception | None) -> None:
+        self.was_reset = error is not None and self._head is None and self._left is None
         self._on_close(self)
         self._inner.connection_lost(error)
 

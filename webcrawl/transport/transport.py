@@ -34,6 +34,7 @@ from webcrawl.transport.failures import (
 )
 from webcrawl.transport.guard import Guard
 from webcrawl.transport.requests import fetch_of
+from webcrawl.transport.stalls import StallWatch
 from webcrawl.transport.tls import tls_context
 from webcrawl.transport.transfer import Transfer
 from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
@@ -42,6 +43,12 @@ from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
 _KEEP_ALIVE = {True: 0.25, False: 4.0}
 
 _OUR_OWN = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENETDOWN, errno.ENETUNREACH, errno.EADDRNOTAVAIL}
+_OUR_OWN |= {
+    errno.EACCES,
+    errno.EPERM,
+    errno.EINVAL,
+    errno.ENOMEM,
+}  # a route or a firewall of ours forbids it
 _NO_ISSUER = (20, 21)  # OpenSSL's codes
 _address = lru_cache(maxsize=1024)(ip_address)
 
@@ -61,7 +68,7 @@ class Transport:
         named = filter(None, (plan.sitemap, plan.secrets.login_url, staging))
         self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
         self._body = BodyReader(crawler, plan)
-        self._gate = BulkGate()
+        self._gate, self._stalls = BulkGate(), StallWatch()
         self._archive = archive
         self._clients: dict[tuple[bool, float], Client] = {}
         self._tls = cache(partial(tls_context, crawler.settings))
@@ -70,7 +77,7 @@ class Transport:
 
     async def send(self, request: Request) -> Response:
         timeout, fetch = request.meta.get("download_timeout", self._timeout), fetch_of(request)
-        reply, body = None, Body()
+        reply, body, lost = None, Body(), self._stalls.lost()
         try:
             async with asyncio.timeout(timeout or None):
                 try:
@@ -87,6 +94,8 @@ class Transport:
             if body.is_large and fetch:
                 await self._gate.wait()
         except TimeoutError:
+            if self._stalls.lost() - lost > timeout / 4:
+                raise LocalError("this process was suspended or too busy") from None
             if reply:
                 raise SlowBodyError(f"not complete after {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
             raise exceptions.DownloadTimeoutError(f"no answer in {timeout:g} s (DOWNLOAD_TIMEOUT)") from None
@@ -150,6 +159,7 @@ class Transport:
         return self._clients[is_proxied, keep_alive]
 
     async def close(self) -> None:
+        self._stalls.close()
         for client in self._clients.values():
             await client.close()
 
@@ -217,7 +227,9 @@ def _plainly(error: Exception) -> Exception:
         reason = os.strerror(error.errno).lower() if error.errno else "connection refused"
         if isinstance(error, aiohttp.ClientProxyConnectionError):
             return LocalError(f"proxy: {reason}")
-        return (LocalError if error.errno in _OUR_OWN else exceptions.DownloadConnectionRefusedError)(reason)
+        if error.errno in (None, errno.ECONNREFUSED):
+            return exceptions.DownloadConnectionRefusedError(reason)
+        return (LocalError if error.errno in _OUR_OWN else exceptions.DownloadFailedError)(reason)
     if isinstance(error, aiohttp.ClientPayloadError | aiohttp.http.HttpProcessingError):
         return exceptions.ResponseDataLossError("the body was cut short")
     if isinstance(error, ValueError):

@@ -9,6 +9,7 @@ from warcio import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from webcrawl.errors import UsageError
+from webcrawl.policies.politeness import RATE_LIMITS
 from webcrawl.urls.resolve import as_requested, resolve
 
 logger = logging.getLogger(__name__)
@@ -67,10 +68,13 @@ class ArchiveIndex:
 
 
 def _keep_newer(places: dict[str, Place], key: str, place: Place) -> None:
-    """A whole body beats a part of a newer one."""
-    kept = places.get(key)
-    if kept is None or (not place.is_truncated, place.date) >= (not kept.is_truncated, kept.date):
+    if key not in places or _worth(place) >= _worth(places[key]):
         places[key] = place
+
+
+def _worth(place: Place) -> tuple[bool, bool, str]:
+    """An answer beats a newer passing failure, and a whole body beats a part of a newer one."""
+    return place.status < 500 and place.status not in RATE_LIMITS, not place.is_truncated, place.date
 
 
 def _answers(file: Path) -> Iterator[tuple[str, Place]]:

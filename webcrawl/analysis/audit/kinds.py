@@ -15,7 +15,14 @@ from webcrawl.options.values import nearest
 FAILING: tuple[type[Check], ...] = (links.BrokenLink, fragments.BrokenFragment, links.RedirectLoop)
 _DEFAULT: tuple[type[Check], ...] = (
     *FAILING,
-    *(links.Soft404, links.RedirectChain, links.Redirect, signposts.Orphan, pages.Duplicate),
+    *(
+        links.Unreachable,
+        links.Soft404,
+        links.RedirectChain,
+        links.Redirect,
+        signposts.Orphan,
+        pages.Duplicate,
+    ),
 )
 _FURTHER: tuple[type[Check], ...] = (
     *(pages.MissingTitle, pages.DuplicateTitle, pages.MissingDescription, pages.DuplicateDescription),

@@ -7,9 +7,9 @@ import msgspec
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.output.table import Table
+from webcrawl.policies.verdicts import GONE, UNREACHABLE
 from webcrawl.urls.hosts import is_this_machine, split_origin
 
-GONE = (404, 410)
 _PERMANENT = (301, 308)
 _LEADS_HOME = r"(?i)/(?:home|index|(?:log|sign)[-_]?(?:in|out)|lang(?:uage)?|locale)\b"
 
@@ -74,6 +74,12 @@ class BrokenLink(_TargetCheck):
                 'no browser can open this address' AS detail
             FROM nodes WHERE is_source
         """
+
+
+class Unreachable(_TargetCheck):
+    name, heading = "unreachable", "Unreachable links"
+    remedy = "They may well work for a visitor. Open them in a browser, or see what a later run says."
+    suspect, fault = f"final_verdict IN {tuple(map(str, UNREACHABLE))}", "final_why"
 
 
 class RedirectLoop(_TargetCheck):

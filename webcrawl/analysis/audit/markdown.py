@@ -45,4 +45,4 @@ def _text(text: str) -> str:
 
 def _code(url: str) -> str:
     """Only a URL that cannot end its code span goes into one."""
-    return f"`{url}`" if re.fullmatch(r"https?://[^`<>\s]+", url) else _text(url)
+    return f"`{url}`" if re.fullmatch(r"https?://[^`<>\s]+", url) and "##" not in url else _text(url)

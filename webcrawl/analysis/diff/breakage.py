@@ -34,7 +34,7 @@ def breakage(pair: Pair) -> Iterator[Change]:
 def _works_in(tables: Tables) -> str:
     """Return the condition that this run, in which `link` is no failure, did try it."""
     return f"""(
-        link.target IN (SELECT url FROM {tables.schema}.answers WHERE final_outcome IN ('ok', 'redirect'))
+        link.target IN (SELECT url FROM {tables.schema}.answers WHERE final_verdict = 'works')
         AND (link.problem <> 'broken_fragment' OR link."from" IN (SELECT url FROM {tables.schema}.nodes WHERE was_read))
     )"""
 

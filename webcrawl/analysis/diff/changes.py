@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from webcrawl.analysis.audit.links import GONE
 from webcrawl.analysis.diff.breakage import breakage
 from webcrawl.analysis.diff.edits import edits, links_of
 from webcrawl.analysis.diff.noise import Noise
@@ -10,6 +9,7 @@ from webcrawl.analysis.diff.pair import Pair, was_read_as
 from webcrawl.analysis.diff.rows import NAMES, Change
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.output.duck import batched
+from webcrawl.policies.verdicts import GONE
 from webcrawl.store.versions import Versions
 
 

@@ -11,8 +11,10 @@ from webcrawl.output.duck import literal
 
 def export_database(tables: Tables, destination: Destination, selection: Selection) -> None:
     path = tables.duck.new_path()
-    # The oldest storage format, which the DuckDB inside any other tool can open.
-    tables.execute(f"ATTACH {literal(str(path))} AS exported (TYPE duckdb, STORAGE_VERSION 'v1.0.0')")
+    # An old storage format, for the DuckDB inside other tools. A group of rows must fit in memory.
+    tables.execute(
+        f"ATTACH {literal(str(path))} AS exported (TYPE duckdb, STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 8192)"
+    )
     find_problems(tables, selection.checks)
     sorted_problems(tables).store_as("exported.problems")
     sorted_links(tables).store_as("exported.links")

@@ -7,13 +7,14 @@ import msgspec
 
 from webcrawl.analysis.tables.depths import NONE, Paths
 from webcrawl.analysis.tables.nodes import Node, node_of
-from webcrawl.items import Link, Page
+from webcrawl.items import Link, Page, Reason
 from webcrawl.output.duck import Duck, Spool, batched
 from webcrawl.output.table import Table
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.runs import Run, Runs
+from webcrawl.store.verdicts import Verdicts
 
 CLICKS = ("link", "frame", "refresh")
 
@@ -68,12 +69,14 @@ class GraphLoader:
             "follow_nofollow"
         )
         self._nodes, self._listed = Spool(duck, Node), Spool(duck, _Listed)
+        self._verdicts = Verdicts(db, run, self._covers)
         self._numbers = _Numbers()
         # Each node's targets in a row: from its start come the clicks that the crawl would make, then the others.
         self._targets, self._starts, self._clicks = array("I"), array("Q", [0]), array("I")
         self._outlinks = array("I")
         self._forwards: dict[int, int] = {}
         self._redirects: set[int] = set()
+        self._cuts: set[int] = set()  # where a chain of redirects grew too long
         self._roots: set[int] = set()  # a spider's own start requests, and the page that a login led to
         self._in_sitemaps: set[int | None] = set()
 
@@ -105,12 +108,17 @@ class GraphLoader:
             yield self._add(number, Visit(0, "pending", Via.UNREACHED), Page(url, "pending"))
 
     def _add(self, number: int, visit: Visit, page: Page) -> list[_Edge]:
-        node, numbers = node_of(number, visit, page, internal=self._covers(page.url)), self._numbers
+        node, numbers = (
+            node_of(number, visit, page, self._verdicts, internal=self._covers(page.url)),
+            self._numbers,
+        )
         self._nodes.add([node])
         if (visit.via, visit.depth) == (Via.LINK, 0):
             self._roots.add(number)
         if page.outcome == "redirect":
             self._redirects.add(number)
+        if page.reason == Reason.REDIRECT_CHAIN:
+            self._cuts.add(number)
         if page.location == page.url:
             self._forwards[number] = number
         edges, clicks, others, redirects = [], [], [], []
@@ -166,12 +174,15 @@ class GraphLoader:
         for node, (depth, parent) in enumerate(zip(paths.depths, paths.parents, strict=True)):
             chain = self._chain(node) if node in self._redirects else None
             last = chain[-1] if chain else node
+            is_endless = (last in self._redirects and last in self._forwards) or (
+                last != node and last in self._cuts
+            )
             yield _Place(
                 depth=None if depth == NONE else depth,
                 parent=None if parent == NONE else parent,
                 inlinks=inlinks[node],
                 outlinks=self._outlinks[node],
-                final=None if last in self._redirects and last in self._forwards else last,
+                final=None if is_endless else last,
                 chain=chain,
                 forward=self._forwards.get(node),
                 start=start_places.get(node),

@@ -1,4 +1,5 @@
--- What every question sees of a run's graph. {graph} is the file that graph.py has loaded.
+-- What every question sees of a run's graph. session.py fills in the file that graph.py has loaded,
+-- the statuses that count as working, and whether an unreachable URL counts as it was last known.
 
 -- Equal for http and https, with and without www, and for a folder and its index file.
 CREATE MACRO alias_key(url) AS regexp_replace(
@@ -9,16 +10,25 @@ CREATE MACRO origin_of(url) AS regexp_extract(url, '^[a-z]*://[^/]*');
 CREATE VIEW edges AS SELECT *, rowid AS place FROM {graph}.edges;
 CREATE VIEW listed AS SELECT *, rowid AS place FROM {graph}.listed;
 
+CREATE VIEW accepted AS SELECT * REPLACE (
+    CASE
+        WHEN list_contains({accepted}, status) THEN 'works'
+        WHEN {as_last_known} AND verdict IN ('refused', 'failing') THEN if(was_broken IS NULL, 'works', 'broken')
+        ELSE verdict
+    END AS verdict,
+    if({as_last_known}, coalesce(was_broken, why), why) AS why
+) FROM {graph}.nodes;
+
 CREATE VIEW nodes AS SELECT *,
     size IS NOT NULL AS has_facts,  -- not if its body was not read, or only by the first reader
     canonical NOT IN ('', url) AS names_another,
     outcome IN ('ok', 'redirect') AS is_live,
     is_live AND (has_facts OR location <> '' OR reading <> '') AS was_read,
-    outcome IN ('http_error', 'network_error') AND NOT refuses_crawlers AS is_broken,
+    verdict = 'broken' AS is_broken,
     internal AND has_html AND status = 200 AND why_hidden = '' AND NOT is_stub AS is_indexable,
     -- Its links are judged. A file that nothing leads to may be a template, whose links mean nothing.
     depth IS NOT NULL OR is_page OR is_sitemap OR NOT has_html AS is_source
-FROM {graph}.nodes;
+FROM accepted;
 
 -- Each node with where its redirects end.
 CREATE VIEW answers AS SELECT node.*,
@@ -26,9 +36,9 @@ CREATE VIEW answers AS SELECT node.*,
     final.outcome AS final_outcome,
     if(final.id IS NULL, node.status, final.status) AS final_status,
     final.says_not_found AS ends_not_found,
-    CASE WHEN final.is_broken THEN
-        trim(concat(final.status, ' ', final.detail)) || if(final.id = node.id, '', ', after a redirect to ' || final.url)
-    END AS why_broken,
+    final.verdict AS final_verdict,
+    final.why || if(final.id = node.id, '', ', after a redirect to ' || final.url) AS final_why,
+    CASE WHEN final.is_broken THEN final_why END AS why_broken,
     -- Why a sitemap or a canonical link must not name it.
     CASE
         WHEN why_broken IS NOT NULL THEN 'is broken: ' || why_broken

@@ -5,9 +5,11 @@ import re
 import msgspec
 
 from webcrawl.items import Page, Reason
+from webcrawl.policies.verdicts import UNREACHABLE, Verdict, why
 from webcrawl.signatures import any_of
 from webcrawl.store.entries import Via
 from webcrawl.store.reading import Visit
+from webcrawl.store.verdicts import Verdicts
 from webcrawl.urls.hosts import host_of
 
 NOTICE_SIZE = 1500  # bytes of text; a longer page that says "not found" is about that error
@@ -30,7 +32,7 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     via: int
     version: int | None = None
     checked: int | None = None
-    verdict: str | None = None
+    corpus: str | None = None  # the filters' verdict
     seconds: float | None = None
     internal: bool = True
 
@@ -65,12 +67,14 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     )
     is_stub: bool = False  # it only sends the visitor on
     says_not_found: bool = False
-    refuses_crawlers: bool = False
+    verdict: str = "works"
+    why: str = ""  # it has that verdict
+    was_broken: str | None = None  # why, if it is unreachable now and was broken in the last run that knew
     why_hidden: str = ""  # what the site has done to keep it out of an index
 
 
-def node_of(id_: int, visit: Visit, page: Page, *, internal: bool) -> Node:
-    has_html = page.has_html
+def node_of(id_: int, visit: Visit, page: Page, verdicts: Verdicts, *, internal: bool) -> Node:
+    has_html, verdict = page.has_html, verdicts.of(visit.id, page)
     # A page stays a page, though a sitemap's URL redirects to it.
     is_sitemap = page.reading == "sitemap" or (visit.via == Via.SITEMAP and not has_html)
     return Node(
@@ -83,7 +87,7 @@ def node_of(id_: int, visit: Visit, page: Page, *, internal: bool) -> Node:
         via=visit.via,
         version=visit.version,
         checked=visit.checked,
-        verdict=visit.verdict,
+        corpus=visit.verdict,
         seconds=None if visit.milliseconds is None else visit.milliseconds / 1000,
         internal=internal,
         content_type=page.content_type,
@@ -114,7 +118,9 @@ def node_of(id_: int, visit: Visit, page: Page, *, internal: bool) -> Node:
         is_page=internal and visit.version is not None and visit.via < Via.CHECK and not is_sitemap,
         is_stub=_is_stub(page, internal=internal),
         says_not_found=says_not_found(page),
-        refuses_crawlers=not internal and visit.version is not None and page.turns_crawlers_away,
+        verdict=verdict,
+        why="" if verdict is Verdict.WORKS else why(page),
+        was_broken=verdicts.last_known(visit.id, page) if verdict in UNREACHABLE else None,
         why_hidden=_why_hidden(page),
     )
 

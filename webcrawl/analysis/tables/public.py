@@ -28,7 +28,7 @@ _PAGES = {
     "pagerank": "ranks.pagerank",
     "content_pagerank": "ranks.content_pagerank",
     "checked": "strftime(epoch_ms(1000 * nullif(node.checked, 0)), '%Y-%m-%dT%H:%M:%SZ')",
-    "corpus": "node.verdict",
+    "corpus": "node.corpus",
     "description": "node.description",
     "h1": "node.h1",
     "canonical": "node.canonical",

@@ -1,6 +1,6 @@
 """One run's tables, open for queries."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -25,17 +25,31 @@ _LEAST_MEMORY = 220  # MB for DuckDB, and one more for each 5,000 URLs
 
 class Tables:
     def __init__(
-        self, crawl: StoredCrawl, run: Run, *, beside: "Tables | None" = None, schema: str = "before"
+        self,
+        crawl: StoredCrawl,
+        run: Run,
+        *,
+        accepted: Collection[int] = (),
+        beside: "Tables | None" = None,
+        as_last_known: bool = False,
     ) -> None:
-        """`beside` is a run that this one is compared with. This one's tables are then in `schema` of that database."""
+        """`accepted` are statuses that count as working. `beside` is a later run that this one is compared with.
+
+        With `as_last_known`, a URL that was unreachable has the verdict of the last run that knew.
+        """
         self.crawl, self.db, self.run = crawl, crawl.db, run
+        self.accepted: Collection[int] = beside.accepted if beside else accepted
         self.duck: Duck = beside.duck if beside else Duck(_LEAST_MEMORY + run.tally.settled // 5000)
-        self.schema = schema if beside else "main"
+        self.schema = "before" if beside else "main"
         self._cache = Cache(crawl.folder, run)
         self._parts: set[str] = set()
         self.duck.connection.execute(f"CREATE SCHEMA IF NOT EXISTS {self.schema}")
         views = files(__package__).joinpath("graph.sql").read_text(encoding="utf-8")
-        self.execute(views.format(graph=self._attach("graph")))
+        self.execute(
+            views.format(
+                graph=self._attach("graph"), accepted=[0, *self.accepted], as_last_known=as_last_known
+            )
+        )
 
     def close(self) -> None:
         """It closes the runs beside it too."""
@@ -120,9 +134,12 @@ class Tables:
     def _build(self, part: str, path: Path) -> None:
         """It is built aside and renamed, so that no other command sees half of it."""
         staged, catalog = path.with_suffix(f".{token_hex(4)}.part"), f"new_{self.schema}_{part}"
+        rows = 2048 if part in ("texts", "documents", "items") else 122_880  # that are compressed at a time
         self._cache.make_room(path.parent)
         try:
-            self.duck.connection.execute(f"ATTACH {literal(str(staged))} AS {catalog} (TYPE duckdb)")
+            self.duck.connection.execute(
+                f"ATTACH {literal(str(staged))} AS {catalog} (TYPE duckdb, ROW_GROUP_SIZE {rows})"
+            )
             if part == "graph":
                 GraphLoader(self.duck, self.db, self.run).load(catalog)
             else:

@@ -1,0 +1,38 @@
+"""What a page says, in a form that is equal for the notices that one outage puts in place of many pages."""
+
+import hashlib
+import re
+
+from webcrawl.items import Page
+from webcrawl.urls.hosts import origin_of
+
+_HAS_DIGIT = re.compile(r"\S*\d\S*")
+_LONG_ID = re.compile(r"(?=\S*\d)\S{8,}")
+_NOTICE = 3000  # characters. A longer text is only hashed, which is far quicker.
+_SENTENCE = 12  # characters; with fewer around its numbers, as in "Page 12", the numbers are what it says
+_DIGITS = b"0123456789"
+
+
+def fingerprint(page: Page, content: str) -> str:
+    """Leave out the page's own heading, title and address, queue numbers and request ids. Empty for a list of links."""
+    if len(content) > _NOTICE:
+        return hashlib.sha1(content.replace(page.h1, "", 1).encode().translate(None, _DIGITS)).hexdigest()[
+            :10
+        ]
+    path = page.url[len(origin_of(page.url)) :]
+    own = content.replace(path, "") if len(path) > 1 else content
+    for link in page.links:
+        own = own.replace(link.text, "", 1)
+    body = own.replace(page.h1, "", 1).replace(page.title, "", 1)
+    said = "".join(_HAS_DIGIT.sub("", body).split())
+    if len(said) < _SENTENCE:
+        if not (said := "".join(_LONG_ID.sub("", own).split())):
+            return "" if page.title or page.links else "blank"
+        said += page.title
+    return hashlib.sha1(said.encode()).hexdigest()[:10]
+
+
+def fingerprint_of_error(body: bytes) -> str:
+    """Tells a site's own error page from that of a server in front of it. Addresses in it are left out."""
+    words = body[:_NOTICE].split()
+    return hashlib.sha1(b"".join(word for word in words if word.isalpha())).hexdigest()[:10]

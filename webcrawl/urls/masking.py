@@ -1,0 +1,33 @@
+"""Keeps the secrets of a crawl that is logged in out of its URLs."""
+
+import hashlib
+import re
+from collections.abc import Collection
+from urllib.parse import unquote_plus
+
+from webcrawl.signatures.secrets import MASK, is_secret
+
+_PARAMETER = re.compile(r"(?<=[?&;])([^=?&;#]*)=([^&;#]{16,})")  # a shorter value is hardly a key
+
+
+def masked(url: str, words: Collection[str]) -> str:
+    """Mask these words, and long values that are named like a secret. A short hash keeps two such URLs apart."""
+
+    def mask(found: re.Match[str]) -> str:
+        is_masked = found[2].startswith(MASK)
+        return (
+            f"{found[1]}={_mask(found[2])}"
+            if is_secret(unquote_plus(found[1]), found[2]) and not is_masked
+            else found[0]
+        )
+
+    start = url.find("?")
+    for word in words:  # a short password may well be a word of a path
+        if word in url:
+            at = url.find("/", 8) if len(word) >= 12 else start
+            url = url if at < 0 else url[:at] + url[at:].replace(word, MASK)
+    return _PARAMETER.sub(mask, url) if start >= 0 else url
+
+
+def _mask(value: str) -> str:
+    return MASK + hashlib.sha256(value.encode()).hexdigest()[:4]
