@@ -35,8 +35,8 @@ def test_a_broken_link_is_reported_for_every_page_that_has_it(problems):
 
 
 def test_another_site_that_refuses_crawlers_is_not_broken(problems):
-    off_site = [row["url"].rpartition("/")[2] for row in problems if "://" in row["url"]]
-    assert off_site == ["missing"]
+    off_site = [(row["problem"], row["url"].rpartition("/")[2]) for row in problems if "://" in row["url"]]
+    assert off_site == [("broken_link", "missing"), ("unreachable", "forbidden")]
 
 
 def test_fragments_are_matched_as_a_browser_does(problems):
@@ -87,6 +87,7 @@ def test_ignoring_the_failures_leaves_warnings_that_pass(faulty):
     done = faulty.cli("audit", "--ignore", "gone$|missing|loop", "--ignore", r"#|\.png", "-O", "audit.csv")
     with (faulty.cli.folder / "audit.csv").open(newline="") as file:
         assert [row["problem"] for row in csv.DictReader(file)] == [
+            "unreachable",
             "redirect_chain",
             *["redirect"] * 3,
             "orphan",

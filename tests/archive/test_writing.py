@@ -44,7 +44,7 @@ def archived(tmp_path_factory, serve_shared):
     limits = {"DOWNLOAD_MAXSIZE": 10**6, "DOWNLOAD_TIMEOUT": 3, "WARC_FILE_SIZE": 700_000, "RETRY_TIMES": 0}
     crawled = Crawled(Cli(tmp_path_factory.mktemp("warc") / "work"), site, warc="yes", **limits)
     crawled.records = read_records(crawled.cli)
-    crawled.answers = answers(crawled.records, site)
+    crawled.answers = answers([r for r in crawled.records if r.kind != "revisit"], site)  # a canary's
     return crawled
 
 
@@ -52,7 +52,7 @@ pytestmark = pytest.mark.xdist_group("warc")
 
 
 def test_every_exchange_is_a_response_with_its_request(archived):
-    responses = {r.fields["WARC-Record-ID"]: r for r in archived.records if r.kind == "response"}
+    responses = {r.fields["WARC-Record-ID"]: r for r in archived.records if r.kind in ("response", "revisit")}
     requests = [r for r in archived.records if r.kind == "request"]
     assert sorted(r.http.statusline for r in requests) == sorted(
         f"{h.target} HTTP/1.1" for h in archived.site.log

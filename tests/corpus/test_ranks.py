@@ -32,4 +32,4 @@ def test_fresh_takes_the_newest_date_from_a_url_first(cli, serve):
     recent = (datetime.now(UTC) - timedelta(days=3)).strftime("/%Y/%m/%d/post")
     site = serve({"/": page("/undated", "/2011/05/02/post", recent)})
     cli.crawl(site.url, rank="fresh", **ONE_BY_ONE)
-    assert site.targets == ["/", recent, "/2011/05/02/post", "/undated"]
+    assert site.targets[:4] == ["/", recent, "/2011/05/02/post", "/undated"]

@@ -54,7 +54,7 @@ def test_pages_that_always_fail_are_only_results(cli, serve):
     assert list(map(crawled.outcome, failing)) == ["network_error"] * 2 + ["http_error", "network_error"]
     assert crawled.pages["/hangs-up"]["detail"]
     assert crawled.outcome("/last") == "ok"
-    assert site.targets.count("/500") == 3  # RETRY_TIMES is 2
+    assert site.targets.count("/500") == 4  # RETRY_TIMES is 2, and a last try follows
 
 
 @pytest.mark.parametrize(("status", "width"), [(502, 1), (522, 8), (500, 8)])
@@ -105,5 +105,13 @@ def test_a_page_that_always_fails_keeps_its_tries_across_a_stop_and_goes_last(cl
     cli.finish(process, status=3)
     gate.reopen()
     cli(*command)
-    assert gate.answered == ["/", "/bad", "/bad", "/fine", "/bad"]
+    assert gate.answered == [
+        "/",
+        "/bad",
+        "/bad",
+        "/fine",
+        "/bad",
+        "/fine",
+        "/bad",
+    ]  # a canary, and the last try
     assert cli.summary["outcomes"] == {"http_error": 1, "ok": 2}

@@ -92,12 +92,12 @@ def test_a_proxy_gets_the_requests_and_one_that_we_cannot_speak_to_is_refused(cl
         ("https://a.test/", Reply(status=502), "network_error", 1),
     ],
 )
-def test_a_link_is_broken_only_if_the_proxy_cannot_reach_it(
+def test_what_a_proxy_answers_is_never_a_broken_link(
     cli, other_cli, serve, url, reply, outcome, status_as_start
 ):
     env = {"all_proxy": serve(lambda hit: reply).origin, "no_proxy": "127.0.0.1"}
     options = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 0, "OUTAGE_TIMEOUT": 1, "env": env}
     cli.crawl(serve({"/": page(url)}).url, external="yes", **options)
     assert cli.pages()[url]["outcome"] == outcome
-    assert cli.summary["broken"] == (outcome == "network_error")
+    assert (cli.summary["broken"], cli.summary["unreachable"]) == (0, outcome in ("network_error", "robots"))
     assert_plain_failure(other_cli.crawl(url, status=status_as_start, **options), "proxy")

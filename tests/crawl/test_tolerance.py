@@ -84,7 +84,7 @@ def test_a_cookie_goes_back_as_the_bytes_that_came(crawled):
 def test_a_hidden_mail_address_is_no_link_and_a_site_that_turns_robots_away_is_not_broken(crawled):
     assert not [url for url in crawled.pages if "cdn-cgi" in url]
     assert crawled.cli.summary["broken"] == len(UNREADABLE)
-    assert "3 off-site URLs could not be checked" in crawled.done.stderr
+    assert "3 URLs could not be checked" in crawled.done.stderr
 
 
 def test_what_robots_txt_names_is_a_sitemap_however_it_is_served(cli, serve):

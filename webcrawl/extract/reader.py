@@ -7,8 +7,9 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _DEADLINE = 10.0  # seconds for a batch, and as many again for each 5 MB of it
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], list[Any]]).decode
 _how_to_read: tuple[Reading, Extractor]  # in a reader's own process
+_to_the_crawl: Connection
 
 
 class Job(NamedTuple):
@@ -63,12 +65,16 @@ class Reader:
     """It is started by spawn, so it holds none of the crawl's locks, connections or secrets."""
 
     def __init__(self, reading: Reading, extractor: Extractor) -> None:
+        # Pages come back by a pipe of our own. The executor would wait for ever for a result that was cut short.
+        self._pages, sending = multiprocessing.Pipe(duplex=False)
+        self._receiver = ThreadPoolExecutor(1)
         self._executor = ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _set_up, (reading, extractor)
+            1, multiprocessing.get_context("spawn"), _set_up, (reading, extractor, sending)
         )
         others = set(multiprocessing.active_children())
         with _without_main(), system.deaf_children():
-            self._started = self._executor.submit(_read_all, [])
+            self._started = self._executor.submit(os.getpid)
+        sending.close()
         self._processes = set(multiprocessing.active_children()) - others
         self._is_stopped = False
 
@@ -81,8 +87,9 @@ class Reader:
         seconds = _DEADLINE * (1 + sum(len(job.body) for job in jobs) / 5e6)
         deadline = asyncio.get_running_loop().call_later(seconds, self.stop)
         try:
-            packed, seconds = await asyncio.wrap_future(self._executor.submit(_read_all, jobs))
-        except (BrokenExecutor, RuntimeError):  # the second is for one that has been shut down
+            self._executor.submit(_read_all, jobs)
+            packed, seconds = await asyncio.wrap_future(self._receiver.submit(self._pages.recv))
+        except (EOFError, OSError, RuntimeError):  # it has died, or has been shut down
             self.stop()
             return [None] * len(jobs), 0.0
         finally:
@@ -94,6 +101,7 @@ class Reader:
         for process in self._processes:
             process.kill()
         self._executor.shutdown()
+        self._receiver.shutdown()
 
 
 @contextmanager
@@ -106,9 +114,9 @@ def _without_main() -> Iterator[None]:
         sys.modules["__main__"] = main
 
 
-def _set_up(reading: Reading, extractor: Extractor) -> None:
-    global _how_to_read
-    _how_to_read = reading, extractor
+def _set_up(reading: Reading, extractor: Extractor, pipe: Connection) -> None:
+    global _how_to_read, _to_the_crawl
+    _how_to_read, _to_the_crawl = (reading, extractor), pipe
     system.resume_collector()
     threading.Thread(target=_end_with_the_crawl, daemon=True).start()
 
@@ -120,9 +128,9 @@ def _end_with_the_crawl() -> None:
         os._exit(0)
 
 
-def _read_all(jobs: list[Job]) -> tuple[list[bytes], float]:
+def _read_all(jobs: list[Job]) -> None:
     began = time.process_time()
-    return list(map(_read, jobs)), time.process_time() - began
+    _to_the_crawl.send((list(map(_read, jobs)), time.process_time() - began))
 
 
 def _read(job: Job) -> bytes:

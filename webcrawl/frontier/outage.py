@@ -29,6 +29,8 @@ _LONGEST_RUN = 512  # after each false alarm it takes eight times as many, up to
 _REPEATED = 3  # times that one answer is all that a site gives besides its start page
 _STRAGGLING = 3.0  # seconds for which a held answer waits for requests that overlapped it
 _MOST_HELD = 500  # of a host; beyond that none waits for them
+_RELEASED_TOGETHER = 8
+_MOMENT = 0.01
 _FEW_HOSTS = 100  # among so few, one that is idle may soon be given more URLs by another
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _MAX_USUAL = 20_000
@@ -53,6 +55,7 @@ class _Health:
     probe: Fetch | None = None
     canary: Canary | None = None  # that the probe asks for; None if it asks for a held answer again
     is_down: bool = False
+    released: float = 0.0  # when held answers were last looked through
     recovered: float = 0.0  # when its last outage was seen to be over
 
     def limit(self, signature: str) -> int:
@@ -68,13 +71,16 @@ class OutageDetector:
         discard: Callable[[Fetch], None],
         postpone: Callable[[Suspect, bool], None],
         page_at: Callable[[str], Page | None],
+        oldest_sent: Callable[[], dict[str, float]],
         clock: Clock,
     ) -> None:
         """`discard` has a fetch made again. `postpone` takes a failure that is the page's own, and whether it came
-        with others. `page_at` gives what a canary said when it was good.
+        with others. `page_at` gives what a canary said when it was good, and `oldest_sent` when each host's
+        oldest request in flight was sent.
         """
         self._plan, self._hosts, self._notes, self._clock = plan, hosts, notes, clock
         self._discard, self._postpone, self._page_at = discard, postpone, page_at
+        self._oldest_sent = oldest_sent
         self._start_pages: dict[str, Canary] = {}  # of the hosts that are watched
         self._healths: dict[str, _Health] = {}  # of those that are open
         self._unsettled: dict[_Health, None] = {}
@@ -133,6 +139,12 @@ class OutageDetector:
             health.held.note_unlike(fetch.sent, answer.answered)
             if answer.page.has_html and fetch.is_page and signature != LOST and not health.probe:
                 health.canaries.add(Canary(fetch.url, answer.page.gist))
+        if (
+            len(health.held) >= _RELEASED_TOGETHER
+            and not health.probe
+            and answer.answered > health.released + _MOMENT
+        ):
+            self._release(health, self._oldest_sent())
         if not is_suspect:
             answer.accept()
             return
@@ -152,7 +164,8 @@ class OutageDetector:
         key = page.url.partition("?")[0], page.gist
         if page.is_confirmed or page.gist == health.canaries.start_page.gist or key in self._usual:
             return False
-        if not leads_on or health.held.like(page.gist):
+        like = health.held.like(page.gist)
+        if not leads_on or (like and like[0].page.targets == page.targets):
             return True
         if len(self._usual) > _MAX_USUAL:
             self._usual.clear()
@@ -166,7 +179,8 @@ class OutageDetector:
     def _ask_canary(self, health: _Health) -> None:
         health.canary = canary = health.canaries.choose(unlike=health.suspected)
         if canary is NO_PAGE:  # the host has given no good page, so there is nothing to go by
-            self._settle(health, was_down=False)
+            if not self._hosts[health.name].in_flight:
+                self._settle(health, was_down=False)
             return
         # A page that gives way to a notice loses its links, whatever the notice says.
         good = self._page_at(canary.url) if health.suspected == LOST else None
@@ -220,7 +234,15 @@ class OutageDetector:
             return False
         page, first = run[0].page, health.canaries.start_page
         is_meant = page.status in (401, *GONE) or bool(_TO_A_LOGIN.search(page.location))
-        is_repeated = len({(one.page.status, one.page.title, one.page.text_hash) for one in run}) == 1
+        is_repeated = (
+            len(
+                {
+                    (one.page.status, one.page.title, one.page.text_hash, *sorted(one.page.targets))
+                    for one in run
+                }
+            )
+            == 1
+        )
         is_alone = health.canaries.choose(unlike=health.suspected) == first and not health.limits
         return is_repeated and is_alone and not is_meant
 
@@ -252,19 +274,24 @@ class OutageDetector:
             else:
                 one.accept()
 
-    def review(self, oldest_sent: Callable[[], dict[str, float]], *, has_budget: bool, is_last: bool) -> None:
-        """Believe what no run can take in any more. `oldest_sent` gives each host's oldest request in flight."""
+    def _release(self, health: _Health, in_flight: dict[str, float]) -> None:
+        """Believe what no run can take in any more."""
+        health.released = now = self._clock()
+        horizon = (
+            now if len(health.held) > _MOST_HELD else max(in_flight.get(health.name, now), now - _STRAGGLING)
+        )
+        start = health.held.run_start(horizon)
+        self._believe(health.held.take(lambda one: one.answered <= start))
+
+    def review(self, *, has_budget: bool, is_last: bool) -> None:
+        """`is_last` says that the run has nothing else to do."""
         if len(self._healths) > len(self._hosts.open) + _MOST_CLOSED:
             is_open = self._hosts.open.__contains__
             self._healths = {n: h for n, h in self._healths.items() if is_open(n) or h in self._unsettled}
-        now, in_flight = self._clock(), oldest_sent() if self._unsettled else {}
+        now, in_flight = self._clock(), self._oldest_sent() if self._unsettled else {}
         for health in [health for health in self._unsettled if not health.probe]:
             host, held = self._hosts[health.name], health.held
-            horizon = (
-                now if len(held) > _MOST_HELD else max(in_flight.get(health.name, now), now - _STRAGGLING)
-            )
-            start = held.run_start(horizon)
-            self._believe(held.take(lambda one: one.answered <= start))  # noqa: B023 (it is called at once)
+            self._release(health, in_flight)
             has_new = has_budget and host.has_new_work and not host.is_passed_over(now)
             if held and not host.in_flight and (host.blocks or not (has_new or host.has_due_fetch(now))):
                 self._review_idle(health, is_last=is_last or self._hosts.met > _FEW_HOSTS)

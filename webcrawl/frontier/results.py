@@ -41,7 +41,14 @@ class Results:
         self._chains = Chains(self._met_by_another, plan.keeps_cookies)
         self._last_tries = LastTries(hosts, plan.limits.retries, self._fetch_again)
         self.outage = OutageDetector(
-            plan, hosts, store.notes, self._discard, self._last_tries.add, self._good_page, clock
+            plan,
+            hosts,
+            store.notes,
+            self._discard,
+            self._last_tries.add,
+            self._good_page,
+            self._oldest_sent,
+            clock,
         )
         self.open: dict[str, Fetch] = {}  # by URL, the fetches of stored entries that are not done
         self.given_up: dict[str, str] = {}  # host: why
@@ -141,7 +148,7 @@ class Results:
         is_last = not (
             hosts.in_flight or self._writer.batch or hosts.has_unblocked_work(has_budget=has_budget)
         )
-        self.outage.review(self._oldest_sent, has_budget=has_budget, is_last=is_last)
+        self.outage.review(has_budget=has_budget, is_last=is_last)
         self._last_tries.send(is_last=is_last and not (self.outage or self._writer.batch))
 
     def _oldest_sent(self) -> dict[str, float]:

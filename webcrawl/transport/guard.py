@@ -104,7 +104,7 @@ async def _look_up(name: str) -> list[str]:
         try:
             found = socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)
             addresses = list(dict.fromkeys(str(info[4][0]) for info in found))
-            future.set_result(list(filter(_has_route, addresses)) or addresses)
+            future.set_result([one for one in addresses if _may_have_route(one)] or addresses)
         except (OSError, UnicodeError) as error:
             is_answer = getattr(error, "errno", socket.EAI_NONAME) in (socket.EAI_NONAME, socket.EAI_NODATA)
             future.set_exception(_NOT_FOUND() if is_answer else LocalError("the name lookup fails"))
@@ -114,10 +114,12 @@ async def _look_up(name: str) -> list[str]:
     return await asyncio.wrap_future(future)
 
 
-def _has_route(address: str) -> bool:
+def _may_have_route(address: str) -> bool:
     """aiohttp reports the last address's error, so "no route for IPv6" would hide the host's. Nothing is sent."""
+    if ":" not in address or not is_public(ip_address(address)):
+        return True
     try:
-        with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as probe:
             probe.connect((address, 9))
     except OSError:
         return False
