@@ -134,7 +134,7 @@ def test_a_gate_whose_cookie_has_expired_is_passed_again(cli, serve):
 def test_one_answer_behind_a_cached_start_page_is_an_outage(cli, serve, answer):
     paths = [f"/{n}" for n in range(5)]
     site = serve({"/": page(*paths)} | dict.fromkeys(paths, answer))
-    assert "max_loss=1" in cli.crawl(site.url, OUTAGE_TIMEOUT=0, status=3).stderr
+    assert "max_loss=1" in cli.crawl(site.url, sitemap="auto", OUTAGE_TIMEOUT=0, status=3).stderr
     assert cli.summary["waiting"] == 5
     cli.crawl(site.url, max_loss=1)
 

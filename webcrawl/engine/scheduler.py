@@ -49,6 +49,7 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def close(self, reason: str) -> Deferred[None]:
         self._is_closed = True
+        self._later(_GRACE, self._abandon)  # a probe may still be waiting for a reader
         return deferred_from_coro(self._finish(reason))
 
     async def _finish(self, reason: str) -> None:

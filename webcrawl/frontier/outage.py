@@ -135,7 +135,7 @@ class OutageDetector:
         if is_suspect and signature == health.suspected and fetch.sent < health.recovered:
             self._fetch_anew(fetch)  # a late answer from the outage that has just ended
             return
-        if not (fetch.fault or (is_suspect and health.held.like(signature))):
+        if not (fetch.fault or fetch.role is Role.SITEMAP or (is_suspect and health.held.like(signature))):
             health.held.note_unlike(fetch.sent, answer.answered)
             if answer.page.has_html and fetch.is_page and signature != LOST and not health.probe:
                 health.canaries.add(Canary(fetch.url, answer.page.gist))

@@ -16,6 +16,7 @@ from webcrawl.frontier.suspects import FAILURE, Suspect, linked_paths, signature
 from webcrawl.frontier.writer import BatchWriter
 from webcrawl.items import Cause, Page, Reason
 from webcrawl.plan import Plan
+from webcrawl.policies.verdicts import GONE
 from webcrawl.store.entries import Entry, Via
 from webcrawl.store.run_store import RunStore
 from webcrawl.urls.hosts import host_of
@@ -124,7 +125,10 @@ class Results:
         )
         if is_linked and not fetch.refusal:
             self.outage.watch(host.name)
-        is_watched = self.outage.watches(host.name)
+        is_guess = (
+            fetch.entry.route.via == Via.SITEMAP and page.status in GONE
+        )  # which says nothing of the pages
+        is_watched = self.outage.watches(host.name) and not is_guess
         can_heal = fetch.fault and fetch.purpose is Purpose.ENTRY and fetch.entry.route.via != Via.START
         if fetch.refusal or fetch.known or not (is_watched or can_heal):
             self._accept(fetch, page, result)
