@@ -6,9 +6,9 @@ import re
 from webcrawl.items import Page
 from webcrawl.urls.hosts import origin_of
 
-_HAS_DIGIT = re.compile(r"\S*\d\S*")
-_LONG_ID = re.compile(r"(?=\S*\d)\S{8,}")
-_NOTICE = 3000  # characters. A longer text is only hashed, which is far quicker.
+_has_digit = re.compile(r"\d").search
+_LONG_ID = 8  # characters
+_NOTICE = 1500  # characters. A longer text is only hashed, which is far quicker.
 _SENTENCE = 12  # characters; with fewer around its numbers, as in "Page 12", the numbers are what it says
 _DIGITS = b"0123456789"
 
@@ -24,12 +24,19 @@ def fingerprint(page: Page, content: str) -> str:
     for link in page.links:
         own = own.replace(link.text, "", 1)
     body = own.replace(page.h1, "", 1).replace(page.title, "", 1)
-    said = "".join(_HAS_DIGIT.sub("", body).split())
+    said = _without_numbers(body, 1)
     if len(said) < _SENTENCE:
-        if not (said := "".join(_LONG_ID.sub("", own).split())):
+        if not (said := _without_numbers(own, _LONG_ID)):
             return "" if page.title or page.links else "blank"
         said += page.title
     return hashlib.sha1(said.encode()).hexdigest()[:10]
+
+
+def _without_numbers(text: str, shortest: int) -> str:
+    """Leave out white space, and the words of at least this length that have a digit."""
+    return "".join(
+        [word for word in text.split() if word.isalpha() or len(word) < shortest or not _has_digit(word)]
+    )
 
 
 def fingerprint_of_error(body: bytes) -> str:
