@@ -24,7 +24,7 @@ from webcrawl.policies.choice import choose_ends, choose_filters, choose_rank
 from webcrawl.store.entries import LAST, NO_LIMIT, Window
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.masking import masked
-from webcrawl.urls.resolve import resolve
+from webcrawl.urls.resolve import as_requested, resolve
 from webcrawl.urls.scope import Scope
 
 # A run may continue under other values of these.
@@ -48,6 +48,7 @@ class Plan:
         self.canonical = Canonicalizer(
             drop=options.drop_params, keep=options.keep_params, routes=options.render
         )
+        self.unmasked: dict[str, str] = {}  # what to request for each URL in which a secret is masked
         self._canonical_link = lru_cache(maxsize=4096)(self._without_secrets)  # most links are on many pages
         self.start_urls = list(dict.fromkeys(map(self.canonical, self.starts.urls)))
         self.start_set = frozenset(self.start_urls)
@@ -103,11 +104,13 @@ class Plan:
     def canonicalize(self, page: Page) -> None:
         canonicalize(page, self._canonical_link, self.secrets.words if self.secrets.are_present else None)
 
-    def _without_secrets(self, url: str) -> str:
-        url = self.canonical(url)
-        return (
-            masked(url, self.secrets.words) if self.secrets.are_present and url not in self.start_set else url
-        )
+    def _without_secrets(self, written: str) -> str:
+        url = self.canonical(written)
+        if not self.secrets.are_present or url in self.start_set:
+            return url
+        if (safe := masked(url, self.secrets.words)) != url:
+            self.unmasked[safe] = as_requested(written)
+        return safe
 
     def is_elsewhere(self, url: str) -> bool:
         """Whether it is on none of the start URLs' hosts."""

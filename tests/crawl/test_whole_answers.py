@@ -16,6 +16,7 @@ import zstandard
 from tests.support.cli import crawl_args, wait_until
 from tests.support.gate import Gate, flat_site
 from tests.support.site import Reply, page, plain, redirect
+from webcrawl.errors import UsageError
 from webcrawl.options.start_file import read_start_file
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -175,7 +176,7 @@ def test_a_logins_session_id_and_keys_stay_out_of_all_files(cli, serve):
 
     cli.env["WEBCRAWL_PASSWORD"] = "Pw-123456"
     cli.crawl(
-        serve(answer).url,
+        (site := serve(answer)).url,
         "-O",
         "edges.csv",
         login_url="/in",
@@ -183,7 +184,7 @@ def test_a_logins_session_id_and_keys_stay_out_of_all_files(cli, serve):
         LOG_LEVEL="DEBUG",
         LOG_FILE="log",
     )
-    assert "holds a secret" in str(cli.export("pages"))
+    assert {f"/feed.atom?key={key}", f"/print?s={session}"} < set(site.targets)
     assert not [secret for secret in (session, key) if secret.encode() in cli.written()]
 
 
@@ -213,3 +214,29 @@ def test_a_start_file_is_split_at_its_commas_whatever_other_cells_hold(tmp_path,
     assert [url.href for url in read_start_file(path)] == ["http://a.test/", "http://b.test/x"]
     path.write_text(f"http://a.test/,{rest} one\n")
     assert [url.href for url in read_start_file(path)] == ["http://a.test/"]
+
+
+def test_a_start_file_that_may_be_split_in_two_ways_is_refused(tmp_path):
+    (path := tmp_path / "starts.csv").write_text("http://a.test/x,first\tpage\n")
+    with pytest.raises(UsageError, match="header line"):
+        read_start_file(path)
+    path.write_text("http://a.test/@1.5,2.5\tmap\n")
+    assert [url.href for url in read_start_file(path)] == ["http://a.test/@1.5,2.5"]
+
+
+WELCOME = iter([page(text="Welcome")])
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        {f"/{name}": redirect("/docs/", 301) for name in "abc"},
+        {f"/{name}": redirect(f"/{name}/") for name in "abc"},
+        {f"/{name}": Reply(status=403) for name in "abc"} | {"/file": plain("Fine")},
+        {"/once": lambda hit: next(WELCOME, redirect("/")), "/bad": Reply(status=500)},
+    ],
+    ids=["moved", "slashes", "closed folders", "a canary that changes"],
+)
+def test_a_small_healthy_site_is_no_outage(cli, serve, routes):
+    cli.crawl(serve(routes | {"/": page(*routes)}).url, OUTAGE_TIMEOUT=0)
+    assert cli.summary["waiting"] == 0

@@ -62,7 +62,9 @@ class Web:
             return (
                 200,
                 {},
-                self.template(url, f"<h1>{url}</h1><p>This content is not available at the moment."),
+                self.template(
+                    url, f"<h1>{url}</h1><p>It is not available just now. <a href={self.start_url}>Home</a>"
+                ),
             )
         if outage.kind == "queue":
             return 200, {}, f"<title>Queue</title><p>You are number {7919 * outage.given} in the line."

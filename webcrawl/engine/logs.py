@@ -13,6 +13,7 @@ from scrapy.logformatter import LogFormatter
 
 from webcrawl.extract.text import harmless
 from webcrawl.items import Page
+from webcrawl.urls.masking import masked
 
 _USER_AND_PASSWORD = r"(?<=://)[^/\s@]*:[^/\s]*(?=@)"
 
@@ -57,7 +58,9 @@ class _Redaction:
         if record.exc_info:
             record.exc_text = self._hidden.sub("***", logging.Formatter().formatException(record.exc_info))
         with suppress(Exception):  # a message that cannot be formatted is the handler's to report
-            if (safe := harmless(self._hidden.sub("***", message := record.getMessage()))) != message:
+            if (
+                safe := harmless(self._hidden.sub("***", masked(message := record.getMessage(), ())))
+            ) != message:
                 record.msg, record.args = safe, ()
         return record
 

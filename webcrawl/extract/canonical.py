@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from webcrawl.extract.occurrences import without_secrets
 from webcrawl.items import Page, pack_occurrences
-from webcrawl.signatures.secrets import holds_secret
+from webcrawl.signatures.secrets import MASK, holds_secret
 from webcrawl.urls.canonical import in_doubt
 from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import without_credentials
@@ -19,6 +19,8 @@ def canonicalize(page: Page, canonical: Callable[[str], str], secrets: Collectio
                 url, original = canonical(link.url), without_credentials(link.url)
                 is_secret = secrets is not None and masked(original, secrets) != original
                 link.url, link.original = url, "" if original == url or is_secret else original
+    if secrets is not None and any(MASK in link.url for link in page.links):
+        page.etag = page.last_modified = ""  # after a 304, nobody would know what to request for those
     if secrets:
         _hide_words(page, secrets)
     page.forwards_to = page.forwards_to and canonical(page.forwards_to)

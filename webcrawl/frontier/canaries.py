@@ -31,6 +31,7 @@ class Canaries:
         """`start_page` is NO_PAGE on a host that is only linked to."""
         self._notes, self._host, self.start_page = notes, host, start_page
         self._others: list[Canary] = []
+        self._has_retired_one = False
 
     def add(self, canary: Canary) -> None:
         if canary.url != self.start_page.url:
@@ -38,9 +39,17 @@ class Canaries:
                 canary.note(self._notes, self._host)
             self._others = [*self._others[1 - _KEPT :], canary]
 
+    def retire(self, canary: Canary | None) -> bool:
+        """Return False for the start page, which stays."""
+        if canary not in self._others:
+            return False
+        self._others.remove(canary)
+        self._has_retired_one = True
+        return True
+
     def choose(self, unlike: str) -> Canary:
         """Not the start page, if there is another: a cache may serve that for a site that is gone."""
-        if not self._others and (noted := Canary.noted(self._notes, self._host)):
+        if not (self._others or self._has_retired_one) and (noted := Canary.noted(self._notes, self._host)):
             self._others.append(noted)
         # They take turns, as one of them may really have been deleted.
         self._others = self._others[-1:] + self._others[:-1]

@@ -9,7 +9,6 @@ from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.items import CSS_TYPE, SITEMAP_KINDS, SVG_TYPE, Cause, Link, Page, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
-from webcrawl.signatures.secrets import MASK
 from webcrawl.store.entries import (
     CHECK,
     FIRST,
@@ -45,7 +44,6 @@ _NOFOLLOW_QUERY = Cause("excluded", "rel=nofollow, with a query", Reason.NOFOLLO
 _NOFOLLOW_PAGE = Cause("excluded", "linked only from a nofollow page", Reason.NOFOLLOW_PAGE)
 _CHECKED_FILE = Cause("excluded", "linked only from a file that was checked", Reason.CHECKED_FILE)
 _SIGN_IN = Cause("excluded", "linked only from another host's sign-in form", Reason.SIGN_IN_ELSEWHERE)
-_HOLDS_SECRET = Cause("excluded", "its address holds a secret of the login", Reason.HOLDS_SECRET)
 _NO_RULE = Cause("excluded", "no rule follows it", Reason.NO_RULE)
 _REDIRECT_CHAIN = Cause("trap", traps.REDIRECT_CHAIN, Reason.REDIRECT_CHAIN)
 
@@ -109,6 +107,8 @@ class Discovery:
             url = link.url
             if (
                 url not in seen
+                and url != page.url
+                and url not in self.start_pages
                 and link.kind != "asset"
                 and self.scope.covers(url)
                 and not url.startswith(own)
@@ -237,8 +237,6 @@ class Discovery:
             and (sign := _sign_of_action(link))
         ):
             return _left_out(url, Cause("excluded", f"it acts: {sign}", Reason.ACTS))
-        if MASK in url and self._plan.secrets.are_present:
-            return _left_out(url, _HOLDS_SECRET)
         if link.nofollow and is_internal and "?" in url and self._plan.obeys_nofollow:
             return _left_out(url, _NOFOLLOW_QUERY)
         if options.allow and route > SITEMAP and route != CHECK and not options.allow.search(url):

@@ -12,15 +12,19 @@ from webcrawl.frontier.hosts import Hosts
 from webcrawl.frontier.revalidation import revalidate
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.writer import BatchWriter
-from webcrawl.items import Cause
+from webcrawl.items import Cause, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.robots import Rules
+from webcrawl.signatures.secrets import MASK
 from webcrawl.store.entries import CHECK, IGNORES_ROBOTS, REQUEST, SITEMAP, Waiting
 from webcrawl.store.notes import HOST_TOPICS
 from webcrawl.store.run_store import RunStore
 from webcrawl.urls.hosts import origin_of
 
 _NO_RULES = Rules()
+_LOST_SECRET = Cause(
+    "excluded", "its address holds a secret that only another process knew", Reason.HOLDS_SECRET
+)
 _MAX_STEPS = 500  # refusing a long queue must not hold up the event loop
 
 
@@ -129,8 +133,12 @@ class Dispatcher:
         # robots.txt may forbid only a parameter that the canonical form drops.
         if entry.original and entry.route != REQUEST and rules.refusal(url):
             url = self._plan.canonical(url, sort=False)
+        lost = None
+        if MASK in entry.url and self._plan.secrets.are_present:
+            url = self._plan.unmasked.get(entry.url, url)
+            lost = None if entry.url in self._plan.unmasked else _LOST_SECRET
         obeys = entry.rule != IGNORES_ROBOTS
-        refusal = (rules.refusal(url) if obeys else host.refusal) or self._discovery.last_check(entry)
+        refusal = lost or (rules.refusal(url) if obeys else host.refusal) or self._discovery.last_check(entry)
         if entry.route == REQUEST:
             return Fetch(url, entry, Purpose.STORED, obeys_robots=obeys, refusal=refusal)
         if refusal is None:

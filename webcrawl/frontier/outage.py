@@ -7,7 +7,7 @@ again. If not, the host was down, and all that is held is fetched again. A failu
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from webcrawl.extract.reading import Role
 from webcrawl.frontier.canaries import NO_PAGE, Canaries, Canary
@@ -18,6 +18,7 @@ from webcrawl.frontier.suspects import FAILURE, LOST, Suspect, Suspects, linked_
 from webcrawl.items import Page
 from webcrawl.plan import Plan
 from webcrawl.policies.verdicts import GONE
+from webcrawl.signatures.secrets import MASK
 from webcrawl.store.notes import Notes
 from webcrawl.urls.actions import action_in
 from webcrawl.urls.hosts import host_of
@@ -27,6 +28,8 @@ _RUN = 8  # like answers that call for a canary
 _SHORTER_RUNS = {FAILURE: 4, LOST: 3}
 _LONGEST_RUN = 512  # after each false alarm it takes eight times as many, up to this
 _REPEATED = 3  # times that one answer is all that a site gives besides its start page
+_MEANT = (301, 308, 401, *GONE)  # statuses that a site may well give for all of those
+_FEWEST_WORDS = 2  # of a notice; a page with fewer shows something else, such as a picture
 _STRAGGLING = 3.0  # seconds for which a held answer waits for requests that overlapped it
 _MOST_HELD = 500  # of a host; beyond that none waits for them
 _RELEASED_TOGETHER = 8
@@ -54,6 +57,7 @@ class _Health:
     since: float = 0.0  # when that began
     probe: Fetch | None = None
     canary: Canary | None = None  # that the probe asks for; None if it asks for a held answer again
+    has_file: bool = False  # a link has led to one that works
     is_down: bool = False
     released: float = 0.0  # when held answers were last looked through
     recovered: float = 0.0  # when its last outage was seen to be over
@@ -137,7 +141,15 @@ class OutageDetector:
             return
         if not (fetch.fault or fetch.role is Role.SITEMAP or (is_suspect and health.held.like(signature))):
             health.held.note_unlike(fetch.sent, answer.answered)
-            if answer.page.has_html and fetch.is_page and signature != LOST and not health.probe:
+            health.has_file |= fetch.is_page and answer.page.outcome == "ok" and not answer.page.has_html
+            is_public = MASK not in fetch.entry.url  # a canary's URL is stored
+            if (
+                answer.page.has_html
+                and fetch.is_page
+                and signature != LOST
+                and is_public
+                and not health.probe
+            ):
                 health.canaries.add(Canary(fetch.url, answer.page.gist))
         if (
             len(health.held) >= _RELEASED_TOGETHER
@@ -183,7 +195,7 @@ class OutageDetector:
                 self._settle(health, was_down=False)
             return
         # A page that gives way to a notice loses its links, whatever the notice says.
-        good = self._page_at(canary.url) if health.suspected == LOST else None
+        good = self._page_at(canary.url)
         self._ask(health, canary.url, linked_paths(good) if good else None)
 
     def _ask(
@@ -210,6 +222,13 @@ class OutageDetector:
         elif _may_be_gate(probe, page, health.canary):
             self._ask(health, page.location, probe.had_links, (*probe.redirected_from, probe.url))
             return ""
+        elif (
+            not _is_good(probe, page, health.canary)
+            and not probe.fault
+            and self._has_changed(health, probe, page)
+        ):
+            self._ask_canary(health)
+            return ""
         elif _is_good(probe, page, health.canary) and signature != health.suspected:
             is_cached = health.canary == health.canaries.start_page and self._hides_behind_start_page(
                 health, run
@@ -228,23 +247,27 @@ class OutageDetector:
         self._ask_canary(health)
         return ""
 
+    def _has_changed(self, health: _Health, probe: Fetch, page: Page) -> bool:
+        """A canary that has turned into something else than the suspects may have its own reasons, and is retired."""
+        is_unlike = health.suspected not in (LOST, signature_of(replace(probe, had_links=None), page))
+        return is_unlike and not health.is_down and health.canaries.retire(health.canary)
+
     def _hides_behind_start_page(self, health: _Health, run: list[Suspect]) -> bool:
         """Return whether the start page, which a cache may serve, is all that differs from one repeated answer."""
         if len(run) < _REPEATED or self._plan.options.max_loss == 1 or len(run) < len(health.held):
             return False
-        page, first = run[0].page, health.canaries.start_page
-        is_meant = page.status in (401, *GONE) or bool(_TO_A_LOGIN.search(page.location))
+        page, start_page = run[0].page, health.canaries.start_page
+        is_meant = page.status in _MEANT or bool(_TO_A_LOGIN.search(page.location))
+        is_notice = page.outcome != "ok" or (page.words or 0) >= _FEWEST_WORDS
+        pages = (one.page for one in run)
         is_repeated = (
-            len(
-                {
-                    (one.page.status, one.page.title, one.page.text_hash, *sorted(one.page.targets))
-                    for one in run
-                }
-            )
+            len({(p.status, p.location, p.title, p.text_hash, p.size, *sorted(p.targets)) for p in pages})
             == 1
         )
-        is_alone = health.canaries.choose(unlike=health.suspected) == first and not health.limits
-        return is_repeated and is_alone and not is_meant
+        is_alone = health.canaries.choose(unlike=health.suspected) == start_page and not (
+            health.limits or health.has_file
+        )
+        return is_repeated and is_alone and is_notice and not is_meant
 
     def _settle(self, health: _Health, *, was_down: bool) -> None:
         host = self._hosts[health.name]
@@ -337,4 +360,6 @@ def _may_be_gate(probe: Fetch, page: Page, canary: Canary) -> bool:
 
 
 def _is_good(probe: Fetch, page: Page, canary: Canary) -> bool:
-    return page.outcome == "ok" and not probe.fault and probe.url == canary.url
+    """It says what it said before or, if its words change with each visit, still has its links."""
+    is_the_same = page.gist == canary.gist or (bool(probe.had_links) and signature_of(probe, page) != LOST)
+    return page.outcome == "ok" and not probe.fault and probe.url == canary.url and is_the_same

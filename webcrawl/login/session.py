@@ -48,6 +48,7 @@ class LoginSession:
             await self._form.log_in()
             for url, response in self._form.led_to.items():
                 is_public = masked(response.url, self._crawl.plan.secrets.words) == response.url
+                self._crawl.plan.unmasked[url] = response.url
                 self._crawl.frontier.add(Entry(response.url if is_public else url, LISTED))
         self._crawl.wake()
 

@@ -10,7 +10,7 @@ from http.cookiejar import Cookie
 from webcrawl.errors import UsageError
 from webcrawl.options import Options
 from webcrawl.options.starts import Starts, requested, typed_url
-from webcrawl.signatures.secrets import is_secret, is_session_id, spellings
+from webcrawl.signatures.secrets import is_random, is_secret, spellings
 from webcrawl.urls.hosts import host_of, origin_of, split_origin
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
@@ -44,7 +44,7 @@ class Secrets:
         self.words |= spellings(secret)
 
     def hide_cookie(self, value: str) -> None:
-        if is_session_id(value := value.strip('"')):
+        if is_random(value := value.strip('"')):
             self.hide(value)
 
 

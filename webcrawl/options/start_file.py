@@ -19,6 +19,7 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r'[ \t"]*#(?!(?:\d+|N/A|[A-Z/0]+[!?])"?[,;\t])')  # a cell such as #12 or #N/A is none
+_MAY_END_AT_A_COMMA = re.compile(r"^https?://[^\s,;?=]*,[^\W\d]")
 _NOTE = re.compile(r"\s+#(?:\s.*|(?<=\s#)\w.*)?$")
 
 
@@ -50,7 +51,14 @@ def read_start_file(path: Path) -> list[URL]:
 
 
 def _rows(lines: list[tuple[int, str]]) -> list[_Row]:
-    for delimiter in sorted("\t;,|", key=lambda sign: _likelihood(lines, sign), reverse=True):
+    likelihoods = {sign: _likelihood(lines, sign) for sign in "\t;,|"}
+    signs = sorted(likelihoods, key=likelihoods.__getitem__, reverse=True)
+    is_tie = signs[0] != "," and likelihoods[signs[0]] == likelihoods[","] == (len(lines), 0)
+    if lines and is_tie and all(_MAY_END_AT_A_COMMA.search(line) for _, line in lines):
+        raise ValueError(
+            f'line {lines[0][0]} may be split at its comma or later; add a header line such as "url,name"'
+        )
+    for delimiter in signs:
         if _is_table(lines, delimiter):
             reader = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
             rows: list[_Row] = []
@@ -68,7 +76,9 @@ def _rows(lines: list[tuple[int, str]]) -> list[_Row]:
 def _likelihood(lines: list[tuple[int, str]], delimiter: str) -> tuple[int, int]:
     """Other cells may hold another sign. The delimiter is on more lines, or else stands where an address ends."""
     texts = [re.sub(r'"[^"]*"', "", line) for _, line in lines]
-    after_address = re.compile(rf"://[^/\s,;|]*(?:/(?:[^\s,;|]*/)?|/[^\s,;|]*\.\w+)?{re.escape(delimiter)}")
+    after_address = re.compile(
+        rf"://[^/\s,;|]*(?:/(?:[^\s,;|]*/)?|/[^\s,;|]*\.[a-z]+)?{re.escape(delimiter)}"
+    )
     return sum(delimiter in text for text in texts), sum(bool(after_address.search(text)) for text in texts)
 
 

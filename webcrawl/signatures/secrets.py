@@ -12,6 +12,7 @@ _HEADER_NAME = re.compile(any_of("secrets", "anywhere", "in_headers"), re.IGNORE
 _TOKEN = re.compile(r"^(?i:bearer) |\beyJ[\w-]+\.eyJ")  # the second is how a JWT begins
 _URL_WITH_LOGIN = re.compile(r"\w+://[^/?#\s]*@")
 _SHORTEST = 4  # a shorter word, such as the 1 of "X-Preview: 1", stands in any text by chance
+_WORDS = re.compile(r"[A-Z]?[a-z]{2,15}(?:[-_./ ](?:[A-Z]?[a-z]{1,15}|[0-9]{1,4}))*")
 _SHORTEST_ID = 12
 _LONG_KEY = 16  # characters, from which the value of `key` is no longer taken for a sort key
 
@@ -29,9 +30,9 @@ def spellings(secret: str) -> set[str]:
     return {secret, quote(secret), quote_plus(secret)} if len(secret) >= _SHORTEST else set()
 
 
-def is_session_id(value: str) -> bool:
-    """Return whether a login's cookie may open the account. A language or a theme would be masked in every text."""
-    return len(value) >= _SHORTEST_ID and any(map(str.isdigit, value)) and not value.isdigit()
+def is_random(value: str) -> bool:
+    """Return whether a value may be a key or a session's id. A language, a time zone or a slug is none."""
+    return len(value) >= _SHORTEST_ID and not _WORDS.fullmatch(value)
 
 
 def holds_secret(data: bytes, words: Iterable[str]) -> bool:

@@ -23,7 +23,8 @@ class Verdicts:
 
     def of(self, id_: int, page: Page) -> Verdict:
         """`id_` is the URL's in the store."""
-        verdict = self._alone(page, self._run)
+        if (verdict := self._alone(page, self._run)) is Verdict.WORKS:
+            return verdict
         if (
             page.outcome == "network_error"
             and not self._is_internal(page.url)

@@ -5,19 +5,19 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote_plus
 
-from webcrawl.signatures.secrets import MASK, is_secret
+from webcrawl.signatures.secrets import MASK, is_random, is_secret
 
-_PARAMETER = re.compile(r"(?<=[?&;])([^=?&;#]*)=([^&;#]{16,})")  # a shorter value is hardly a key
+_PARAMETER = re.compile(r"(?<=[?&;])([^=?&;#]*)=([^&;#\s>]{16,})")  # a shorter value is hardly a key
 
 
 def masked(url: str, words: Collection[str]) -> str:
     """Mask these words, and long values that are named like a secret. A short hash keeps two such URLs apart."""
 
     def mask(found: re.Match[str]) -> str:
-        is_masked = found[2].startswith(MASK)
+        is_harmless = found[2].startswith(MASK) or not is_random(found[2])
         return (
             f"{found[1]}={_mask(found[2])}"
-            if is_secret(unquote_plus(found[1]), found[2]) and not is_masked
+            if is_secret(unquote_plus(found[1]), found[2]) and not is_harmless
             else found[0]
         )
 

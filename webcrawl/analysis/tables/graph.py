@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from operator import attrgetter
 
 import msgspec
 
@@ -17,6 +18,7 @@ from webcrawl.store.runs import Run, Runs
 from webcrawl.store.verdicts import Verdicts
 
 CLICKS = ("link", "frame", "refresh")
+_url_of = attrgetter("url")
 
 
 class _Edge(msgspec.Struct, omit_defaults=True, gc=False, rename={"source": "s", "target": "t", "text": "x"}):
@@ -121,37 +123,47 @@ class GraphLoader:
             self._cuts.add(number)
         if page.location == page.url:
             self._forwards[number] = number
-        edges, clicks, others, redirects = [], [], [], []
+        links = [] if node.is_sitemap else page.links
         if node.is_sitemap:
             listed = [_Listed(number, numbers.get(link.url), link.url, link.kind) for link in page.links]
             self._listed.add(listed)
             self._in_sitemaps.update(one.target for one in listed)
-            redirects = [one.url for one in listed if one.kind == "redirect" and one.target is not None]
+        targets = list(map(numbers.__getitem__, map(_url_of, links)))
+        # Most pages have only plain links, which need no sorting.
+        if not [e for e in page.links if e.kind != "link" or e.nofollow or e.acts or e.rule is None]:
+            self._add_ways(page, targets, [])
         else:
-            for link in page.links:
-                target, kind = numbers[link.url], link.kind
-                fragments = link.texts_by_fragment if link.fragments else None
-                edges.append(
-                    _Edge(
-                        number, target, link.text, kind, link.nofollow, link.position, link.purpose, fragments
-                    )
-                )
-                if (kind == "link" and link.rule == 0 and not (link.nofollow or link.acts)) or self._is_click(
-                    link
-                ):
-                    clicks.append(target)
-                elif kind != "alternate":  # a canonical or hreflang link is no way for a visitor
-                    others.append(target)
-                    redirects += [link.url] if kind == "redirect" else []
-        if redirects:
-            self._forwards.setdefault(
-                number, numbers[page.location if page.location in redirects else redirects[0]]
+            self._sort_ways(number, page, list(zip(links, targets, strict=True)))
+        self._outlinks.append(len(links))
+        return [
+            _Edge(
+                number,
+                to,
+                e.text,
+                e.kind,
+                e.nofollow,
+                e.position,
+                e.purpose,
+                e.texts_by_fragment if e.fragments else None,
             )
-        self._targets.extend(clicks + others)
+            for e, to in zip(links, targets, strict=True)
+        ]
+
+    def _sort_ways(self, number: int, page: Page, links: list[tuple[Link, int]]) -> None:
+        """A canonical or hreflang link is no way for a visitor."""
+        clicks = [to for link, to in links if self._is_click(link)]
+        others = [to for link, to in links if link.kind != "alternate" and not self._is_click(link)]
+        self._add_ways(page, clicks, others)
+        if redirects := [
+            link.url for link in page.links if link.kind == "redirect" and link.url in self._numbers
+        ]:
+            target = page.location if page.location in redirects else redirects[0]
+            self._forwards.setdefault(number, self._numbers[target])
+
+    def _add_ways(self, page: Page, clicks: list[int], others: list[int]) -> None:
+        self._targets.fromlist(clicks + others)
         self._starts.append(len(self._targets))
         self._clicks.append(0 if page.nofollow and self._obeys_nofollow else len(clicks))
-        self._outlinks.append(len(edges))
-        return edges
 
     def _is_click(self, link: Link) -> bool:
         if link.kind not in CLICKS or link.rule is None or (link.acts and not self._options.get("actions")):

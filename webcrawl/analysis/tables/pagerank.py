@@ -21,7 +21,7 @@ class PageRanks:
         """`which` is a condition on `nodes`. With `through_redirects`, a link counts for where it ends."""
         cursor = tables.cursor()
         nodes = cursor.execute(
-            f"SELECT coalesce({which}, false) AS ranked, has_html, coalesce(final, id) AS final FROM nodes"
+            f"SELECT coalesce({which}, false) AS ranked, has_html, coalesce(final, id) AS final FROM nodes ORDER BY id"
         ).fetchnumpy()
         self.ids = np.flatnonzero(nodes["ranked"])
         self._html_pages = int(np.count_nonzero(np.asarray(nodes["has_html"])[self.ids]))

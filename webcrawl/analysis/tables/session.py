@@ -134,7 +134,7 @@ class Tables:
     def _build(self, part: str, path: Path) -> None:
         """It is built aside and renamed, so that no other command sees half of it."""
         staged, catalog = path.with_suffix(f".{token_hex(4)}.part"), f"new_{self.schema}_{part}"
-        rows = 2048 if part in ("texts", "documents", "items") else 122_880  # that are compressed at a time
+        rows = 2048 if part in ("texts", "documents", "items") else 32_768  # that are compressed at a time
         self._cache.make_room(path.parent)
         try:
             self.duck.connection.execute(
