@@ -27,7 +27,7 @@ _BLOCK = "outage"
 _RUN = 8  # like answers that call for a canary
 _SHORTER_RUNS = {FAILURE: 4, LOST: 3}
 _LONGEST_RUN = 512  # after each false alarm it takes eight times as many, up to this
-_REPEATED = 3  # times that one answer is all that a site gives besides its start page
+_REPEATED = 2  # times that one answer is all that a site gives besides its start page
 _MEANT = (301, 308, 401, *GONE)  # statuses that a site may well give for all of those
 _FEWEST_WORDS = 2  # of a notice; a page with fewer shows something else, such as a picture
 _STRAGGLING = 3.0  # seconds for which a held answer waits for requests that overlapped it
@@ -57,6 +57,7 @@ class _Health:
     since: float = 0.0  # when that began
     probe: Fetch | None = None
     canary: Canary | None = None  # that the probe asks for; None if it asks for a held answer again
+    is_canary_like_held: bool = False  # in any answer on its way
     has_file: bool = False  # a link has led to one that works
     is_down: bool = False
     released: float = 0.0  # when held answers were last looked through
@@ -190,6 +191,7 @@ class OutageDetector:
 
     def _ask_canary(self, health: _Health) -> None:
         health.canary = canary = health.canaries.choose(unlike=health.suspected)
+        health.is_canary_like_held = False
         if canary is NO_PAGE:  # the host has given no good page, so there is nothing to go by
             if not self._hosts[health.name].in_flight:
                 self._settle(health, was_down=False)
@@ -214,6 +216,9 @@ class OutageDetector:
         if health is None or probe is not health.probe:
             return ""
         signature, run = signature_of(probe, page), health.held.like(health.suspected)
+        health.is_canary_like_held |= bool(
+            health.held.like(signature_of(replace(probe, had_links=None), page))
+        )
         if not health.canary:
             is_over = signature != health.suspected and not probe.fault
             if is_over or not (probe.fault or self._hides_behind_start_page(health, run)):
@@ -222,11 +227,7 @@ class OutageDetector:
         elif _may_be_gate(probe, page, health.canary):
             self._ask(health, page.location, probe.had_links, (*probe.redirected_from, probe.url))
             return ""
-        elif (
-            not _is_good(probe, page, health.canary)
-            and not probe.fault
-            and self._has_changed(health, probe, page)
-        ):
+        elif not _is_good(probe, page, health.canary) and not probe.fault and self._retire_canary(health):
             self._ask_canary(health)
             return ""
         elif _is_good(probe, page, health.canary) and signature != health.suspected:
@@ -247,14 +248,14 @@ class OutageDetector:
         self._ask_canary(health)
         return ""
 
-    def _has_changed(self, health: _Health, probe: Fetch, page: Page) -> bool:
-        """A canary that has turned into something else than the suspects may have its own reasons, and is retired."""
-        is_unlike = health.suspected not in (LOST, signature_of(replace(probe, had_links=None), page))
-        return is_unlike and not health.is_down and health.canaries.retire(health.canary)
+    def _retire_canary(self, health: _Health) -> bool:
+        """One that has turned into something else than any held answer may have its own reasons."""
+        is_unlike = not (health.is_canary_like_held or health.suspected == LOST or health.is_down)
+        return is_unlike and health.canaries.retire(health.canary)
 
     def _hides_behind_start_page(self, health: _Health, run: list[Suspect]) -> bool:
         """Return whether the start page, which a cache may serve, is all that differs from one repeated answer."""
-        if len(run) < _REPEATED or self._plan.options.max_loss == 1 or len(run) < len(health.held):
+        if len(run) < _REPEATED or self._plan.options.max_loss == 1 or not health.canaries.start_page.url:
             return False
         page, start_page = run[0].page, health.canaries.start_page
         is_meant = page.status in _MEANT or bool(_TO_A_LOGIN.search(page.location))
@@ -284,6 +285,9 @@ class OutageDetector:
             health.held.note_unlike(self._clock(), self._clock())
         health.probe, health.is_down, health.failing = None, False, {}
         self._hosts.unblock(host, _BLOCK)
+        for run in health.held.groups():  # another may have grown while this one was checked
+            if not health.probe and len(run) >= health.limit(run[0].signature):
+                self._suspect(health, run[0].signature, run[0].answered)
 
     def _fetch_anew(self, fetch: Fetch) -> None:
         fetch.failures = fetch.entry.failures
