@@ -32,8 +32,7 @@ _MEANT = (301, 308, 401, *GONE)  # statuses that a site may well give for all of
 _FEWEST_WORDS = 2  # of a notice; a page with fewer shows something else, such as a picture
 _STRAGGLING = 3.0  # seconds for which a held answer waits for requests that overlapped it
 _MOST_HELD = 500  # of a host; beyond that none waits for them
-_RELEASED_TOGETHER = 8
-_MOMENT = 0.01
+_MOMENT = 0.003  # seconds between two looks through a host's held answers
 _FEW_HOSTS = 100  # among so few, one that is idle may soon be given more URLs by another
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _MAX_USUAL = 20_000
@@ -152,11 +151,7 @@ class OutageDetector:
                 and not health.probe
             ):
                 health.canaries.add(Canary(fetch.url, answer.page.gist))
-        if (
-            len(health.held) >= _RELEASED_TOGETHER
-            and not health.probe
-            and answer.answered > health.released + _MOMENT
-        ):
+        if health.held and not health.probe and answer.answered > health.released + _MOMENT:
             self._release(health, self._oldest_sent())
         if not is_suspect:
             answer.accept()
@@ -259,7 +254,9 @@ class OutageDetector:
             return False
         page, start_page = run[0].page, health.canaries.start_page
         is_meant = page.status in _MEANT or bool(_TO_A_LOGIN.search(page.location))
-        is_notice = page.outcome != "ok" or (page.words or 0) >= _FEWEST_WORDS
+        # One path may well give the same short answer to many queries, as a catalogue's "In stock" is.
+        has_paths = len({one.page.url.partition("?")[0] for one in run}) > 1
+        is_notice = page.outcome != "ok" or (has_paths and (page.words or 0) >= _FEWEST_WORDS)
         pages = (one.page for one in run)
         is_repeated = (
             len({(p.status, p.location, p.title, p.text_hash, p.size, *sorted(p.targets)) for p in pages})

@@ -31,6 +31,7 @@ class Duck:
         """What does not fit in `megabytes` goes to a temporary folder."""
         self._scratch = TemporaryDirectory(prefix="webcrawl-")
         self._numbers = count()
+        self._cursors: deque[duckdb.DuckDBPyConnection] = deque(maxlen=8)  # the latest
         config: dict[str, Any] = {
             "temp_directory": str(self.new_path()),
             "threads": min(usable_cores(), _MOST_THREADS),
@@ -45,7 +46,13 @@ class Duck:
     def new_path(self) -> Path:
         return Path(self._scratch.name, str(next(self._numbers)))
 
+    def cursor(self) -> duckdb.DuckDBPyConnection:
+        self._cursors.append(cursor := self.connection.cursor())
+        return cursor
+
     def close(self) -> None:
+        for cursor in self._cursors:  # after Ctrl-C a query may go on in DuckDB's own threads
+            cursor.interrupt()
         self.connection.close()
         self._scratch.cleanup()
 
@@ -130,14 +137,17 @@ def batched(rows: Iterable[_Item], size: int = 200) -> Iterator[list[_Item]]:
 
 def one_ahead(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
     """As `map`, but DuckDB works on one item in another thread while Python makes the next and uses the last."""
-    with ThreadPoolExecutor(1) as thread:
-        running: Future[_Result] | None = None
+    thread = ThreadPoolExecutor(1)
+    running: Future[_Result] | None = None
+    try:
         for item in items:
             done = [running.result()] if running else []
             running = thread.submit(work, item)
             yield from done
         if running:
             yield running.result()
+    finally:
+        thread.shutdown(wait=False)  # after Ctrl-C, closing the database ends what is running
 
 
 def fetch(cursor: duckdb.DuckDBPyConnection) -> Iterator[Row]:

@@ -24,7 +24,7 @@ class Table:
     @classmethod
     def of(cls, duck: Duck, row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> Self:
         pieces = duck.pieces(row_type, batched(rows, 50))
-        return cls(duck, duck.connection.cursor(), row_type.__struct_encode_fields__, pieces)
+        return cls(duck, duck.cursor(), row_type.__struct_encode_fields__, pieces)
 
     @classmethod
     def of_items(cls, duck: Duck, items: Callable[[], Iterable[Any]]) -> Self:
@@ -39,7 +39,7 @@ class Table:
             row_type(*[None if (v := cells.get(name)) is None else kind(v) for name, kind in types.items()])
             for cells in map(_cells, items())
         )
-        return cls(duck, duck.connection.cursor(), list(types), duck.pieces(row_type, batched(rows, 50)))
+        return cls(duck, duck.cursor(), list(types), duck.pieces(row_type, batched(rows, 50)))
 
     def named_pieces(self) -> Iterator[str]:
         """The pieces, with the header's names as nearly as DuckDB allows."""
@@ -48,7 +48,9 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         for piece in self.pieces:
-            yield from fetch(self.cursor.execute(piece))
+            # In another thread, as Python would not hear of Ctrl-C while this one waits inside DuckDB.
+            (answered,) = one_ahead(self.cursor.execute, [piece])
+            yield from fetch(answered)
 
     def dicts(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.header, row, strict=True)) for row in self.rows())

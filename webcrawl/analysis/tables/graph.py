@@ -83,7 +83,7 @@ class GraphLoader:
         self._in_sitemaps: set[int | None] = set()
 
     def load(self, catalog: str) -> None:
-        duck, cursor = self._duck, self._duck.connection.cursor()
+        duck, cursor = self._duck, self._duck.cursor()
         edges = duck.pieces(_Edge, self._read())
         Table(duck, cursor, _Edge.__struct_fields__, edges).store_as(f"{catalog}.edges")
         inlinks = array("I", [0]) * len(self._numbers)

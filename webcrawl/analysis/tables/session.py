@@ -57,7 +57,7 @@ class Tables:
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
         """Each query that is read bit by bit needs its own."""
-        return self.duck.connection.cursor().execute(f"USE memory.{self.schema}")
+        return self.duck.cursor().execute(f"USE memory.{self.schema}")
 
     def execute(self, sql: str, *values: object) -> duckdb.DuckDBPyConnection:
         return self.cursor().execute(sql, values)
