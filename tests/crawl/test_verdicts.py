@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tests.support.gate import flat_site
 from tests.support.network import StubNetwork
 from tests.support.ports import free_port
 from tests.support.site import Reply, page, redirect
@@ -108,3 +109,14 @@ def test_crawled_text_is_no_command_for_a_ci_runner(cli, serve, output):
     assert "error" in done.stdout
     assert not [word for word in ("##[", "##vso[") if word in done.stdout + done.stderr]
     assert not [line for line in done.stdout.splitlines() if line.lstrip().startswith("::")]
+
+
+def test_a_shop_that_throttles_with_430_loses_no_page(cli, serve):
+    routes, edges = flat_site(20)
+
+    def answer(hit):
+        is_throttled = len(site.log) > 12 and hit.time < site.log[12].time + 3
+        return Reply(status=430) if is_throttled else routes.get(hit.target)
+
+    cli.crawl((site := serve(answer)).url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert (cli.edges(site), cli.summary["broken"]) == (edges, 0)

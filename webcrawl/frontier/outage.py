@@ -14,14 +14,13 @@ from webcrawl.frontier.canaries import NO_PAGE, Canaries, Canary
 from webcrawl.frontier.fetch import Clock, Fetch, Purpose, State
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
+from webcrawl.frontier.probes import is_good, may_be_gate
 from webcrawl.frontier.suspects import FAILURE, LOST, Suspect, Suspects, linked_paths, signature_of
 from webcrawl.items import Page
 from webcrawl.plan import Plan
 from webcrawl.policies.verdicts import GONE
 from webcrawl.signatures.secrets import MASK
 from webcrawl.store.notes import Notes
-from webcrawl.urls.actions import action_in
-from webcrawl.urls.hosts import host_of
 
 _BLOCK = "outage"
 _RUN = 8  # like answers that call for a canary
@@ -37,7 +36,6 @@ _FEW_HOSTS = 100  # among so few, one that is idle may soon be given more URLs b
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _MAX_USUAL = 20_000
 _MOST_CLOSED = 1000  # hosts whose health is remembered; the store has a canary for each
-_MOST_HOPS = 4
 _PROBE_GAP = 2.0
 _ONE_ANSWER = "gives one answer for all but its start page (if that is right, run it with -a max_loss=1)"
 _TO_A_LOGIN = re.compile(r"(?i)log[-_]?[io]n|sign[-_]?in|auth|sso")
@@ -151,7 +149,11 @@ class OutageDetector:
                 and not health.probe
             ):
                 health.canaries.add(Canary(fetch.url, answer.page.gist))
-        if health.held and not health.probe and answer.answered > health.released + _MOMENT:
+        if (
+            health.held
+            and not health.probe
+            and (answer.answered > health.released + _MOMENT or self._plan.rank.reads_links)
+        ):
             self._release(health, self._oldest_sent())
         if not is_suspect:
             answer.accept()
@@ -219,13 +221,13 @@ class OutageDetector:
             if is_over or not (probe.fault or self._hides_behind_start_page(health, run)):
                 self._settle(health, was_down=is_over)
                 return ""
-        elif _may_be_gate(probe, page, health.canary):
+        elif may_be_gate(probe, page, health.canary):
             self._ask(health, page.location, probe.had_links, (*probe.redirected_from, probe.url))
             return ""
-        elif not _is_good(probe, page, health.canary) and not probe.fault and self._retire_canary(health):
+        elif not is_good(probe, page, health.canary) and not probe.fault and self._retire_canary(health):
             self._ask_canary(health)
             return ""
-        elif _is_good(probe, page, health.canary) and signature != health.suspected:
+        elif is_good(probe, page, health.canary) and signature != health.suspected:
             is_cached = health.canary == health.canaries.start_page and self._hides_behind_start_page(
                 health, run
             )
@@ -301,9 +303,9 @@ class OutageDetector:
     def _release(self, health: _Health, in_flight: dict[str, float]) -> None:
         """Believe what no run can take in any more."""
         health.released = now = self._clock()
-        horizon = (
-            now if len(health.held) > _MOST_HELD else max(in_flight.get(health.name, now), now - _STRAGGLING)
-        )
+        # A ranker that reads links would choose blind while it waits.
+        is_hurried = len(health.held) > _MOST_HELD or self._plan.rank.reads_links
+        horizon = now if is_hurried else max(in_flight.get(health.name, now), now - _STRAGGLING)
         start = health.held.run_start(horizon)
         self._believe(health.held.take(lambda one: one.answered <= start))
 
@@ -347,20 +349,3 @@ class OutageDetector:
             if health.probe:
                 health.probe.is_void = True
             self._healths[host.name] = _Health(host.name, health.canaries, limits=health.limits)
-
-
-def _may_be_gate(probe: Fetch, page: Page, canary: Canary) -> bool:
-    """A browser whose cookie has expired is sent through a gate and back. A probe follows on the same host."""
-    is_back = bool(probe.redirected_from) and probe.url == canary.url
-    is_on_the_way = bool(page.location) and host_of(page.location) == host_of(canary.url) and not is_back
-    return (
-        is_on_the_way
-        and len(probe.redirected_from) < _MOST_HOPS
-        and not action_in(page.location, is_redirect=True)
-    )
-
-
-def _is_good(probe: Fetch, page: Page, canary: Canary) -> bool:
-    """It says what it said before or, if its words change with each visit, still has its links."""
-    is_the_same = page.gist == canary.gist or (bool(probe.had_links) and signature_of(probe, page) != LOST)
-    return page.outcome == "ok" and not probe.fault and probe.url == canary.url and is_the_same

@@ -31,6 +31,7 @@ class Duck:
         """What does not fit in `megabytes` goes to a temporary folder."""
         self._scratch = TemporaryDirectory(prefix="webcrawl-")
         self._numbers = count()
+        self._threads = ThreadPoolExecutor(_MOST_THREADS)
         self._cursors: deque[duckdb.DuckDBPyConnection] = deque(maxlen=8)  # the latest
         config: dict[str, Any] = {
             "temp_directory": str(self.new_path()),
@@ -53,8 +54,19 @@ class Duck:
     def close(self) -> None:
         for cursor in self._cursors:  # after Ctrl-C a query may go on in DuckDB's own threads
             cursor.interrupt()
+        self._threads.shutdown(cancel_futures=True)
         self.connection.close()
         self._scratch.cleanup()
+
+    def one_ahead(self, work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+        """As `map`, but DuckDB works on one item in another thread while Python makes the next and uses the last."""
+        running: Future[_Result] | None = None
+        for item in items:
+            done = [running.result()] if running else []
+            running = self._threads.submit(work, item)
+            yield from done
+        if running:
+            yield running.result()
 
     def pieces(
         self, row_type: type[msgspec.Struct], batches: Iterable[Sequence[msgspec.Struct]]
@@ -133,21 +145,6 @@ def batched(rows: Iterable[_Item], size: int = 200) -> Iterator[list[_Item]]:
     remaining = iter(rows)
     while batch := list(islice(remaining, size)):
         yield batch
-
-
-def one_ahead(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """As `map`, but DuckDB works on one item in another thread while Python makes the next and uses the last."""
-    thread = ThreadPoolExecutor(1)
-    running: Future[_Result] | None = None
-    try:
-        for item in items:
-            done = [running.result()] if running else []
-            running = thread.submit(work, item)
-            yield from done
-        if running:
-            yield running.result()
-    finally:
-        thread.shutdown(wait=False)  # after Ctrl-C, closing the database ends what is running
 
 
 def fetch(cursor: duckdb.DuckDBPyConnection) -> Iterator[Row]:

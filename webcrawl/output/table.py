@@ -9,7 +9,7 @@ from typing import Any, Self
 import msgspec
 from duckdb import DuckDBPyConnection
 
-from webcrawl.output.duck import Duck, Row, batched, fetch, one_ahead, quoted
+from webcrawl.output.duck import Duck, Row, batched, fetch, quoted
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Table:
     def rows(self) -> Iterator[Row]:
         for piece in self.pieces:
             # In another thread, as Python would not hear of Ctrl-C while this one waits inside DuckDB.
-            (answered,) = one_ahead(self.cursor.execute, [piece])
+            (answered,) = self.duck.one_ahead(self.cursor.execute, [piece])
             yield from fetch(answered)
 
     def dicts(self) -> Iterator[dict[str, Any]]:
@@ -64,7 +64,7 @@ class Table:
         self.cursor.begin()  # so that the pieces are written once, and not to a log first
         starts = chain([f"CREATE OR REPLACE TABLE {name} AS"], repeat(f"INSERT INTO {name}"))
         statements = (f"{start} {piece}" for start, piece in zip(starts, self.named_pieces(), strict=False))
-        deque(one_ahead(self.cursor.execute, statements), maxlen=0)
+        deque(self.duck.one_ahead(self.cursor.execute, statements), maxlen=0)
         self.cursor.commit()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from webcrawl.output.destination import Destination
-from webcrawl.output.duck import literal, one_ahead, quoted
+from webcrawl.output.duck import literal, quoted
 from webcrawl.output.rows import FORMULA_START, spreadsheet_safe, tab_separated
 from webcrawl.output.table import Table
 
@@ -27,7 +27,9 @@ def _write_json_lines(destination: Destination, table: Table) -> None:
         destination.write_lines(msgspec.json.encode(row).decode() for row in table.dicts())
         return
     with destination.open_text() as write:
-        for path in one_ahead(partial(_copy_cells, table, _json_cell, "FORMAT json"), table.named_pieces()):
+        for path in table.duck.one_ahead(
+            partial(_copy_cells, table, _json_cell, "FORMAT json"), table.named_pieces()
+        ):
             _pour(path, write)
 
 
@@ -40,7 +42,7 @@ def _write_csv(destination: Destination, table: Table) -> None:
     csv.writer(header := StringIO()).writerow(map(spreadsheet_safe, table.header))
     with destination.open_text() as write:
         write(header.getvalue().encode())
-        for path in one_ahead(partial(_copy_cells, table, _csv_cell, _CSV), table.named_pieces()):
+        for path in table.duck.one_ahead(partial(_copy_cells, table, _csv_cell, _CSV), table.named_pieces()):
             _pour(path, write)
 
 
