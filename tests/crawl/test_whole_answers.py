@@ -234,9 +234,10 @@ WELCOME = iter([page(text="Welcome")])
         {f"/{name}": redirect(f"/{name}/") for name in "abc"},
         {f"/{name}": Reply(status=403) for name in "abc"} | {"/file": plain("Fine")},
         {"/once": lambda hit: next(WELCOME, redirect("/")), "/bad": Reply(status=500)},
+        {f"/{n}": page(text="Coming soon, we hope") for n in range(20)} | {"/z": page(text="Here at last")},
     ],
-    ids=["moved", "slashes", "closed folders", "a canary that changes"],
+    ids=["moved", "slashes", "closed folders", "a canary that changes", "like pages first"],
 )
 def test_a_small_healthy_site_is_no_outage(cli, serve, routes):
-    cli.crawl(serve(routes | {"/": page(*routes)}).url, OUTAGE_TIMEOUT=0)
+    cli.crawl(serve(routes | {"/": page(*routes)}).url, OUTAGE_TIMEOUT=0, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert cli.summary["waiting"] == 0

@@ -57,11 +57,12 @@ class _Health:
     is_canary_like_held: bool = False  # in any answer on its way
     has_file: bool = False  # a link has led to one that works
     is_down: bool = False
+    patience: int = 1  # it grows while only the start page is good, and other URLs may be yet
     released: float = 0.0  # when held answers were last looked through
     recovered: float = 0.0  # when its last outage was seen to be over
 
     def limit(self, signature: str) -> int:
-        return self.limits.get(signature) or _SHORTER_RUNS.get(signature, _RUN)
+        return self.limits.get(signature) or self.patience * _SHORTER_RUNS.get(signature, _RUN)
 
 
 class OutageDetector:
@@ -141,13 +142,7 @@ class OutageDetector:
             health.held.note_unlike(fetch.sent, answer.answered)
             health.has_file |= fetch.is_page and answer.page.outcome == "ok" and not answer.page.has_html
             is_public = MASK not in fetch.entry.url  # a canary's URL is stored
-            if (
-                answer.page.has_html
-                and fetch.is_page
-                and signature != LOST
-                and is_public
-                and not health.probe
-            ):
+            if answer.page.has_html and fetch.is_page and signature != LOST and is_public:
                 health.canaries.add(Canary(fetch.url, answer.page.gist))
         if (
             health.held
@@ -231,6 +226,11 @@ class OutageDetector:
             is_cached = health.canary == health.canaries.start_page and self._hides_behind_start_page(
                 health, run
             )
+            has_more = host.in_flight or host.has_new_work or host.has_retries
+            if is_cached and has_more and not health.is_down and health.patience < _RUN:
+                health.probe, health.patience = None, _RUN
+                self._hosts.unblock(host, _BLOCK)
+                return ""
             # The outage may have ended just before the canary.
             if run and (is_cached or not (health.is_down or health.suspected == FAILURE)):
                 health.canary, again = None, run[len(run) // 2].fetch

@@ -95,7 +95,11 @@ class CookieMiddleware(Component):
             self._keep(on_trial + cookies, self._jars[None])
         elif fetch.purpose is Purpose.PROBE and response.status >= 300:
             # The canary was good when it had its chain's cookies, so those or their successors open a cookie wall.
-            self._keep(self._carried.pop(fetch.entry.url, []) + (cookies if target else []), self._jars[None])
+            self._keep(
+                self._carried.pop(fetch.entry.url, [])
+                + (cookies if target and fetch.redirected_from else []),
+                self._jars[None],
+            )
         elif renewed := [
             (url, c) for url, c in cookies if (host_of(url), c.partition(b"=")[0]) in self._kept
         ]:
