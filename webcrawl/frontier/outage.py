@@ -307,7 +307,12 @@ class OutageDetector:
         is_hurried = len(health.held) > _MOST_HELD or self._plan.rank.reads_links
         horizon = now if is_hurried else max(in_flight.get(health.name, now), now - _STRAGGLING)
         start = health.held.run_start(horizon)
-        self._believe(health.held.take(lambda one: one.answered <= start))
+        run = health.held.like(health.suspected)
+        if health.patience > 1 and run and run[0].answered <= start:  # its check was put off, and is due now
+            health.patience = 1
+            self._suspect(health, health.suspected, run[0].answered)
+        else:
+            self._believe(health.held.take(lambda one: one.answered <= start))
 
     def review(self, *, has_budget: bool, is_last: bool) -> None:
         """`is_last` says that the run has nothing else to do."""
@@ -319,7 +324,11 @@ class OutageDetector:
             host, held = self._hosts[health.name], health.held
             self._release(health, in_flight)
             has_new = has_budget and host.has_new_work and not host.is_passed_over(now)
-            if held and not host.in_flight and (host.blocks or not (has_new or host.has_due_fetch(now))):
+            if (
+                held
+                and not (health.probe or host.in_flight)
+                and (host.blocks or not (has_new or host.has_due_fetch(now)))
+            ):
                 self._review_idle(health, is_last=is_last or self._hosts.met > _FEW_HOSTS)
             if not (held or health.probe):
                 del self._unsettled[health]
