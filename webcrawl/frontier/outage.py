@@ -57,12 +57,14 @@ class _Health:
     is_canary_like_held: bool = False  # in any answer on its way
     has_file: bool = False  # a link has led to one that works
     is_down: bool = False
-    patience: int = 1  # it grows while only the start page is good, and other URLs may be yet
+    is_put_off: bool = False  # the check of a run, as only the start page is good and other URLs may be yet
+    was_put_off: bool = False
     released: float = 0.0  # when held answers were last looked through
     recovered: float = 0.0  # when its last outage was seen to be over
 
     def limit(self, signature: str) -> int:
-        return self.limits.get(signature) or self.patience * _SHORTER_RUNS.get(signature, _RUN)
+        usual = self.limits.get(signature) or _SHORTER_RUNS.get(signature, _RUN)
+        return _RUN * usual if self.is_put_off else usual
 
 
 class OutageDetector:
@@ -178,7 +180,7 @@ class OutageDetector:
         return False
 
     def _suspect(self, health: _Health, signature: str, since: float) -> None:
-        health.suspected, health.since = signature, since
+        health.suspected, health.since, health.is_put_off = signature, since, False
         self._ask_canary(health)
 
     def _ask_canary(self, health: _Health) -> None:
@@ -227,8 +229,8 @@ class OutageDetector:
                 health, run
             )
             has_more = host.in_flight or host.has_new_work or host.has_retries
-            if is_cached and has_more and not health.is_down and health.patience < _RUN:
-                health.probe, health.patience = None, _RUN
+            if is_cached and has_more and not health.is_down and not health.was_put_off:
+                health.probe, health.is_put_off, health.was_put_off = None, True, True
                 self._hosts.unblock(host, _BLOCK)
                 return ""
             # The outage may have ended just before the canary.
@@ -308,8 +310,7 @@ class OutageDetector:
         horizon = now if is_hurried else max(in_flight.get(health.name, now), now - _STRAGGLING)
         start = health.held.run_start(horizon)
         run = health.held.like(health.suspected)
-        if health.patience > 1 and run and run[0].answered <= start:  # its check was put off, and is due now
-            health.patience = 1
+        if health.is_put_off and run and run[0].answered <= start:  # its check was put off, and is due now
             self._suspect(health, health.suspected, run[0].answered)
         else:
             self._believe(health.held.take(lambda one: one.answered <= start))
