@@ -33,8 +33,8 @@ def test_20_kills_at_random_moments_change_nothing_in_the_result(cli, other_cli,
 
     # Scrapy takes -O or -o but not both, so the appended feed is a setting.
     feeds = {
-        "replaced.jsonl": {"format": "jsonlines", "overwrite": True},
-        "appended.jsonl": {"format": "jsonlines", "overwrite": False},
+        "replaced.jsonl": {"format": "jsonlines", "mode": "overwrite"},
+        "appended.jsonl": {"format": "jsonlines", "mode": "append"},
     }
     command = crawl_args(site.url, DEPTH_LIMIT=0, FEEDS=json.dumps(feeds))
     (cli.folder / "appended.jsonl").write_text(EARLIER)

@@ -290,7 +290,7 @@ def test_every_crawl_runs_the_same_components_on_scrapys_own_engine(cli, serve):
 
 
 TWO_CRAWLS = """
-import gc, logging, sys
+import gc, logging, scrapy, sys
 from scrapy.crawler import AsyncCrawlerProcess
 from webcrawl.engine.crawl import Crawl
 from webcrawl.spiders.site import SiteSpider
@@ -300,6 +300,7 @@ class Talker(SiteSpider):
         logging.warning("said %s, 1 of staging", self.start_url[-1] * 12)
 
 process = AsyncCrawlerProcess({"LOG_LEVEL": "WARNING"})
+process.crawl(type("First", (scrapy.Spider,), {"name": "first"}))  # Scrapy itself keeps its first crawler
 for letter in "ab":
     headers = f"X-Api-Key: {letter * 12}\\nX-Preview: 1\\nX-Stage: staging"
     process.crawl(Talker, start_url=sys.argv[1] + letter, request_headers=headers)

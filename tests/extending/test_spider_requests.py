@@ -87,7 +87,7 @@ FILES = """
 
 def test_a_pipelines_files_obey_robots_txt_and_the_pace_though_the_engine_is_full(cli, serve):
     site = serve(ROBOTS | {"/": page(), "/a.pdf": plain("a"), "/b.pdf": plain("b")})
-    full = ("-s", "CONCURRENT_REQUESTS=1", "-s", "SCRAPER_SLOT_MAX_ACTIVE_SIZE=1")
+    full = ("-s", "CONCURRENT_REQUESTS=1", "-s", "RESPONSE_MAX_ACTIVE_SIZE=1")
     _, (item,) = run(cli, site, FILES, "--delay", "0.2", *full, traceback=True)
     assert sorted(site.targets) == ["/", "/a.pdf", "/b.pdf"]
     assert len(item["files"]) == 2

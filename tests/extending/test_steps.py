@@ -43,13 +43,14 @@ class Outputs:
 
     async def process_spider_output(self, response, result):
         async for output in result:
-            note(response.url, "process_spider_output")
+            note(output["url"] if isinstance(output, dict) else "", "process_spider_output")
             yield output
 
 class Rescue:
     def process_spider_exception(self, response, exception):
-        note(response.url, "process_spider_exception")
-        return [{"url": response.url}]
+        if response:  # there is none after a failed download
+            note(response.url, "process_spider_exception")
+            return [{"url": response.url}]
 
 class Pipeline:
     async def process_item(self, item):
@@ -68,9 +69,9 @@ class Steps:
         for name in NAMES:
             yield scrapy.Request(f"{ORIGIN}/own/{name}", self.answered, errback=self.failed)
 
-    def heard(self, signal, request=None, response=None):
+    def heard(self, signal, **sent):
         name = next(name for name in SIGNALS if getattr(signals, name) is signal)
-        note((request or getattr(response, "request", None)).url, name)
+        note((sent.get("request") or sent["response"].request).url, name)
 
     def answered(self, response):
         note(response.url, "callback")
@@ -98,6 +99,7 @@ def test_hooks_and_signals_come_in_scrapys_order(cli, other_cli, serve, rescues,
     site = serve(lambda hit: page())
     settings = {
         "CONCURRENT_ITEMS": items_at_a_time,
+        "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
         "DOWNLOADER_MIDDLEWARES": {"steps.Downloads": 543},
         "SPIDER_MIDDLEWARES": {
             "steps.Outputs": 543,

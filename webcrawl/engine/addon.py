@@ -55,6 +55,7 @@ _REPLACED = (
     *("RobotsTxtMiddleware", "MetaRefreshMiddleware", "HttpCompressionMiddleware", "CookiesMiddleware"),
     *("FeedExporter", "SpiderState", "AutoThrottle", "HttpProxyMiddleware"),
     *("DownloadTimeoutMiddleware", "StartSpiderMiddleware", "CoreStats"),
+    "EventLoopLagMonitor",  # which would wake an idle crawl ten times a second
 )
 # These take long to import, so they are listed only if their setting is on.
 _SWITCHED = {
@@ -87,6 +88,7 @@ class SiteAddon(CrawlOwner):
                     del settings[name]
                 settings.set(name, value, "default")
         settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "default")  # which parses source for each page
+        settings.set("DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS", True, "default")  # False is deprecated
         settings.set("LOG_FORMATTER", "webcrawl.engine.logs.BriefLogFormatter", "default")
         # One of these is the Twisted handler's own error, and importing it would take a tenth of a small crawl.
         errors = [path for path in default_settings.RETRY_EXCEPTIONS if "TunnelError" not in str(path)]

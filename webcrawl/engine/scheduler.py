@@ -30,6 +30,8 @@ _GRACE = 1.5  # for the requests in flight when the crawl stops
 
 
 class FrontierScheduler(Component, BaseScheduler):
+    supports_skip_dupefilter_once = True
+
     def set_up(self) -> None:
         self._spider = cast(PageSpider, self.crawler.spider)
         self._fetches = self.crawl.fetches
@@ -61,9 +63,11 @@ class FrontierScheduler(Component, BaseScheduler):
 
     def enqueue_request(self, request: Request) -> bool:
         """Only retries, redirects and a spider's requests come this way."""
+        may_repeat = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
         if not (fetch := self._fetches.receive(request)):
-            return self._spiders_requests.take(request)
-        if fetch.purpose is not Purpose.ENTRY and self._spiders_requests.repeats_another(request, fetch):
+            return self._spiders_requests.take(request, may_repeat=may_repeat)
+        is_filtered = fetch.purpose is not Purpose.ENTRY and not may_repeat
+        if is_filtered and self._spiders_requests.repeats_another(request, fetch):
             self.crawl.finish_fetch(fetch, Result())
             return False
         fetch.url, fetch.request = request.url, request

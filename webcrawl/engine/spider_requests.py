@@ -33,12 +33,13 @@ class SpiderRequests(Component):
             self._in_memory.popleft()
         return bool(self._in_memory)
 
-    def take(self, request: Request) -> bool:
+    def take(self, request: Request, *, may_repeat: bool) -> bool:
         """Return False for a duplicate."""
         scrape = self.crawl.fetches.scrape
         # What `start` leads to is not stored: that is often a login, which each process must go through.
         is_storable = scrape is not None and scrape.fetch.purpose is not Purpose.IN_MEMORY
         request = self._as_the_spider_means(request)
+        may_repeat |= request.dont_filter
         url = resolve(request.url, request.url)  # None unless it is http or https
         if url and not is_storable and self._is_for_start_page(url, request):
             self._packer.keep_template(self.plan.canonical(url), request.replace(callback=None))
@@ -46,11 +47,11 @@ class SpiderRequests(Component):
         wanted = self._for_the_rules(url, request) if url else None
         if not wanted:
             fingerprint = self.crawler.request_fingerprinter.fingerprint(request)
-            if not (request.dont_filter or self._claim(fingerprint, "stored" if is_storable else object())):
+            if not (may_repeat or self._claim(fingerprint, "stored" if is_storable else object())):
                 return False
             if url and is_storable and (packed := self._packer.pack_request(request, self._spider)):
-                wanted = _entry(request, token_hex(16) if request.dont_filter else fingerprint.hex(), packed)
-            elif is_storable and not request.dont_filter:
+                wanted = _entry(request, token_hex(16) if may_repeat else fingerprint.hex(), packed)
+            elif is_storable and not may_repeat:
                 self._claims[fingerprint] = object()
         if wanted and scrape:
             scrape.result.output.requests.append(wanted)
@@ -62,7 +63,7 @@ class SpiderRequests(Component):
 
     def repeats_another(self, redirect: Request, fetch: Fetch) -> bool:
         """Return whether a redirect leads to what has been asked for. One back to itself is after a cookie."""
-        if redirect.dont_filter or redirect.url in redirect.meta.get("redirect_urls", ()):
+        if redirect.url in redirect.meta.get("redirect_urls", ()):
             return False
         return not self._claim(self.crawler.request_fingerprinter.fingerprint(redirect), fetch.entry.url)
 

@@ -15,9 +15,17 @@ _STAND_INS = {byte: 0xF700 + byte for byte in range(0x80, 0x100)}
 _PRINTABLE = bytes(range(0x20, 0x7F))
 
 
+def values_of(response: Response, name: bytes) -> list[bytes]:
+    """Scrapy keeps each header's name in the case in which it was given."""
+    name = name.lower()
+    for given, values in dict.items(response.headers):
+        if given.lower() == name:
+            return values
+    return []
+
+
 def header(response: Response, name: bytes) -> str:
-    """`name` is in Title-Case, as Scrapy keeps it."""
-    values: list[bytes] | None = dict.get(response.headers, name)
+    values = values_of(response, name)
     return values[-1].decode("latin-1") if values else ""
 
 
@@ -33,7 +41,7 @@ def redirect_target(response: Response) -> str | None:
 
 
 def sets_cookie(response: Response) -> bool:
-    return dict.__contains__(response.headers, b"Set-Cookie")
+    return bool(values_of(response, b"Set-Cookie"))
 
 
 @lru_cache(maxsize=256)
@@ -56,7 +64,7 @@ def retry_after(response: Response) -> float:
 
 
 def robots_tag(response: Response) -> str:
-    return b"\n".join(dict.get(response.headers, b"X-Robots-Tag") or ()).decode("latin-1")
+    return b"\n".join(values_of(response, b"X-Robots-Tag")).decode("latin-1")
 
 
 def validators(response: Response) -> tuple[str, str]:

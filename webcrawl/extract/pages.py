@@ -45,7 +45,7 @@ class Extractor(Protocol):
 
 
 _NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_CHALLENGE_HEADERS = [name.encode() for name in entries("bot_walls", "headers")]
+_CHALLENGE_HEADERS = {name.lower().encode() for name in entries("bot_walls", "headers")}
 _CHALLENGE = re.compile(
     rf"<title>\s*{any_of('bot_walls', 'titles')}|{any_of('bot_walls', 'markup')}".encode(), re.IGNORECASE
 )
@@ -154,7 +154,7 @@ def _read_status(url: str, response: Response) -> Page:
 
 
 def _is_challenge(response: Response, *, by_body: bool) -> bool:
-    is_declared = not dict.keys(response.headers).isdisjoint(_CHALLENGE_HEADERS)
+    is_declared = not _CHALLENGE_HEADERS.isdisjoint(map(bytes.lower, response.headers))
     return is_declared or (by_body and _CHALLENGE.search(response.body, 0, 20_000) is not None)
 
 

@@ -1,6 +1,6 @@
 """What reading needs of a response. Scrapy's own responses fit, so this package does without Scrapy."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 from w3lib.encoding import html_to_unicode
 
@@ -11,7 +11,7 @@ class Response(Protocol):
     @property
     def status(self) -> int: ...
     @property
-    def headers(self) -> dict[bytes, Any]: ...  # lists of values, by names in Title-Case
+    def headers(self) -> dict[bytes, list[bytes]]: ...
     @property
     def body(self) -> bytes: ...
     @property

@@ -38,5 +38,7 @@ class RevalidateMiddleware(Component):
         is_other_page = modified and modified != http_date(fetch.previous.last_modified)
         if not (is_other_page or (fetch.role is Role.PAGE and robots_tag(response) != stored.robots_tag)):
             return response
-        headers = {name: values for name, values in request.headers.items() if name not in _CONDITIONS}
+        headers = {
+            name: values for name, values in request.headers.items() if name.title() not in _CONDITIONS
+        }
         return request.replace(headers=headers, meta=request.meta | {_IN_FULL: True})

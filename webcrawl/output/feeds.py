@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -60,6 +60,7 @@ class Feed:
         self._crawler = context.crawler
         self.options = feed_complete_default_values_from_settings(options, self._crawler.settings, template)
         self._filter = load_object(options.get("item_filter", ItemFilter))(options)
+        self._processor = options.get("item_processor") and load_object(options["item_processor"])
         self._exporter = self._component("FEED_EXPORTERS", self.options["format"], "format")
         if self.options["batch_item_count"] and not re.search(r"%\(batch_(?:time|id)\)", template):
             raise UsageError("a feed with batches needs %(batch_id)d or %(batch_time)s in its name.")
@@ -74,7 +75,7 @@ class Feed:
     def open(self) -> None:
         if self._slot.store_empty and isinstance(self._slot.storage, StagedFile | FileFeedStorage):
             with self._writing():
-                self._slot.start_exporting()
+                _at_once(self._slot.start_exporting())
 
     def start_over(self) -> bool:
         """Forget what it was given, if all of that is still staged. Return whether it is."""
@@ -101,7 +102,7 @@ class Feed:
             and options["encoding"] == "utf-8"
             and not (options["fields"] or options["batch_item_count"] or options["item_export_kwargs"])
             and type(self._filter) is ItemFilter
-            and not self._filter.item_classes
+            and not (self._filter.item_classes or self._processor)
         )
 
     @property
@@ -114,20 +115,23 @@ class Feed:
 
     def write_json_lines(self, lines: bytes, count: int) -> None:
         with self._writing():
-            self._slot.start_exporting()
+            _at_once(self._slot.start_exporting())
             assert self._slot.file
             self._slot.file.write(lines)
         self._slot.itemcount += count
 
     def write(self, item: Any) -> None:
+        if self._filter.accepts(item):
+            for row in self._processor(item) if self._processor else [item]:
+                self._export(row)
+
+    def _export(self, item: Any) -> None:
         slot = self._slot
-        if not self._filter.accepts(item):
-            return
         with self._writing():
-            slot.start_exporting()
+            _at_once(slot.start_exporting())
             assert slot.exporter
             try:
-                slot.exporter.export_item(item)
+                _at_once(slot.exporter.export_item(item))
             except (TypeError, ValueError, AttributeError) as error:
                 self._leave_out(item, error)
                 return
@@ -153,7 +157,7 @@ class Feed:
 
     def take_appends(self, settled: int) -> tuple[dict[str, int], list[tuple[StagedFile, bool]]]:
         """Return its marks for the journal, and each file to append with whether it consists of lines."""
-        marks = {} if self.options.get("overwrite") else {self._key: settled}
+        marks = {self._key: settled} if _appends(self.options) else {}
         if self.mark is not None and self.options["batch_item_count"]:
             marks[f"{self._key} batches"] = self._slot.batch_id - (not self._slot.itemcount)
         appended = [file for file in self._files if file.is_stored and file.appends]
@@ -179,8 +183,8 @@ class Feed:
         if not (slot.itemcount or (slot.store_empty and slot.batch_id == 1)):
             return
         with self._writing():
-            slot.start_exporting()
-            slot.finish_exporting()
+            _at_once(slot.start_exporting())
+            _at_once(slot.finish_exporting())
             file: Any = slot.file
             if isinstance(file, PostProcessingManager):
                 file.close()
@@ -218,16 +222,16 @@ class Feed:
 
     def _new_slot(self, batch: int) -> FeedSlot:
         crawler, options, uri = self._crawler, self.options, self._uri(batch)
-        if self._context.is_resumed and uri.startswith("ftp") and not options.get("overwrite"):
+        if self._context.is_resumed and uri.startswith("ftp") and _appends(options):
             # A batch may have been sent before a crash, so it is replaced. One file has had what the journal says.
-            options = options | {"overwrite": bool(options["batch_item_count"])}
-            if not options["overwrite"]:
+            options = options | {"mode": "overwrite" if options["batch_item_count"] else "append"}
+            if _appends(options):
                 self.mark = self._context.journal.mark(self._key) or 0
         scheme = "file" if Path(uri).drive else urlparse(uri).scheme
         try:
             kind = self._component("FEED_STORAGES", scheme, "scheme")
             storage = build_from_crawler(kind, crawler, uri, feed_options=options)
-        except NotConfigured as error:
+        except (NotConfigured, ValueError) as error:  # such as a mode that the storage lacks
             raise UsageError(
                 f"a feed cannot be stored by {scheme}: {error}. Mend it, or leave it out."
             ) from None
@@ -256,7 +260,9 @@ class Feed:
             raise UsageError(f"{target} would be written twice. Give the feed another name.")
         context.taken.add(target.resolve())
         mark = context.journal.mark(self._key)
-        is_adding = not options.get("overwrite")
+        is_adding = _appends(options)
+        if options["mode"] == "create" and target.exists() and not context.is_resumed:
+            raise UsageError(f"{target} exists, and its feed's mode is create. Remove it, or use -O.")
         has_rows = target.exists() and target.stat().st_size > 0
         if is_adding and options["format"] in _DOCUMENTS:
             if has_rows and mark is None:
@@ -293,6 +299,18 @@ class Feed:
                 yield
         except OSError as error:
             raise OutputError(self.name, error) from None
+
+
+def _appends(options: dict[str, Any]) -> bool:
+    return options["mode"] in (None, "append")
+
+
+def _at_once(step: object) -> None:
+    """Finish a step of a storage or an exporter. Rows are written within a commit, which cannot wait."""
+    if isinstance(step, Coroutine):
+        with closing(step), suppress(StopIteration):
+            step.send(None)
+            raise UsageError("a feed's exporter, and the `open` of its storage, must not await anything.")
 
 
 def _in_name(moment: datetime) -> str:

@@ -123,9 +123,11 @@ class Tab:
 async def _fulfill(route: Route, response: Response) -> None:
     # Playwright takes repeated cookies a line apart.
     headers = {
-        name.decode("latin-1"): (b"\n" if name == b"Set-Cookie" else b", ").join(values).decode("latin-1")
+        name.decode("latin-1").title(): (b"\n" if name.title() == b"Set-Cookie" else b", ")
+        .join(values)
+        .decode("latin-1")
         for name, values in response.headers.items()
-        if name not in (b"Content-Length", b"Transfer-Encoding", b"Content-Disposition", b"Link")
+        if name.title() not in (b"Content-Length", b"Transfer-Encoding", b"Content-Disposition", b"Link")
     }
     await route.fulfill(
         status=response.status, headers={"Content-Type": "text/html"} | headers, body=response.body

@@ -34,7 +34,7 @@ from webcrawl.urls.routes import links_to_routes
 _HOOKS = ("start", "parse", "parse_start_url", "parse_with_rules", "process_results")
 # A response gives one Page, and Scrapy starts CONCURRENT_ITEMS tasks for each. With Scrapy's 5 MB of responses,
 # one long page would stop all downloads while it is read.
-_WITHOUT_CALLBACKS = {"CONCURRENT_ITEMS": 1, "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 12 << 20}
+_WITHOUT_CALLBACKS = {"CONCURRENT_ITEMS": 1, "RESPONSE_MAX_ACTIVE_SIZE": 12 << 20}
 _WITH_CALLBACKS = {"FEED_EDGES": False, "FULL_RESPONSES": True, "COOKIES_ENABLED": True}
 
 

@@ -127,7 +127,7 @@ class Transport:
             self._guard.check_proxied(URL(url, encoded=True).raw_host or "")
             proxy = proxy if "://" in proxy else f"http://{proxy}"
         headers = {
-            name.decode(): as_text(value)
+            name.decode().title(): as_text(value)
             for name, values in dict.items(request.headers)
             if (value := b", ".join(values))
         }

@@ -60,5 +60,5 @@ def _opened(place: Place) -> Iterator[Any]:
 def _headers(record: Any) -> Headers:
     headers = Headers()
     for name, value in record.http_headers.headers:
-        headers.appendlist(name, value)
+        headers.appendlist(name.title(), value)
     return headers
