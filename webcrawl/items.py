@@ -58,6 +58,8 @@ class Reason(StrEnum):
     HOLDS_SECRET = auto()  # which is masked in it
     PRIVATE_ADDRESS = auto()
     IGNORED = auto()  # by a middleware, a proxy or a source
+    CATCH_ALL = auto()  # only such a rewrite of a build's host answers it
+    ALIAS = auto()  # it is crawled under the site's own name
 
     # Its request failed.
     NO_SUCH_HOST = auto()
@@ -195,6 +197,8 @@ class Page:
     is_script_shell: bool = False  # empty until a script draws it
     is_sign_in: bool = False  # little more than a form with a password
     forwards_to: str = ""  # if it is only an instant refresh
+    drops_fragment: bool = False  # such a stub has no script that could pass a #fragment on
+    file: str = ""  # of a build folder, that has answered
     is_stale_variant: bool = False  # its query brought no new text and no new path
     # Its texts and pictures, if it has a query.
     phrases: frozenset[str] = field(default=frozenset(), repr=False)
@@ -213,6 +217,7 @@ class Page:
     hreflangs: list[list[str]] = field(default_factory=list)  # pairs of a code and a URL
     images_without_alt: list[str] = field(default_factory=list)
     malformed: dict[str, str] = field(default_factory=dict)  # links that no browser can open, and their texts
+    packed_strays: bytes = b""  # the occurrences of its links that lead to no other URL
     content_sum: int | None = None  # CRC-32 of the visible text without its surroundings
     content_size: int = 0  # of that text, in bytes
     is_xhtml: bool = False  # though served as plain XML
@@ -245,6 +250,10 @@ class Page:
     @property
     def edges(self) -> list[Link]:
         return [] if self.reading == "sitemap" else self.links
+
+    @property
+    def strays(self) -> list[Occurrence]:
+        return _unpack_occurrences(self.packed_strays) if self.packed_strays else []
 
     @property
     def has_html(self) -> bool:

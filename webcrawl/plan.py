@@ -28,7 +28,17 @@ from webcrawl.urls.resolve import as_requested, resolve
 from webcrawl.urls.scope import Scope
 
 # A run may continue under other values of these.
-_NOT_DECISIVE = ("resume", "start_file", "sample", "cookies", "max_loss", "rows")
+_NOT_DECISIVE = (
+    "resume",
+    "start_file",
+    "moves",
+    "redirects",
+    "recheck",
+    "sample",
+    "cookies",
+    "max_loss",
+    "rows",
+)
 
 
 class Plan:
@@ -120,6 +130,13 @@ class Plan:
     def _start_hosts(self) -> Scope:
         return Scope("host", self.start_urls)
 
+    def is_in_folder(self, url: str) -> bool:
+        return bool(self.source and self.source.folder and self.source.covers(url))
+
+    def obeys_robots(self, url: str) -> bool:
+        """The robots.txt of a build is not meant for the audit of its files."""
+        return self.limits.obey_robots and not (self.options.exhaustive and self.is_in_folder(url))
+
     def fetches_in_full(self, *, is_internal: bool) -> bool:
         """Whether a stored page cannot stand in for its response."""
         needs_response = self.options.render or self.limits.full_responses
@@ -132,6 +149,9 @@ class Plan:
         signature |= {
             "sitemap": self.sitemap or self.options.sitemap.lower(),
             "source": self.source and self.source.name,
+            "moves": [
+                [self.canonical(old), self.canonical(new), line] for old, new, line in self.starts.moves
+            ],
             "sample_text": self._sample,
             "login_user": bool(self.options.login_user) and _digest(self.options.login_user),
             "logged_in": self.secrets.are_present,
@@ -160,7 +180,7 @@ class Plan:
 
 
 def default_signature() -> dict[str, Any]:
-    return _as_stored(_decisive(Options()))
+    return _as_stored(_decisive(Options())) | {"moves": []}
 
 
 def _decisive(options: Options) -> dict[str, Any]:

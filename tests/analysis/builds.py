@@ -91,7 +91,7 @@ def write_build(folder, *, origin=SITE, faulty=False):
         "/guide/": page("/guide/", guide),
         "/print/": page("/guide/", guide),
         "/faq.html": page("/faq"),
-        "/moved/": '<meta http-equiv="refresh" content="0; url=/">Redirecting',
+        "/moved/": '<meta http-equiv="refresh" content="0; url=/"><script>go(location.hash)</script>Redirecting',
         "/thanks/": page("/thanks/", head=noindex),
         "/404.html": "<h1>404 - Not found</h1>",
         "/500/index.html": "<h1>Sorry</h1>",
@@ -142,7 +142,7 @@ def write_build(folder, *, origin=SITE, faulty=False):
                 "/languages/", head=versions(fr="/fr/", de="/de/", **{"en-UK": "/languages/"})
             ),
             "/listed/": page("/listed/"),
-            "/draft.html": page("/draft.html", links("{{ template }}")),
+            "/draft.html": page("/draft.html", links("/")),
             "/photo.png": "x" * 1_200_000,
         } | {f"/{name}-canonical/": page(name, canonical=url) for name, url in canonicals.items()}
         listed += ["/listed/", "/private/"]

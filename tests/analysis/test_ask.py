@@ -75,7 +75,7 @@ ANSWERS = {
     "Which other sites do we link to most?": [("a.test", 2)],
     "Which links to other sites are not marked as sponsored?": [("/docs/install", "//a.test/b")],
     "How large is each section?": [("docs", 2, 2), ("", 1, 0), ("about", 1, 1), ("pricing", 1, 1)],
-    "Which page should be mended first?": [("/pricing", 1)],
+    "Which page should be mended first?": [("/pricing", 2)],
     "Which pages lost half of their text since an earlier run?": [("/pricing", 902, 302)],
     "How does a visitor get from here to there?": [
         (0, "/", None, None),

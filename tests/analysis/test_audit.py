@@ -89,7 +89,7 @@ def test_ignoring_the_failures_leaves_warnings_that_pass(faulty):
         assert [row["problem"] for row in csv.DictReader(file)] == [
             "unreachable",
             "redirect_chain",
-            *["redirect"] * 3,
+            *["redirect"] * 4,
             "orphan",
             "duplicate",
         ]
@@ -122,7 +122,7 @@ def test_the_python_manual_has_one_broken_target_and_four_broken_fragment_links(
         cli.crawl(manual.start_url, fragments="yes")
     problems = Finished(cli, manual).rows("audit", "-O", "-", status=4)
     assert Counter((row["problem"], row["url"]) for row in problems) == {
-        ("broken_link", "/whatsnew/changelog.html"): 17,
+        ("broken_link", "/whatsnew/changelog.html"): 1449,  # on 17 pages
         ("broken_fragment", "/glossary.html#index-19"): 2,
         ("broken_fragment", "/glossary.html#index-20"): 2,
     }

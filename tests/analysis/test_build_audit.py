@@ -17,7 +17,7 @@ from tests.analysis.builds import (
 )
 from tests.support.cli import Cli
 from tests.support.docs import save_example
-from tests.support.site import Reply, Site, page, redirect
+from tests.support.site import Reply, Site, page
 
 pytestmark = pytest.mark.xdist_group("builds")
 
@@ -54,24 +54,8 @@ def test_a_link_to_the_sites_twin_repeats_no_row(cli, twin):
     with (cli.folder / "site/twin-a/index.html").open("a") as file:
         file.write(f'<a href="{twin}"></a><a href="{twin}gone/"></a>')
     done = cli("audit", "site", "--checks", "all", "-O", "-", status=4)
-    # The second is the twin's canonical link, which on the site itself is no link to another page.
-    new = {("broken_link", f"{twin}gone/", "/twin-a/"), ("soft_404", "/sorry/", f"{twin}sorry/")}
+    new = {("broken_link", f"{twin}gone/", "/twin-a/")}
     assert found(done) == FAILURES | WARNINGS | FURTHER | {UNLINKED_FILE} | new
-
-
-def test_a_twins_fault_is_listed_if_it_differs_or_the_sites_own_is_ignored(cli, serve):
-    def answer(hit):
-        moved = redirect("/two" if hit.host.startswith("www.") else "/one")
-        front = page("/gone", "/moved", "http://www.a.test/")
-        return {"/": front, "/moved": moved, "/one": page(text="1"), "/two": page(text="2")}.get(hit.target)
-
-    typed = ("http://a.test/", "--delay", 0, "--ignore", "//a.test/gone", "-O", "-")
-    done = cli("audit", *typed, env={"http_proxy": serve(answer).origin}, status=4)
-    assert [(row["problem"], row["url"]) for row in rows_of(done)] == [
-        ("broken_link", "http://www.a.test/gone"),
-        ("redirect", "http://a.test/moved"),
-        ("redirect", "http://www.a.test/moved"),
-    ]
 
 
 def test_a_chain_of_diagrams_is_followed_one_step_from_the_page(cli, serve):

@@ -59,7 +59,7 @@ def test_soft_404s_redirects_other_sites_fragments_and_slow_pages(live):
 def test_the_table_counts_targets_and_puts_a_site_wide_one_in_a_line(live):
     imprint, rare, *referrers = live.cli.table.partition("\n\n")[0].splitlines()[1:]
     assert "/imprint  404 Not Found  (site-wide: 20 pages" in imprint
-    assert ("/rare" in rare, len(referrers), referrers[-1].strip()) == (True, 4, "and 2 more pages")
+    assert ("/rare" in rare, len(referrers), referrers[-1].strip()) == (True, 4, "and 2 more links")
     assert "Found 2 broken links," in live.cli.table
     assert "LINK:" not in live.cli.table
 

@@ -104,5 +104,5 @@ def test_links_that_are_merged_keep_the_text_of_each_fragment(cli):
         "<a href='./a.html#one'>Later</a> <a href='./a.html#three'></a> <a href='./a.html#four'>Plain</a>"
     )
     cli("audit", "build", "-O", "found.jsonl", status=4)
-    texts = {row["url"].partition("#")[2]: row["text"] for row in cli.rows("found.jsonl")}
-    assert texts == {"one": "One", "two": "Two lines", "three": "", "four": "Plain"}
+    texts = [(row["url"].partition("#")[2], row["text"]) for row in cli.rows("found.jsonl")]
+    assert texts == [("four", "Plain"), ("one", "One"), ("one", "Later"), ("three", ""), ("two", "Two lines")]

@@ -6,13 +6,14 @@
 from collections import Counter
 
 from webcrawl.analysis.audit.check import Check
-from webcrawl.analysis.audit.kinds import Selection
+from webcrawl.analysis.audit.kinds import DEFAULT, Selection
 from webcrawl.analysis.audit.signposts import can_tell_orphans
 from webcrawl.analysis.diff.pair import Pair
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.tables.queries import needs_text
 from webcrawl.analysis.tables.session import Tables
-from webcrawl.analysis.wording import counted
+from webcrawl.analysis.wording import counted, how_served
+from webcrawl.items import Reason
 from webcrawl.output.table import Table
 from webcrawl.store.entries import Via
 from webcrawl.store.runs import Run
@@ -23,6 +24,7 @@ _REASONS = {
     "off_site": "on other sites (off_site): crawl with -a external=yes",
     "robots": "forbidden by robots.txt (robots)",
     "excluded": "left out, as by a rule, nofollow or a proxy (excluded): export pages says why",
+    Reason.CATCH_ALL: "that only a catch-all rewrite answers: --fail-on soft_404 fails them",
     "trap": "cut off as endless (trap): crawl with -a traps=no",
     "too_large": "over a limit (too_large)",
     "refused": "that turn crawlers away (could not check)",
@@ -65,11 +67,15 @@ class Coverage(Account):
         self._tables, run = tables, tables.run
         reason = f"""CASE
             WHEN verdict IN ('refused', 'failing') THEN verdict
+            WHEN reason = '{Reason.CATCH_ALL}' THEN reason
             WHEN verdict IN ('unread', 'unasked') THEN outcome
             WHEN {_was_not_due("nodes", run)} THEN 'not_due'
         END"""
         reasons = Counter(
-            tables.pairs(f"SELECT {reason}, count(*) FROM nodes WHERE NOT is_sitemap GROUP BY 1")
+            tables.pairs(
+                f"SELECT {reason}, count(*) FROM nodes WHERE NOT is_sitemap AND reason <> ? GROUP BY 1",
+                Reason.ALIAS.value,
+            )
         )
         checked = reasons.pop(None, 0)
         texts = _REASONS | (_WITH_EXTERNAL if run.options.get("external") else {})
@@ -78,10 +84,11 @@ class Coverage(Account):
             f"{counted(checked, 'URL')} checked; {counted(reasons.total(), 'linked URL')} not checked"
         )
         # Alerts are the caveats that put the whole result in doubt.
-        self.alerts = [*state_of(run), *_lost_starts(tables)]
+        self.alerts = [*state_of(run), *(() if run.options.get("moves") else _lost_starts(tables))]
         if stale := reasons["not_due"]:
             self.alerts.append(f"What is said of {counted(stale, 'URL')} is from an earlier run.")
         self.caveats = [*self.alerts, *self._checks_off(), *self._sitemaps()]
+        self.caveats += how_served(tables.build) if tables.build else []
         if run.reader == 1 or (selection and any(check.may_read_text for check in selection.checks)):
             self.caveats += lack_of_text(run)
 
@@ -93,9 +100,9 @@ class Coverage(Account):
         return bool(self._tables.run.options.get(typed.partition("=")[0]))
 
     def _checks_off(self) -> list[str]:
-        needed = dict.fromkeys(["assets=yes", *(check.needs for check in Selection().checks if check.needs)])
+        needed = dict.fromkeys(["assets=yes", *(check.needs for check in DEFAULT if check.needs)])
         off = [f"-a {typed}" for typed in needed if not self._is_on(typed)]
-        return [f"A crawl would check more with {' '.join(off)}."] if off else []
+        return [f"A crawl would check more with {' '.join(off)}."] if off and not self._is_on("moves") else []
 
     def _sitemaps(self) -> list[str]:
         sitemaps = f"""

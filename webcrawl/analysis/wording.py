@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
+from pathlib import Path
 
 from webcrawl.extract.text import without_controls
+from webcrawl.store.builds import Build
 
 _WIDEST_COLUMN = 90  # one long URL must not push every other row's next column off the screen
 
@@ -43,3 +45,19 @@ def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iter
         cells = [["" if value is None else " ".join(str(value).split()) for value in row] for row in part]
         yield from columns([*heading, *cells], right=numbers)
         heading = []
+
+
+def shown_path(path: str | Path) -> str:
+    """From the current folder if it lies there, as a pull request names its files."""
+    whole, here = Path(path).absolute(), Path.cwd()
+    return (whole.relative_to(here) if whole.is_relative_to(here) else whole).as_posix()
+
+
+def how_served(build: Build) -> list[str]:
+    sign = f", going by {shown_path(build.sign)}" if build.sign else ""
+    lines = [f"The build was served as by {build.host}{sign}. --served-by names another host."]
+    for place, why in build.unfollowed:
+        lines.append(f"The rule at {shown_path(place.file)}:{place.line} was not followed: {why}.")
+    if build.templates:
+        lines.append(f"Not judged, as they are unrendered templates: {', '.join(sorted(build.templates))}.")
+    return lines

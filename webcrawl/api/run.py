@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from webcrawl.analysis.audit.kinds import Selection
+from webcrawl.analysis.audit.kinds import AuditOptions, Selection
 from webcrawl.analysis.audit.problems import find_problems, sorted_problems
 from webcrawl.analysis.corpus import Corpus
 from webcrawl.analysis.crawls import StoredCrawl, open_crawl
@@ -43,12 +43,14 @@ class Run:
             yield from sorted_pages(tables).dicts()
 
     def problems(self, checks: Iterable[str] = ()) -> _Rows:
-        return self._problems(Selection([checks] if isinstance(checks, str) else checks))
+        return self._problems(
+            Selection(AuditOptions(checks=[checks] if isinstance(checks, str) else list(checks)))
+        )
 
     def sql(self, query: str, *values: object) -> list[dict[str, Any]]:
         """Query the tables that `webcrawl sql` has. Each `?` stands for one of the values."""
         with self._tables() as tables:
-            add_tables(tables, query, lambda _: find_problems(tables, Selection().checks))
+            add_tables(tables, query, lambda _: find_problems(tables, Selection()))
             with blamed():
                 return list(run_query(tables, query, *values).dicts())
 
@@ -62,7 +64,7 @@ class Run:
 
     def _problems(self, selection: Selection) -> _Rows:
         with self._tables() as tables:
-            find_problems(tables, selection.checks)
+            find_problems(tables, selection)
             yield from sorted_problems(tables).dicts()
 
     @contextmanager

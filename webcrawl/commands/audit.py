@@ -1,20 +1,21 @@
 """scrapy audit [URL | FOLDER]"""
 
 import os
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrapy.commands import ScrapyCommand
 from scrapy.crawler import AsyncCrawlerProcess
 
+from webcrawl.analysis.wording import counted
+from webcrawl.commands.audit_options import add_audit_options
 from webcrawl.commands.config import STARTS
 from webcrawl.commands.flags import add_flags, typed_options
 from webcrawl.commands.reading import (
     ReadsCrawl,
-    add_check_options,
     add_output_option,
     add_run_option,
     show,
@@ -24,7 +25,18 @@ from webcrawl.commands.running import run_spider
 from webcrawl.errors import Status, UsageError
 from webcrawl.system import stop_on_signals
 
-_EVERYTHING = {"assets": "yes", "fragments": "yes", "alternates": "yes", "sitemap": "auto"}
+if TYPE_CHECKING:
+    from webcrawl.analysis.audit.findings import Findings
+    from webcrawl.output.destination import Destination
+
+_EVERYTHING = {
+    "assets": "yes",
+    "fragments": "yes",
+    "alternates": "yes",
+    "sitemap": "auto",
+    "exhaustive": "yes",
+}
+_ONLY_MOVES = {"max_depth": "0", "exhaustive": "yes", "max_loss": "1"}
 
 
 class Command(ReadsCrawl, ScrapyCommand):
@@ -36,15 +48,17 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[URL | FOLDER] [-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet, .md or JUnit .xml")
+        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet, .md, .sarif, JUnit .xml or -:github")
         parser.add_argument(
-            "--ignore",
-            metavar="REGEX",
-            action="append",
-            default=[],
-            help="leave out the problems whose URL matches (may be repeated)",
+            "--by",
+            choices=("problem", "page"),
+            default="problem",
+            help="group the table by problem, or by the page to edit",
         )
-        add_check_options(parser)
+        parser.add_argument(
+            "--update-baseline", action="store_true", help="write today's failures to the --baseline FILE"
+        )
+        add_audit_options(parser)
         add_run_option(parser)
         parser.add_argument(
             "-a",
@@ -57,49 +71,51 @@ class Command(ReadsCrawl, ScrapyCommand):
         add_flags(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.audit.files import FORMATS, write_audit
+        from webcrawl.analysis.audit.baseline import read_baseline, write_baseline
+        from webcrawl.analysis.audit.files import FORMATS
         from webcrawl.analysis.audit.findings import Findings
-        from webcrawl.analysis.audit.problems import find_problems
-        from webcrawl.analysis.audit.terminal import table
 
-        patterns, selection = self._ignored(opts), self.choose_checks(opts)
-        outputs = self.destinations(opts, FORMATS)
+        if "external=warn" in opts.spargs:
+            opts.spargs.remove("external=warn")
+            opts.external = ["warn"]
+        selection, outputs = self.choose_checks(opts), self.destinations(opts, FORMATS)
+        baseline = selection.options.baseline
+        if opts.update_baseline and not baseline:
+            raise UsageError("--update-baseline needs the file's name: --baseline FILE.")
+        if opts.update_baseline:
+            selection.options.baseline = None
+        elif baseline:
+            read_baseline(baseline)  # so that a damaged file costs no crawl
         options = self._crawl_options(args, opts)
         if options and not self._crawl(options, opts):
             return
         crawl = self.open(opts)
         tables = self.load(crawl, crawl.run(opts.run) if options else crawl.run_with_pages(opts.run))
-        findings = Findings(tables, selection, find_problems(tables, selection.checks, patterns))
-
+        findings = Findings(tables, selection)
+        summary = [findings.totals(), *findings.notes()]
+        is_accepted = opts.update_baseline and findings.is_complete
+        if baseline and is_accepted:
+            summary.append(
+                f"{baseline} now has {counted(write_baseline(tables, baseline), 'line')}. Commit it."
+            )
+        elif opts.update_baseline:
+            summary.append(f"{baseline} was left alone, as the run is not whole.")
+        if self.config.path and not options:
+            summary.append(f"Options were read from {self.config.path}.")
         # Set first, so that `| head` cannot turn a failure into a pass.
         if self.exitcode != Status.FAILED:
-            if findings.has_failed:
+            if findings.has_failed and not is_accepted:
                 self.exitcode = Status.FOUND
             elif not findings.is_complete:
                 self.exitcode = Status.UNFINISHED
-        summary = [findings.totals(), *findings.coverage.lines()]
-        if self.config.path and not options:
-            summary.append(f"Options were read from {self.config.path}.")
-        for output in outputs:
-            write_audit(output, findings)
-        if outputs:
-            tell(*summary)
-        else:
-            show(chain(table(findings), summary))
-
-    def _ignored(self, opts: Namespace) -> list[re.Pattern[str]]:
-        from webcrawl.options.values import regex
-
-        name, given = self.audit_option(opts, "ignore")
-        try:
-            return [regex(typed) for typed in given]
-        except ValueError as error:
-            raise UsageError(f"{name}: {error}.") from None
+        _present(findings, summary, outputs, by_page=opts.by == "page")
 
     def _crawl_options(self, args: list[str], opts: Namespace) -> dict[str, str]:
         """Those of the crawl that goes first, or none if a stored run is to be read."""
         from webcrawl.options.source import is_address
 
+        if "warn" in args and opts.flag_external:
+            raise UsageError("type --external=warn, with the equals sign.")
         if len(args) > 1:
             raise UsageError("name one URL or one folder. For several URLs, type --start-file FILE.")
         typed = typed_options(opts)
@@ -116,15 +132,21 @@ class Command(ReadsCrawl, ScrapyCommand):
             return {}
         if opts.run is not None:
             raise UsageError("--run reads a stored run, and the other options make a new one. Leave it out.")
-        if not options.keys() & STARTS:
-            if not os.path.isdir(options.get("source", "")):  # noqa: PTH112
-                raise UsageError(
-                    "those options are for a crawl. Say what to crawl: audit URL, or audit FOLDER."
-                )
+        is_build = os.path.isdir(options.get("source", ""))  # noqa: PTH112
+        if not (is_build or options.keys() & STARTS):
+            raise UsageError("those options are for a crawl. Say what to crawl: audit URL, or audit FOLDER.")
+        if is_build and not options.keys() & {"start_url", "start_file"}:
             from webcrawl.sources.builds import site_address
 
             options["start_url"] = site_address(Path(options["source"]))
-        options = _EVERYTHING | options | ({"store": opts.store} if opts.store else {})
+        implied = (_ONLY_MOVES if "moves" in options else _EVERYTHING).copy()
+        implied |= {"follow_nofollow": "yes"} if is_build else {}
+        options = (
+            implied
+            | options
+            | ({"external": "yes"} if opts.external else {})
+            | ({"store": opts.store} if opts.store else {})
+        )
         return {name: value for name, value in options.items() if (name, value.lower()) != ("sitemap", "no")}
 
     def _crawl(self, options: dict[str, str], opts: Namespace) -> bool:
@@ -144,10 +166,29 @@ class Command(ReadsCrawl, ScrapyCommand):
         if not (crawl and crawl.ending):
             return False
         # A run that failed by max_loss is whole, and so is a list of URLs that are all dead.
-        if not (crawl.ending.state == "failed" and (crawl.ending.is_doubtful or "start_file" in options)):
+        if not (
+            crawl.ending.state == "failed"
+            and (crawl.ending.is_doubtful or options.keys() & {"start_file", "moves"})
+        ):
             if crawl.ending.is_error or self.exitcode == Status.FAILED:
                 return False
             self.exitcode = Status.DONE
         opts.store, opts.run = options.get("store"), crawl.run.id
         opts.crawl = crawl.plan.starts.name if opts.store else str(crawl.folder.path)
         return True
+
+
+def _present(
+    findings: "Findings", summary: list[str], outputs: list["Destination"], *, by_page: bool
+) -> None:
+    from webcrawl.analysis.audit.files import write_audit
+    from webcrawl.analysis.audit.terminal import table, table_by_page
+
+    for output in outputs:
+        write_audit(output, findings, by_page=by_page)
+    # A CI job's log has the table too, unless standard output is taken.
+    if not any(output.is_stream and output.format != "github" for output in outputs):
+        lines = table_by_page(findings) if by_page else table(findings)
+        show(lines if outputs else chain(lines, summary))
+    if outputs:
+        tell(*summary)

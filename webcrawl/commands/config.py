@@ -14,8 +14,11 @@ from webcrawl.options import DECLARED, read_option, values
 from webcrawl.signatures.secrets import is_secret
 
 DEFAULT_FILE = Path("webcrawl.toml")
-STARTS = frozenset({"start_url", "start_file"})
-_AUDIT_KEYS = ("ignore", "checks", "fail_on", "accept")
+STARTS = frozenset({"start_url", "start_file", "moves"})
+_AUDIT_PATHS = ("baseline", "built_from")
+_AUDIT_KEYS = ("ignore", "checks", "fail_on", "warn_on", "accept", *_AUDIT_PATHS)
+_OF_THE_CRAWL = ("external", "recheck", "served_by", "redirects")  # which may stand under [audit] too
+_OF_A_BUILD = ("served_by", "redirects")
 # What stands between the values of a list, by the option's reader.
 _SEPARATORS: dict[Callable[[str], Any], str] = {
     values.names: ",",
@@ -40,7 +43,12 @@ class Config:
     def under(self, typed: dict[str, str]) -> dict[str, str]:
         """The command line wins. A start that is typed replaces the file's, of either kind."""
         replaced = STARTS if typed.keys() & STARTS else ()
-        return {name: value for name, value in self.options.items() if name not in replaced} | typed
+        options = {name: value for name, value in self.options.items() if name not in replaced} | typed
+        if "source" not in options:  # the file's may be for the audit of a build
+            return {
+                name: value for name, value in options.items() if name in typed or name not in _OF_A_BUILD
+            }
+        return options
 
     def apply_settings(self, settings: Settings) -> None:
         """Call it before the command line's own are set, which then win."""
@@ -79,7 +87,13 @@ def _take(config: Config, key: str, value: Any, folder: Path) -> None:
         )
     if key == "audit" and isinstance(value, dict):
         config.queries = _queries(value.pop("queries", {}))
-        config.audit = {name.replace("-", "_"): _audit_values(name, given) for name, given in value.items()}
+        for name, given in ((name.replace("-", "_"), given) for name, given in value.items()):
+            if name in _OF_THE_CRAWL:
+                _take(config, name, given, folder)
+            else:
+                config.audit[name] = _audit_values(name, given, folder)
+    elif (key, value) == ("external", "warn"):
+        config.options[key], config.audit[key] = "yes", [value]
     elif key.isupper() or key in SETTING_FLAGS:
         name = SETTING_FLAGS[key][0] if key in SETTING_FLAGS else key
         _check_setting(name, value)
@@ -120,16 +134,17 @@ def _queries(table: Any) -> dict[str, str]:
     return table
 
 
-def _audit_values(name: str, value: Any) -> list[str]:
-    if name.replace("-", "_") not in _AUDIT_KEYS:
+def _audit_values(name: str, value: Any, folder: Path) -> list[str]:
+    if name not in _AUDIT_KEYS:
         raise UsageError(
-            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS)}, queries. Options go above the first table."
+            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS + _OF_THE_CRAWL)}, queries."
+            " Options go above the first table."
         )
     given = value if isinstance(value, list) else [value]
     given = list(map(str, given)) if name == "accept" else given
     if not all(isinstance(one, str) for one in given):
         raise UsageError(f"audit.{name}: write a text in quotes, or a list of them.")
-    return given
+    return [str(folder / Path(one).expanduser()) for one in given] if name in _AUDIT_PATHS else given
 
 
 def _check_setting(name: str, value: Any) -> None:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.commands import ScrapyCommand
 
+from webcrawl.commands.audit_options import add_accept_option
 from webcrawl.commands.reading import (
     ReadsCrawl,
-    add_accept_option,
     add_output_option,
     add_run_option,
     refuse_arguments,

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from webcrawl.commands.audit_options import Given
 from webcrawl.commands.base import Described, plain_errors, refuse_plainly
 from webcrawl.commands.config import Config, read_config
 from webcrawl.commands.flags import add_config_flag, typed_settings, unknown_flag
@@ -77,7 +78,7 @@ class ReadsCrawl(Described, ABC):
             opts.store = opts.store or self.config.options.get("store")
             if not (opts.crawl or opts.store) and self.settings:
                 opts.crawl = self.settings.get("JOBDIR") and str(self.settings["JOBDIR"])
-            self._accepted = _statuses(*self.audit_option(opts, "accept"))
+            self._accepted = Given(opts, self.config).accepted()
             self.read(args, opts)
 
     def open(self, opts: Namespace) -> "StoredCrawl":
@@ -131,41 +132,10 @@ class ReadsCrawl(Described, ABC):
             raise UsageError(f"FEED_EXPORT_ENCODING: {encoding} is not an encoding such as utf-8.") from None
         return replace(destination, encoding=encoding)
 
-    def audit_option(self, opts: Namespace, key: str) -> tuple[str, list[str]]:
-        """What to call it in a message, and its values. The command line wins over the file."""
-        if typed := getattr(opts, key, None):
-            return f"--{key.replace('_', '-')}", typed
-        return f"{self.config.path}: audit.{key}", self.config.audit.get(key, [])
-
     def choose_checks(self, opts: Namespace, *always: str) -> "Selection":
         from webcrawl.analysis.audit.kinds import Selection
 
-        labels, given = zip(*(self.audit_option(opts, key) for key in ("checks", "fail_on")), strict=True)
-        checks, fail_on = (
-            [n.strip() for one in typed for n in one.split(",") if n.strip()] for typed in given
-        )
-        return Selection([*always, *checks], fail_on, labels, self.config.queries)
-
-
-def _statuses(label: str, typed: list[str]) -> list[int]:
-    words = ",".join(typed).replace(",", " ").split()
-    if not all(re.fullmatch("[1-9][0-9][0-9]", word) for word in words):
-        raise UsageError(f"{label}: type statuses such as 500,503.")
-    return list(map(int, words))
-
-
-def add_accept_option(parser: ArgumentParser) -> None:
-    text = "these statuses count as working, such as 500,503"
-    parser.add_argument("--accept", metavar="STATUS,STATUS", action="append", default=[], help=text)
-
-
-def add_check_options(parser: ArgumentParser) -> None:
-    add_accept_option(parser)
-    for flag, text in (
-        ("--checks", "also run these checks: all, names such as missing_title, or your own module.Class"),
-        ("--fail-on", "these problems fail the audit too, such as soft_404,redirect"),
-    ):
-        parser.add_argument(flag, metavar="NAME,NAME", action="append", default=[], help=text)
+        return Selection(Given(opts, self.config).audit_options(*always))
 
 
 def add_output_option(parser: ArgumentParser, formats: str) -> None:

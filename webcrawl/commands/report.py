@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.reading import ReadsCrawl, add_check_options, add_run_option
+from webcrawl.commands.audit_options import add_audit_options
+from webcrawl.commands.reading import ReadsCrawl, add_run_option
 from webcrawl.errors import UsageError
 
 
@@ -14,7 +15,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "FILE.html [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_check_options(parser)
+        add_audit_options(parser)
         add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:

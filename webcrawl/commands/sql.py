@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from scrapy.commands import ScrapyCommand
 
+from webcrawl.commands.audit_options import add_audit_options
 from webcrawl.commands.reading import (
     ReadsCrawl,
-    add_check_options,
     add_output_option,
     add_run_option,
     show,
@@ -30,7 +30,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .txt")
         add_run_option(parser)
         parser.add_argument("--against", metavar="M", type=int, help="an older run, as the schema `before`")
-        add_check_options(parser)
+        add_audit_options(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.audit.problems import find_problems
@@ -40,7 +40,7 @@ class Command(ReadsCrawl, ScrapyCommand):
 
         if len(args) > 1:
             raise UsageError('put the whole query in quotes: sql "SELECT url FROM pages".')
-        destinations, checks = self.destinations(opts), self.choose_checks(opts).checks
+        destinations, selection = self.destinations(opts), self.choose_checks(opts)
         crawl = self.open(opts)
         runs = [tables := self.load(crawl, crawl.run(opts.run))]
         if not args:
@@ -49,7 +49,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         if opts.against is not None:
             runs.append(Tables(crawl, crawl.run(opts.against), beside=tables))
         for one in runs:
-            add_tables(one, args[0], lambda its_tables: find_problems(its_tables, checks))
+            add_tables(one, args[0], lambda its_tables: find_problems(its_tables, selection))
         with blamed():
             self.put(run_query(tables, args[0]), destinations)
         if caveats := [line for one in runs for line in of_query(one.run, args[0])]:
@@ -57,11 +57,11 @@ class Command(ReadsCrawl, ScrapyCommand):
 
 
 def _listing(tables: "Tables") -> Iterator[str]:
-    from webcrawl.analysis.audit.problems import find_problems
+    from webcrawl.analysis.audit.problems import record_problems
     from webcrawl.analysis.tables.queries import NAMES, add_tables
     from webcrawl.analysis.wording import columns
 
-    add_tables(tables, " ".join(NAMES), lambda _: find_problems(tables, ()))
+    add_tables(tables, " ".join(NAMES), lambda _: record_problems(tables, ()))
     for name in NAMES:
         yield name
         yield from columns([(f"  {column}", kind) for column, kind, *_ in tables.rows(f"DESCRIBE {name}")])

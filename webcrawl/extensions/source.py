@@ -15,7 +15,8 @@ class SourceExtension(Component):
             raise NotConfigured
         self._stand_in = self.plan.source
         self._source = self.crawl.source = self._open()
-        self._may_list = bool(self.plan.options.sitemap)
+        self._may_list = bool(self.plan.options.sitemap or self.plan.options.exhaustive)
+        self._note_build()
         self.crawler.signals.connect(self.spider_idle, signals.spider_idle)
         self.crawler.signals.connect(self._source.close, signals.spider_closed)
 
@@ -28,14 +29,17 @@ class SourceExtension(Component):
         if stand_in.folder:
             from webcrawl.sources.folder import FolderSource
 
-            limit, reads_pdf = plan.limits.body_size, plan.reading.reads_pdf
-            return FolderSource(stand_in.folder, stand_in.start_url, max_size=limit, reads_pdf=reads_pdf)
+            return FolderSource(stand_in.folder, stand_in.start_url, plan)
         from webcrawl.sources.staging import StagingSource
 
         return StagingSource(self.crawler, plan, stand_in.server, stand_in.start_url)
 
+    def _note_build(self) -> None:
+        if self._source.build:
+            self._source.build.note(self.crawl.store.notes)
+
     def spider_idle(self) -> None:
-        """When every link has been followed, the pages that are left over are read: they may be orphans."""
+        """When every link has been followed, the pages that are left over are checked: they may be orphans."""
         crawl, status, urls = self.crawl, self.frontier.status, []
         if not self._may_list or crawl.ending or status.end_reason or not status.has_start_page:
             return
@@ -44,8 +48,15 @@ class SourceExtension(Component):
             outcomes = RunReader(crawl.db, crawl.run.id).outcomes()
             if {"too_deep", "pending"}.isdisjoint(outcomes.values()):
                 others = self._source.other_pages(list(filter(self._stand_in.covers, outcomes)))
-                urls = list(filter(self.frontier.scope.covers, map(self.plan.canonical, others)))
+                urls = [url for url in map(self.plan.canonical, others) if self._is_checked(url)]
+                self._note_build()
             for url in urls:
                 self.frontier.add(Entry(url, CHECK))
         if urls:
             raise DontCloseSpider
+
+    def _is_checked(self, url: str) -> bool:
+        """A redirect rule may lead to another site."""
+        return self.frontier.scope.covers(url) or (
+            self.plan.options.external and not self._stand_in.covers(url)
+        )

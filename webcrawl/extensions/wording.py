@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from webcrawl.analysis.wording import counted
+from webcrawl.analysis.wording import counted, how_served
 from webcrawl.engine.crawl import Crawl
 from webcrawl.errors import Status
 from webcrawl.extract.text import one_line
@@ -64,6 +64,8 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
         lines.append(f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it.")
     elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id)() if crawl.plan.is_elsewhere(url)]
     lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
+    if crawl.source and crawl.source.build and not is_audit:
+        lines += how_served(crawl.source.build)
     if crawl.found_script_shell:
         lines.append("The start page is an empty script shell: -a render=yes reads it in a browser.")
     elif crawl.found_routes and not crawl.plan.options.render:
@@ -95,7 +97,7 @@ def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
             is_chain = cause.reason == Reason.REDIRECT_CHAIN
             lift = "-s REDIRECT_MAX_TIMES=N allows more" if is_chain else "-a traps=no goes on"
             sentences[f"cut as a trap ({cause.detail}): {lift}"] += n
-        elif cause.outcome == "excluded":
+        elif cause.outcome == "excluded" and cause.reason != Reason.ALIAS:
             sentences[_REMEDIES.get(cause.reason) or f"excluded: {cause.detail or _SEE_PAGES}"] += n
     for sentence, n in sorted(sentences.most_common(_MOST_REASONS)):
         yield f"{counted(n, 'URL')} {sentence}."

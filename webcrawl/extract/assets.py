@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from turbohtml import Element
 
@@ -12,6 +11,17 @@ _SRCSET = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s[^,]*|$)")
 _LOADING_RELS = re.compile(r"stylesheet|icon|preload|manifest", re.IGNORECASE)
 _FEED_TYPES = re.compile(r"application/(?:rss\+xml|atom\+xml|feed\+json)", re.IGNORECASE)
 _PREVIEWS = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image")
+_CSS_NAME = r"(?:[\w-]|\\[\da-f]{1,6}\s?|\\.)++"
+# CSS Syntax 4.3: just enough of its tokens to tell a URL from a comment or from another string.
+_CSS_TOKEN = re.compile(
+    r"/\*.*?(?:\*/|\Z)"
+    r"""|(?P<string>"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)"""
+    r"""|(?P<url>(?<![\w-])(?:url|(?=[ur]{0,2}\\)NAME)\((?!\s*["'])(?:[^)\\]|\\.)*+\)?)"""
+    r"|(?P<rule>@NAME)|(?P<call>(?<![\w-])(?:NAME)?\()|(?P<close>\))|(?P<end>[;{])".replace(
+        "NAME", _CSS_NAME
+    ),
+    re.IGNORECASE | re.DOTALL,
+)
 _MAY_NAME_A_FILE = re.compile(r"url\(|@import|image-set\(|\\", re.IGNORECASE)
 
 
@@ -30,7 +40,7 @@ def assets_of(element: Element) -> tuple[list[str], AssetUse]:
         action = (attr("action") or "").partition("?")[0]  # its fields replace the query
         return [action] if is_get else [], "form"
     if tag == "style":
-        return css_urls(element.text), ""
+        return [url for url, _ in css_urls(element.text)], ""
     if tag in ("image", "use"):  # in SVG
         return [attr("href") or attr("xlink:href") or ""], ""
     if tag == "input" and (attr("type") or "").lower() != "image":
@@ -47,31 +57,36 @@ def _candidates(srcset: str | None) -> list[str]:
     return _SRCSET.findall(srcset) if srcset else []
 
 
-def css_urls(css: str) -> list[str]:
-    """Those of url(), @import and image-set(), in order."""
-    if not _MAY_NAME_A_FILE.search(css):
-        return []
-    import tinycss2
+def css_urls(css: str) -> Iterator[tuple[str, int]]:
+    """Yield those of url(), @import and image-set(), in order, each with its line.
 
-    found = []
-    # A stack of our own: blocks may nest deeper than Python may recurse.
-    stack: list[tuple[Iterator[Any], bool]] = [(iter(tinycss2.parse_component_value_list(css, True)), False)]
-    rule = ""  # the at-rule that is being read
-    while stack:
-        tokens, holds_urls = stack[-1]
-        if (token := next(tokens, None)) is None:
-            stack.pop()
-        elif token.type == "at-keyword":
-            rule = token.lower_value
-        elif token.type == "url" or (token.type == "string" and (holds_urls or rule == "import")):
-            if rule not in ("namespace", "supports"):  # these name no file
-                found.append(token.value)
-            rule = "" if rule == "import" else rule
-        elif token.type == "function":
-            stack.append((iter(token.arguments), token.lower_name.endswith(("url", "image-set"))))
-        elif token.type.endswith("block"):
-            rule = "" if token.type == "{} block" else rule
-            stack.append((iter(token.content), False))
-        elif token == ";":
+    tinycss2 would build a tree of fifty times the sheet's size, so it gets only the tokens that name a file.
+    """
+    if not _MAY_NAME_A_FILE.search(css):
+        return
+    line, counted, open_calls, rule = 1, 0, [""], ""
+    for token in _CSS_TOKEN.finditer(css):
+        kind, text = token.lastgroup, token[0]
+        if kind == "rule":
+            rule = _unescaped(text).lower()
+        elif kind == "end":
             rule = ""
-    return found
+        elif kind == "call":
+            open_calls.append(_unescaped(text[:-1]).lower())
+        elif kind == "close":
+            del open_calls[max(len(open_calls) - 1, 1) :]
+        is_named = kind == "string" and (rule == "@import" or open_calls[-1].endswith(("url", "image-set")))
+        if (kind == "url" or is_named) and rule not in ("@namespace", "@supports"):  # these name no file
+            line += css.count("\n", counted, token.start())
+            counted, rule = token.start(), ""
+            if url := _unescaped(text):
+                yield url, line
+
+
+def _unescaped(token: str) -> str:
+    if "\\" not in token and "(" not in token:
+        return token.strip("\"'")
+    from tinycss2 import parse_one_component_value
+
+    parsed = parse_one_component_value(token)
+    return ("@" if parsed.type == "at-keyword" else "") + str(getattr(parsed, "value", ""))

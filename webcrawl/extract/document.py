@@ -14,6 +14,7 @@ from webcrawl.extract.reading import Reading
 from webcrawl.extract.regions import LANDMARK_TAGS, Regions
 from webcrawl.extract.response import Response
 from webcrawl.extract.text import are_tidy_names, one_line
+from webcrawl.items import Occurrence
 from webcrawl.urls.resolve import Base, resolve
 
 _CLICKED = ("a", "area", "frame", "iframe")
@@ -90,6 +91,7 @@ class Document:
         # Reading the links fills these two, each with the links' texts.
         self.own_fragments: dict[str, str] = {}  # of href="#part" links that point at no anchor
         self.malformed: dict[str, str] = {}  # links that no browser can open
+        self.strays: list[Occurrence] = []  # where the links of those two stand
         self.loading: list[Element] = []  # what may name an asset
         self.has_other_links = False  # than <a>: an area, a frame or a refresh
         self.metas: list[Element] = []

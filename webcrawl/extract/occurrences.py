@@ -18,16 +18,20 @@ _PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#]*)=([^&;#]+)")
 def occurrence_of(
     element: Element, href: str, text: str, position: Position, secrets: frozenset[str]
 ) -> Occurrence:
-    if secrets or "=" in href or "@" in href:
-        href = _masked(href, secrets)
     rel = element.attr("rel")
     return Occurrence(
-        href if href.isprintable() else without_controls(href),
+        as_written(href, secrets),
         without_secrets(text, secrets) if secrets else text,
         element.source_line,
         position,
         one_line(rel).lower() if rel else "",
     )
+
+
+def as_written(href: str, secrets: frozenset[str]) -> str:
+    if secrets or "=" in href or "@" in href:
+        href = _masked(href, secrets)
+    return href if href.isprintable() else without_controls(href)
 
 
 @lru_cache(maxsize=1024)

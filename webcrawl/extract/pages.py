@@ -22,7 +22,7 @@ from webcrawl.extract.headers import (
     sets_cookie,
     validators,
 )
-from webcrawl.extract.occurrences import without_secrets
+from webcrawl.extract.occurrences import as_written, without_secrets
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
@@ -31,7 +31,17 @@ from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import TooLargeError, instant_refresh, read_links
 from webcrawl.extract.text import one_line
 from webcrawl.extract.visible import count_words, joined, visible_words
-from webcrawl.items import CSS_TYPE, SVG_TYPE, UNCLICKED_KINDS, XML_TYPES, Link, Page, Reason
+from webcrawl.items import (
+    CSS_TYPE,
+    SVG_TYPE,
+    UNCLICKED_KINDS,
+    XML_TYPES,
+    Link,
+    Occurrence,
+    Page,
+    Reason,
+    pack_occurrences,
+)
 from webcrawl.signatures import any_of, entries
 from webcrawl.signatures.secrets import holds_secret, is_secret
 from webcrawl.urls import traps
@@ -113,7 +123,7 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
         except TooLargeError:
             page.outcome, page.detail, page.links = "too_large", "too many tags or too much link text", []
     elif page.content_type == CSS_TYPE and reading.assets:
-        _read_stylesheet(page, response)
+        _read_stylesheet(page, response, reading)
     elif page.content_type == "text/plain" and is_cut:
         page.reading, page.etag, page.last_modified = "", "", ""
     elif page.content_type == "text/plain":
@@ -181,16 +191,19 @@ def _read_anchors(page: Page, response: Response) -> None:
         is_shell = document.has_scripts and len(document.texts()[0]) < _SHELL_TEXT
         if not is_shell or document.tree.select_one("h1,h2"):
             page.anchors = sorted(anchors_of(document.tree))
-        page.forwards_to = instant_refresh(document, response)
+        _read_refresh(page, document)
 
 
-def _read_stylesheet(page: Page, response: Response) -> None:
-    try:
-        written = css_urls(text_of(response))
-    except RecursionError:
-        return
-    urls = (resolve(url, response.url) for url in dict.fromkeys(written) if url.strip()[:1] not in "#")
-    page.links = [Link(url.partition("#")[0], kind="asset") for url in urls if url]
+def _read_refresh(page: Page, document: Document) -> None:
+    page.forwards_to = instant_refresh(document, document.response)
+    page.drops_fragment = bool(page.forwards_to) and not document.has_scripts
+
+
+def _read_stylesheet(page: Page, response: Response, reading: Reading) -> None:
+    for href, line in css_urls(text_of(response)):
+        if href.strip()[:1] not in "#" and (url := resolve(href, response.url)):
+            packed = pack_occurrences([Occurrence(as_written(href, reading.secrets), "", line)])
+            page.links.append(Link(url.partition("#")[0], kind="asset", packed_occurrences=packed))
 
 
 def _read_markup(page: Page, response: Response, reading: Reading, extractor: Extractor | None) -> Document:
@@ -201,6 +214,7 @@ def _read_markup(page: Page, response: Response, reading: Reading, extractor: Ex
     page.links = extractor.extract_links(document) if extractor else read_links(document)
     page.anchors = sorted(document.anchors) if reading.fragments else None
     page.own_fragments, page.malformed = document.own_fragments, document.malformed
+    page.packed_strays = pack_occurrences(document.strays) if document.strays else b""
     return document
 
 
@@ -231,7 +245,7 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
     if size < 3 * _NOTICE_TEXT and len(page.links) < 40:
         page.is_sign_in = tree.select_one("input[type=password i]") is not None
     if size < _NOTICE_TEXT + 5 * len(page.links):
-        page.forwards_to = instant_refresh(document, response)
+        _read_refresh(page, document)
     if reading.text:
         from webcrawl.extract.content import read_html
 

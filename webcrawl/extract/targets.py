@@ -26,6 +26,7 @@ _MISTYPED = re.compile(
 _BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
 _MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nested links multiply
 _LINK_COST = 50
+_MOST_STRAYS = 2000
 _CONTEXT = 120  # characters on each side of a link
 
 _Targets = tuple[Kind, list[str], AssetUse]  # of one element, as they are written
@@ -78,8 +79,6 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
                 elif document.has_other_base:  # "#part" is then a part of that other page
                     url = resolve("#")
             found[written] = Link(cut(url) if "#" in url else url) if url else None
-            if not url and written and _is_malformed(href):
-                malformed.setdefault(_as_shown(href), one_line(element.text) or label_of(element))
         if link := found[written]:
             text = element.text
             room -= len(text) + len(href if written in occurrences else link.url) + _LINK_COST
@@ -104,6 +103,10 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
                 links.append(link)
                 if surroundings:
                     link.context = surroundings.of(element, text)
+        elif _is_malformed(href):
+            malformed.setdefault(as_shown(href), _note_stray(document, element, href))
+        elif fragment and own_fragments is not None and not written.strip(C0_OR_SPACE):
+            _note_stray(document, element, href)
         if fragment and own_fragments is not None:
             if written in parts:
                 parts[written].setdefault(fragment, element)
@@ -121,7 +124,10 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
             for fragment in filterfalse(anchors.__contains__, elements):
                 own_fragments.setdefault(fragment, _tidied(elements[fragment].text))
     named = [(element, *assets_of(element)) for element in document.loading]
-    named += [(element, css_urls(element.attr("style") or ""), "") for element in document.styled]
+    named += [
+        (element, [url for url, _ in css_urls(element.attr("style") or "")], "")
+        for element in document.styled
+    ]
     for element, assets, purpose in named:
         room -= _add(links, element, ("asset", assets, purpose), document, malformed)
         if room < 0:
@@ -159,7 +165,7 @@ def _add(
 ) -> int:
     """Returns the room that they take."""
     size, (kind, all_written, purpose) = 0, targets
-    for href in all_written:
+    for href in dict.fromkeys(all_written):
         written = href.strip(C0_OR_SPACE).partition("#")[0]
         if written and (url := document.base.resolve(written)):
             position = document.positions.get(element, "content")
@@ -174,11 +180,20 @@ def _add(
             if size > _MAX_CHARACTERS:
                 break
         elif written and _is_malformed(written):
-            malformed.setdefault(_as_shown(written), label_of(element))
+            malformed.setdefault(as_shown(written), _note_stray(document, element, written))
     return size
 
 
-def _as_shown(malformed: str) -> str:
+def _note_stray(document: Document, element: Element, href: str) -> str:
+    """Keep the occurrence of a link that leads to no other URL. Return its text."""
+    text = (one_line(element.text[: 2 * MAX_LINE]) if element.tag == "a" else "") or label_of(element)
+    if len(document.strays) < _MOST_STRAYS:
+        position = document.positions.get(element, "content")
+        document.strays.append(occurrence_of(element, href, text, position, document.reading.secrets))
+    return text
+
+
+def as_shown(malformed: str) -> str:
     return re.sub(r"(?<=//)[^/@]*:[^/@]*@", "", one_line(malformed))  # without a password
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.items import CSS_TYPE, SITEMAP_KINDS, SVG_TYPE, Cause, Link, Page, Reason
 from webcrawl.plan import Plan
@@ -24,6 +26,7 @@ from webcrawl.store.entries import (
 )
 from webcrawl.urls import traps
 from webcrawl.urls.actions import action_in
+from webcrawl.urls.aliases import Homes, with_origin
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.scope import Scope
@@ -44,6 +47,7 @@ _NOFOLLOW_QUERY = Cause("excluded", "rel=nofollow, with a query", Reason.NOFOLLO
 _NOFOLLOW_PAGE = Cause("excluded", "linked only from a nofollow page", Reason.NOFOLLOW_PAGE)
 _CHECKED_FILE = Cause("excluded", "linked only from a file that was checked", Reason.CHECKED_FILE)
 _SIGN_IN = Cause("excluded", "linked only from another host's sign-in form", Reason.SIGN_IN_ELSEWHERE)
+_ALIAS = Cause("excluded", "it is crawled under the site's own name", Reason.ALIAS)
 _NO_RULE = Cause("excluded", "no rule follows it", Reason.NO_RULE)
 _REDIRECT_CHAIN = Cause("trap", traps.REDIRECT_CHAIN, Reason.REDIRECT_CHAIN)
 
@@ -60,6 +64,7 @@ class Discovery:
         self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
         self.hosts_with_start_page = set(map(host_of, self.start_pages))
         self._new_start_pages: list[str] = []
+        self._homes = Homes(sorted(self.start_pages))
         self.scope = Scope(plan.options.scope, plan.start_urls, self.start_pages)
         self._scope_grew = not self.start_pages <= plan.start_set
         self.traps = traps.TrapWatch()
@@ -95,6 +100,7 @@ class Discovery:
 
     def add_start_page(self, url: str) -> None:
         self.start_pages.add(url)
+        self._homes.add(url)
         self.hosts_with_start_page.add(host_of(url))
         if self.scope.add(url):
             self._scope_grew = True
@@ -161,12 +167,16 @@ class Discovery:
         if page.reading == "sitemap" and source.route != SITEMAP:  # until a sitemap or robots.txt names it
             return []
         # The links of a file that was checked, such as a diagram in an <object>, are only checked too.
-        onward = CHECK if source.route == CHECK else self._route_at(source.route.depth + 1)
+        is_only_checked = source.route == CHECK or (page.nofollow and self._plan.obeys_nofollow)
+        onward = CHECK if is_only_checked else self._route_at(source.route.depth + 1)
         click = UNREACHED if held else onward
         seen, scores = self._seen, self._scores
         copies_itself: bool | None = None
-        entries = []
-        for link in page.links:
+        if source.alias and page.outcome == "http_error":  # the alias is a site of its own after all
+            return [Entry(with_origin(page.url, source.alias), source.route, score=source.score)]
+        links, aliases = self._under_own_name(page)
+        entries = [_left_out(url, _ALIAS) for url in aliases.values()]
+        for link in links:
             url = link.url
             route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
             if is_start and url == page.forwards_to and source.route.depth < self._plan.limits.redirects:
@@ -191,6 +201,8 @@ class Discovery:
                 entry.score = self._score(source, page, link, entry.route)
                 if self._plan.rank.reads_links:
                     scores[url] = max(entry.score, scores.get(url, LAST))
+            if url in aliases:
+                entry.alias = origin_of(page.url)
             if page.requests and entry.route <= TOO_DEEP:
                 entry.request = page.requests.get(url)
             # No nearer link changes these verdicts.
@@ -200,6 +212,22 @@ class Discovery:
                 entries.append(entry)
         return entries
 
+    def _under_own_name(self, page: Page) -> tuple[list[Link], dict[str, str]]:
+        """Return the links to follow, and for each that was renamed the URL that the page gives.
+
+        One link to the site's www or http alias would lead through all its pages again, by their relative links.
+        """
+        if not page.has_html or not (home := self._homes.instead_of(page.url)):
+            return page.links, {}
+        links, aliases = [], {}
+        for link in page.links:
+            is_relative = not any("//" in one.href[:8] for one in link.occurrences)
+            if is_relative and origin_of(link.url) == origin_of(page.url):
+                aliases[url := with_origin(link.url, home)] = link.url
+                link = replace(link, url=url, original=link.original and with_origin(link.original, home))
+            links.append(link)
+        return links, aliases
+
     def _route_at(self, depth: int) -> Route:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
@@ -207,6 +235,7 @@ class Discovery:
         """Return why none of the page's links is followed, if that is so."""
         # Only an SVG that a page embeds: no limit on depth or pages would end a chain of them.
         has_targets = page.content_type == CSS_TYPE or (page.content_type == SVG_TYPE and not source.hops)
+        has_targets |= self._plan.is_in_folder(page.url) and self._options.exhaustive
         if source.route > CHECK or (source.route == CHECK and not has_targets):
             return _CHECKED_FILE
         is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
@@ -214,7 +243,8 @@ class Discovery:
         is_form = is_elsewhere and page.is_sign_in and page.url != origin_of(page.url) + "/"
         if is_elsewhere and (is_form or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
             return _SIGN_IN
-        return _NOFOLLOW_PAGE if page.nofollow and self._plan.obeys_nofollow else None
+        is_held = page.nofollow and self._plan.obeys_nofollow and not self._options.exhaustive
+        return _NOFOLLOW_PAGE if is_held else None
 
     def _judge(self, source: Entry, link: Link, route: Route, held: Cause | None) -> Entry:
         url, options, limits = link.url, self._options, self._plan.limits

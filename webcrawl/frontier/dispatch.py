@@ -116,9 +116,12 @@ class Dispatcher:
         return fetch
 
     def _from_store(self, host: Host) -> Fetch | None:
-        if (entry := host.next_entry) is None:
+        if (waiting := host.next_waiting) is None:
             self._fill(host)
             return None  # with its true score, another host may go first
+        entry = waiting.entry
+        if self._has_worked_lately(waiting):  # its site is asked nothing, not even for robots.txt
+            return self._open(entry.url, host.take_entry(), is_due=False)
         rules = self._rules(host, entry.url)
         if rules is None:
             self._robots.fetch(origin_of(entry.url))
@@ -127,7 +130,7 @@ class Dispatcher:
                 self._hosts.reserve_page(host)
             return None
         self._hosts.release_page(host)
-        waiting = host.take_entry()
+        host.take_entry()
         self._discovery.take(entry.url)
         url = entry.original or entry.url
         # robots.txt may forbid only a parameter that the canonical form drops.
@@ -144,6 +147,17 @@ class Dispatcher:
         if refusal is None:
             return self._open(url, waiting)
         return self._refuse(url, waiting, refusal)
+
+    def _has_worked_lately(self, waiting: Waiting) -> bool:
+        previous, options = waiting.previous, self._plan.options
+        if (
+            not (options.recheck and previous)
+            or previous.failed
+            or self._discovery.scope.covers(waiting.entry.url)
+        ):
+            return False
+        is_recent = self._store.db.now() - previous.checked < options.recheck.total_seconds()
+        return is_recent and waiting.entry.route == CHECK and not waiting.earlier
 
     def _refuse(self, url: str, waiting: Waiting, refusal: Cause) -> Fetch | None:
         """Only a URL that a spider's rule has asked for is handed out, as that rule may have an errback."""
@@ -169,16 +183,16 @@ class Dispatcher:
             if needs_notes and self._store.has_past and (noted := notes.get("pause", host.name)):
                 wait, age = noted  # a Retry-After that another process got
                 self._backoff.obey_retry_after(host, float(wait) - age)
-            if (entry := host.next_entry) is None:
+            if (waiting := host.next_waiting) is None:
                 self._hosts.release_page(host)
             elif self._reads_robots:
-                self._robots.expect(origin_of(entry.url))
+                self._robots.expect(origin_of(waiting.entry.url))
             if host is not first:
                 self._hosts.update(host)
 
     def _rules(self, host: Host, url: str) -> Rules | None:
         """Return None if robots.txt has to be fetched first."""
-        obeys = self._plan.limits.obey_robots
+        obeys = self._plan.obeys_robots(url)
         rules = self._robots.rules(origin_of(url)) if self._reads_robots else _NO_RULES
         if rules and obeys and rules.delay:
             self._backoff.obey_crawl_delay(host, rules.delay)
@@ -186,7 +200,7 @@ class Dispatcher:
             return Rules(refusal=host.refusal)
         return rules if obeys or rules is None else _NO_RULES
 
-    def _open(self, url: str, waiting: Waiting) -> Fetch:
+    def _open(self, url: str, waiting: Waiting, *, is_due: bool = True) -> Fetch:
         entry, versions = waiting.entry, self._store.versions
         if waiting.previous:
             versions.expect(waiting.previous.version)
@@ -203,7 +217,10 @@ class Dispatcher:
             fetch.role = Role.PAGE_OR_SITEMAP if may_be_sitemap else Role.PAGE
         elif self._plan.options.fragments:
             fetch.role = Role.ANCHORS
-        revalidate(fetch, self._plan, versions, self._store.captures, self._store.run.id)
+        if is_due:
+            revalidate(fetch, self._plan, versions, self._store.captures, self._store.run.id)
+        else:
+            fetch.let_previous_stand()
         if entry.url.endswith("/robots.txt") and not fetch.known:  # linked, and fetched already
             stored = self._robots.stored(origin_of(entry.url))
             if stored and stored[0].url == entry.url:

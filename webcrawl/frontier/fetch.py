@@ -126,6 +126,12 @@ class Fetch:
     def outside_graph(cls, url: str, purpose: Purpose, **state: Any) -> "Fetch":
         return cls(url, Entry(url, CHECK), purpose, **state)
 
+    def let_previous_stand(self) -> None:
+        """Spare the request: it is answered as by a server that says "not modified"."""
+        self.is_due = False
+        self.is_conditional = True
+        self.known = 304, b""
+
     def new_links(self, page: Page) -> list[Link]:
         """Return the links that its first answer in this run did not have."""
         written = {link.url for link in self.earlier.links} if self.earlier else ()

@@ -88,8 +88,8 @@ class Host:
         return [*self._urgent, *self._queue, *self._retries]
 
     @property
-    def next_entry(self) -> Entry | None:
-        return self._buffer[0].entry if self._buffer else None
+    def next_waiting(self) -> Waiting | None:
+        return self._buffer[0] if self._buffer else None
 
     def take_entry(self) -> Waiting:
         waiting = self._buffer.popleft()

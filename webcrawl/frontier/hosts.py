@@ -194,7 +194,8 @@ class Hosts:
         most = host.pace.concurrency
         if host.pace.active >= most:
             return True
-        is_suspect = (entry := host.next_entry) and entry.suspicion  # each answer may end a trap's allowance
+        # Each answer may end a trap's allowance.
+        is_suspect = (waiting := host.next_waiting) and waiting.entry.suspicion
         if self._reads_ahead and not is_suspect and (most >= _MANY_AT_A_TIME or host.pace.base_delay):
             most *= _READ_AHEAD
         # A page in flight may itself be waiting for an urgent fetch, such as a file that its pipeline wants.

@@ -65,12 +65,8 @@ class Results:
     def watch(self, start_pages: list[str]) -> None:
         gists = dict(self._writer.queue.gists(start_pages))
         for url in start_pages:
-            if not self._is_folder(url):
+            if not self._plan.is_in_folder(url):  # a folder has no outages
                 self.outage.watch(host_of(url), Canary(url, gists.get(url, "")))
-
-    def _is_folder(self, url: str) -> bool:
-        """A folder has no outages."""
-        return bool((source := self._plan.source) and source.folder and source.covers(url))
 
     def expect(self, fetch: Fetch) -> None:
         if fetch.entry.id and not fetch.is_void:
@@ -121,7 +117,7 @@ class Results:
         is_linked = (
             fetch.entry.route.via == Via.LINK
             and fetch.purpose is Purpose.ENTRY
-            and not self._is_folder(page.url)
+            and not self._plan.is_in_folder(page.url)
         )
         if is_linked and not fetch.refusal:
             self.outage.watch(host.name)

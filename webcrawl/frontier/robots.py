@@ -11,7 +11,7 @@ from webcrawl.frontier.hosts import Hosts
 from webcrawl.items import Cause, Page, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.politeness import RATE_LIMITS
-from webcrawl.policies.robots import LIFETIME, Rules
+from webcrawl.policies.robots import LIFETIME, RobotsFile, Rules
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.resolve import as_requested
@@ -21,15 +21,6 @@ logger = logging.getLogger(__name__)
 _MAX_REDIRECTS = 5  # section 2.3.1.2
 _MAX_KEPT = 2000  # origins, unless more hosts are open
 _PATH = "/robots.txt"
-
-
-class RobotsFile(msgspec.Struct, array_like=True):
-    """What is stored with the run, so that a resumed run or another worker need not ask again."""
-
-    status: int = 0
-    body: bytes = b""
-    url: str = ""  # that gave it, after any redirects
-    refusal: Cause | None = None
 
 
 class RobotsCache:

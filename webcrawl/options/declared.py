@@ -34,6 +34,7 @@ def option(
 class Options:
     start_url: str = option("", values.text, "Where to start.", secret=True)
     start_file: Path | None = option(None, values.file, "A file of start URLs: a list, or a CSV column.")
+    moves: Path | None = option(None, values.file, "A CSV of old and new URLs, to check a migration against.")
     scope: ScopeName = option(
         "host", values.choice("path", "host", "domain", "any"), "How far to go: path, host, domain or any."
     )
@@ -65,6 +66,24 @@ class Options:
     sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
     source: str = option(
         "", values.text, "Answer the site from a build folder, a staging URL or WARC files.", secret=True
+    )
+
+    served_by: str = option(
+        "",
+        values.choice("netlify", "cloudflare", "github", "vercel", "nginx", "static"),
+        "Answer a folder as this host would: netlify, cloudflare, github, vercel, nginx or static.",
+        needs="source",
+    )
+    redirects: Path | None = option(
+        None, values.file, "The folder's _redirects, netlify.toml or vercel.json.", needs="source"
+    )
+    exhaustive: bool = option(
+        False,
+        values.yes_or_no,
+        "Check the targets of nofollow pages, and all of a folder despite robots.txt.",
+    )
+    recheck: timedelta | None = option(
+        None, values.duration, "Do not ask another site again for what worked within this time: 7d."
     )
 
     fields: _Pairs = option(

@@ -57,11 +57,17 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         raise UsageError(
             "warc archives what the site itself answers, and not a source. Leave one of them out."
         )
+    if (options.served_by or options.redirects) and not os.path.isdir(Path(options.source).expanduser()):  # noqa: PTH112
+        raise UsageError(
+            "served_by and redirects are for a build folder, and source is none. Leave them out."
+        )
     if archives := _archives(Path(options.source).expanduser()):
         return StandIn(starts.urls[0], archives=archives)
     # One start URL may show under which path the site lies. A list of them says nothing of that.
     start = starts.urls[0] if len(starts.urls) == 1 else origin_of(starts.urls[0]) + "/"
-    if len(set(map(site_key, starts.urls))) > 1:
+    if options.moves and options.start_url:  # the moves may lead to other hosts, which answer for themselves
+        start = origin_of(requested(typed_url("start_url", options.start_url))) + "/"
+    elif len({site_key(origin_of(url)) for url in starts.urls}) > 1:
         raise UsageError("source answers for one host, and start_file has several. Crawl one site at a time.")
     if not is_address(options.source):
         folder = Path(options.source).expanduser()

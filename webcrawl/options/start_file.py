@@ -90,12 +90,12 @@ def _is_table(lines: list[tuple[int, str]], delimiter: str) -> bool:
     """A comma or a semicolon may also be part of a URL, so it takes more than its presence."""
     texts = [_NOTE.sub("", line) for _, line in lines]
     rows = list(csv.reader(texts, delimiter=delimiter, skipinitialspace=True))
-    data = [row for row in rows if any(_is_address(cell.strip()) for cell in row)]
+    data = [row for row in rows if any(is_address(cell.strip()) for cell in row)]
     split = [row for row in data if len(row) > 1]
     if not split:
         return False
     has_header = any(len(row) > 1 for row in rows[: rows.index(data[0])])
-    leads_with_other = any(not _is_address(row[0].strip()) for row in split)
+    leads_with_other = any(not is_address(row[0].strip()) for row in split)
     # In a URL, no space or quote stands next to one, and none follows the host or ends the line.
     apart = re.compile(rf'["\s]{re.escape(delimiter)}|{re.escape(delimiter)}(?:["\s]|$|https?://)')
     if delimiter == "\t" or has_header or leads_with_other or any(map(apart.search, texts)):
@@ -117,12 +117,12 @@ def _is_table(lines: list[tuple[int, str]], delimiter: str) -> bool:
 
 def _url_column(rows: list[_Row]) -> int:
     full = Counter(i for row in rows for i, cell in enumerate(row.cells) if _FULL.match(cell))
-    found = full or Counter(i for row in rows for i, cell in enumerate(row.cells) if _is_address(cell))
+    found = full or Counter(i for row in rows for i, cell in enumerate(row.cells) if is_address(cell))
     if not found:
         raise ValueError("it holds no web address; put one on each line, such as https://example.com/")
     (column, most), *others = found.most_common()
     if others and others[0][1] * 2 > most:
-        row = next(row for row in rows if _is_address(_cell(row, others[0][0])))
+        row = next(row for row in rows if is_address(_cell(row, others[0][0])))
         raise ValueError(f"line {row.number} has addresses in more than one column; keep only one of them")
     return column
 
@@ -148,9 +148,9 @@ def _cell(row: _Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def _is_address(cell: str) -> bool:
+def is_address(cell: str) -> bool:
     return bool(_FULL.match(cell) or _BARE.fullmatch(cell))
 
 
 def _is_meant_as_address(cell: str) -> bool:
-    return _is_address(cell) or re.match(r"\S*(?::/|//)|\w+:\d+(?:/|$)", cell) is not None
+    return is_address(cell) or re.match(r"\S*(?::/|//)|\w+:\d+(?:/|$)", cell) is not None

@@ -10,6 +10,7 @@ from ada_url import URL
 
 from webcrawl.errors import UsageError
 from webcrawl.options import Options
+from webcrawl.options.moves import Move, read_moves
 from webcrawl.options.start_file import read_start_file
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.hosts import origin_of
@@ -22,6 +23,7 @@ class Starts:
     urls: list[str]  # as they are requested
     name: str
     logins: dict[str, tuple[str, str]] = field(repr=False)  # origin: user and password, from user:pass@
+    moves: list[Move]
 
 
 def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
@@ -29,8 +31,11 @@ def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
     addresses = [typed_url("start_url", options.start_url)] if options.start_url else []
     if options.start_file:
         addresses += read_start_file(options.start_file)
+    moves = read_moves(options.moves, addresses[0].href if addresses else "") if options.moves else []
+    # Beside moves, a start URL only says which site the paths are on, and may bring its login.
+    moved = list(dict.fromkeys(url for move in moves for url in (move.old, move.new)))
     addresses = addresses or [typed_url("start_urls", url) for url in declared]
-    if not addresses:
+    if not (addresses or moved):
         raise UsageError("say where to start: -a start_url=https://example.com/ or -a start_file=FILE.")
     urls = [requested(address) + route_of(address.href) * options.render for address in addresses]
     logins = {
@@ -38,8 +43,8 @@ def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
         for url, address in zip(urls, addresses, strict=True)
         if address.username or address.password
     }
-    name = _slug(options.start_file.name) if options.start_file else crawl_name(urls[0])
-    return Starts(urls, name, logins)
+    listing = options.moves or options.start_file
+    return Starts(moved or urls, _slug(listing.name) if listing else crawl_name(urls[0]), logins, moves)
 
 
 def typed_url(option: str, typed: str) -> URL:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+import msgspec
 from protego import Protego
 
 from webcrawl.items import Cause, Reason
@@ -12,12 +13,21 @@ MAX_BYTES = 512 << 10  # section 2.5 asks for at least 500 KiB
 LIFETIME = 24 * 3600  # section 2.4
 
 
-_FORBIDDEN = Cause("robots", "forbidden by robots.txt", Reason.FORBIDDEN)
+FORBIDDEN = Cause("robots", "forbidden by robots.txt", Reason.FORBIDDEN)
 _LINE = re.compile(
     r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|di[sa]{1,4}l{1,2}[oa]w)|site-?maps?"
     r"|crawl[- ]delay|request[- ]rate)(?:\s*:|\s)\s*(?P<value>[^#]*)",
     re.IGNORECASE,
 )
+
+
+class RobotsFile(msgspec.Struct, array_like=True):
+    """What is stored with the run, so that a resumed run or another worker need not ask again."""
+
+    status: int = 0
+    body: bytes = b""
+    url: str = ""  # that gave it, after any redirects
+    refusal: Cause | None = None
 
 
 def _for_protego(body: bytes, token: str) -> Iterator[str]:
@@ -53,7 +63,7 @@ class Rules:
 
     def refusal(self, url: str) -> Cause | None:
         if self._parser and not self._parser.can_fetch(_keep_escapes(url.partition("#")[0]), self._token):
-            return _FORBIDDEN
+            return FORBIDDEN
         return self.blanket
 
     @cached_property

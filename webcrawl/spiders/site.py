@@ -25,6 +25,7 @@ from webcrawl.extract.reading import Reading
 from webcrawl.frontier import Fetch
 from webcrawl.items import SVG_TYPE, Cause, Page, Reason
 from webcrawl.options import DECLARED, read_options
+from webcrawl.sources.source import FILE
 from webcrawl.spiders.rules import apply_rules, redirected
 from webcrawl.store.entries import START
 from webcrawl.transport.failures import read_failure
@@ -157,7 +158,7 @@ class SiteSpider(CrawlSpider):
     async def _read(self, crawl: Crawl, fetch: Fetch, response: Response) -> Page:
         plan, entry, scrape = crawl.plan, fetch.entry, crawl.fetches.scrape
         page = await crawl.read(fetch, response)
-        page.seconds = response.meta.get("download_latency")
+        page.seconds, page.file = response.meta.get("download_latency"), response.meta.get(FILE, "")
         if scrape:
             scrape.result.as_read = page.copy()
         if entry.route == START and not page.is_confirmed:

@@ -50,6 +50,7 @@ class Entry(msgspec.Struct, gc=False):
     failures: int = 0  # of its requests, before the run was stopped
     request: bytes | None = None  # what a spider's own code made of it, packed
     reason: Reason = Reason.NONE
+    alias: str = ""  # the origin under which a page has linked to it, if it is crawled under the site's own
     id: int = 0
 
     def leave_out(self, cause: Cause) -> None:

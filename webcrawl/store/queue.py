@@ -90,7 +90,8 @@ class Queue:
             update.note(host, e.score)
         return (
             *(int(e.route.via), e.route.depth, e.outcome, e.detail, e.score, e.original, e.rule),
-            *(e.hops, e.suspicion, e.streak, e.failures, e.request, str(e.reason), host, self._run, e.id),
+            *(e.hops, e.suspicion, e.streak, e.failures, e.request, str(e.reason), e.alias),
+            *(host, self._run, e.id),
         )
 
     def add_if_new(self, entry: Entry, update: QueueUpdate) -> bool:

@@ -6,7 +6,9 @@ from typing import Any, Literal
 import msgspec
 
 from webcrawl.extract.reading import READER
+from webcrawl.policies.robots import RobotsFile
 from webcrawl.store.database import Database, Row
+from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.scope import Scope
 
 _KEEPS_TEXT = 3  # the first reader that did
@@ -88,13 +90,24 @@ class Runs:
 
     def mark(self, run: int, state: State, reason: str) -> None:
         self._db.query("UPDATE runs SET state = ?, reason = ? WHERE id = ?", state, reason, run)
-        if state != "unfinished":  # only a run that goes on needs them
-            self._db.query("DELETE FROM notes WHERE run = ? AND topic <> 'start_page'", run)
+        if state != "unfinished":  # only a run that goes on needs the other notes
+            origins = sorted(set(map(origin_of, self.start_pages(run)()))) or [""]
+            is_kept = "topic IN ('start_page', 'build') OR (topic = 'robots' AND name IN LIST)"
+            self._db.query(f"DELETE FROM notes WHERE run = ? AND NOT ({is_kept})", run, origins)
 
     def start_pages(self, run: int) -> Callable[[], list[str]]:
         """The start pages: where the start URLs ended up, after any redirects."""
         rows = self._db.later("SELECT name, value FROM notes WHERE run = ? AND topic = 'start_page'", run)
         return lambda: sorted(url.decode() or name for name, url in rows())
+
+    def robots_files(self, run: int) -> dict[str, bytes]:
+        """Return what each start page's origin had in its robots.txt. An older run did not keep that."""
+        origins = set(map(origin_of, self.start_pages(run)()))
+        rows = self._db.query("SELECT name, value FROM notes WHERE run = ? AND topic = 'robots'", run)
+        files = {
+            name: msgspec.msgpack.decode(value, type=RobotsFile) for name, value in rows if name in origins
+        }
+        return {origin: file.body for origin, file in files.items() if not file.refusal}
 
     def scope(self, run: Run) -> Scope:
         return Scope(run.options["scope"], run.options["start_urls"], self.start_pages(run.id)())

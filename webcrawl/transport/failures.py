@@ -42,9 +42,14 @@ class PrivateAddressError(IgnoreRequest):
         super().__init__("private address")
 
 
+class CatchAllError(IgnoreRequest):
+    """A build has no such file, and its host would show a stand-in."""
+
+
 # The first class that fits decides.
 _KINDS: tuple[tuple[type[Exception], Outcome, Reason, Fault | None], ...] = (
     (PrivateAddressError, "excluded", Reason.PRIVATE_ADDRESS, None),
+    (CatchAllError, "excluded", Reason.CATCH_ALL, None),
     (IgnoreRequest, "excluded", Reason.IGNORED, None),
     (exceptions.DownloadCancelledError, "too_large", Reason.NONE, None),
     (SlowBodyError, "network_error", Reason.SLOW_BODY, Fault.PAGE),

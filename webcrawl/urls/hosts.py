@@ -4,6 +4,7 @@ import sys
 from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -15,6 +16,11 @@ def origin_of(url: str) -> str:
     """Scheme, host and port: https://example.com:8443."""
     end = url.find("/", 8)
     return (url if end < 0 else url[:end]).partition("?")[0]  # a spider may write no slash before a query
+
+
+def path_of(url: str) -> str:
+    """Without its escapes, as a file would be named."""
+    return unquote(url[len(origin_of(url)) :].partition("?")[0].partition("#")[0], errors="surrogateescape")
 
 
 def site_key(url: str) -> str:

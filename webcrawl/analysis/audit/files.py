@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from webcrawl.analysis.audit.annotations import github_commands, sarif
 from webcrawl.analysis.audit.findings import Findings
 from webcrawl.analysis.audit.junit import junit
 from webcrawl.analysis.audit.markdown import markdown
@@ -9,14 +10,18 @@ from webcrawl.analysis.audit.problems import sorted_problems
 from webcrawl.output.destination import Destination
 from webcrawl.output.writers import TABLE_FORMATS, write_table
 
-FORMATS = (*TABLE_FORMATS, "xml", "md")
+FORMATS = (*TABLE_FORMATS, "xml", "md", "sarif", "github")
 
 
-def write_audit(destination: Destination, findings: Findings) -> None:
+def write_audit(destination: Destination, findings: Findings, *, by_page: bool) -> None:
     if destination.format == "xml":
         replace(destination, encoding="utf-8").write_lines(junit(findings))
     elif destination.format == "md":
-        destination.write_lines(markdown(findings))
+        destination.write_lines(markdown(findings, by_page=by_page))
+    elif destination.format == "sarif":
+        replace(destination, encoding="utf-8").write_lines(sarif(findings))
+    elif destination.format == "github":
+        destination.write_lines(github_commands(findings))
     elif destination.format == "xlsx":
         _write_for_a_client(destination, findings)
     else:
@@ -28,7 +33,7 @@ def _write_for_a_client(destination: Destination, findings: Findings) -> None:
 
     problems = sorted_problems(findings.tables)
     overview = [(t.kind.name, t.kind.weight, t.urls, t.rows, t.kind.remedy) for t in findings.tallies]
-    notes = [(line,) for line in (findings.totals(), *findings.coverage.lines())]
+    notes = [(line,) for line in (findings.totals(), *findings.notes())]
     sheets = [
         Sheet("Problems", problems.header, problems.rows()),
         Sheet("Overview", ("problem", "weight", "URLs", "rows", "how to mend it"), overview),

@@ -1,73 +1,181 @@
-"""An audit's result, grouped as people read it: each bad URL once."""
+"""An audit's result, grouped as people read it: each bad URL once, and many with one cause as one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from webcrawl.analysis.audit.causes import add_causes
 from webcrawl.analysis.audit.kinds import Kind, Selection
+from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.caveats import Coverage
 from webcrawl.analysis.tables.session import Tables
+from webcrawl.analysis.wording import counted
 
 MOST_REFERRERS = 3
 _SITE_WIDE = 10  # pages at least, and half of all
+_MOST_MENDED = 50
+_PLACE = "coalesce(written_at, file || coalesce(':' || line, ''), 'line ' || line, '')"
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Of one kind of problem."""
+    """Of one kind of problem with one weight."""
 
     kind: Kind
-    turn: int
+    condition: str  # on `found`
     urls: int
     rows: int
 
 
+class Referrer(NamedTuple):
+    page: str | None
+    text: str
+    place: str  # the best that is known: a source's line, a built file's, or the page's own
+
+
 @dataclass(frozen=True)
 class Target:
-    """The rows of one kind of problem with one URL."""
+    """The rows of one kind of problem with one URL, or with one cause."""
 
-    url: str
+    url: str  # the first
     details: str
+    suggestion: str | None
+    cause: str | None
+    urls: int
     rows: int
-    referrers: list[tuple[str | None, str]]  # the first few pages, each with its link's text
+    pages: int
+    referrers: list[Referrer]  # the first few
+
+    @property
+    def summary(self) -> str:
+        """All that is said after the URL."""
+        meant = (
+            f"; did you mean {self.suggestion}?"
+            if self.suggestion and self.suggestion not in self.details
+            else ""
+        )
+        more = f" (and {self.urls - 1:,} more, {self.cause})" if self.urls > 1 else ""
+        return f"{self.details}{meant}{more}"
+
+
+class Edit(NamedTuple):
+    """One thing to mend, for a tool that shows it on a line."""
+
+    problem: str
+    weight: str
+    page: str
+    file: str | None
+    line: int | None
+    message: str
 
 
 class Findings:
-    """Call `find_problems` first."""
-
-    def __init__(self, tables: Tables, selection: Selection, ignored: int = 0) -> None:
-        self.tables, self._ignored = tables, ignored
+    def __init__(self, tables: Tables, selection: Selection) -> None:
+        self.tables, self.selection = tables, selection
+        self._omitted = find_problems(tables, selection)
         self.coverage = Coverage(tables, selection)
         self.is_complete = tables.run.state == "finished"
-        counts = "SELECT problem, turn, count(DISTINCT url), count(*) FROM found GROUP BY ALL ORDER BY turn"
-        self.tallies = [Tally(selection.kinds[name], *numbers) for name, *numbers in tables.rows(counts)]
-        self._html_pages = tables.value("SELECT count(*) FROM nodes WHERE is_page AND has_html")
+        self._site_wide = max(
+            _SITE_WIDE, tables.value("SELECT count(*) FROM nodes WHERE is_page AND has_html") / 2
+        )
+        counts = "SELECT problem, turn, weight, count(DISTINCT url), count(*) FROM found GROUP BY ALL ORDER BY 2, 3"
+        self.tallies = []
+        for name, turn, weight, urls, rows in tables.rows(counts):
+            kind = selection.kinds[name]
+            if weight != kind.weight:
+                kind = replace(kind, weight=weight, heading=f"{kind.heading} to other sites")
+            self.tallies.append(Tally(kind, f"turn = {turn} AND weight = '{weight}'", urls, rows))
 
     @property
     def has_failed(self) -> bool:
         return any(tally.kind.weight == "failure" for tally in self.tallies)
 
+    @cached_property
+    def _with_causes(self) -> str:
+        checks = enumerate(self.selection.checks_for(self.tables.run))
+        add_causes(self.tables, [turn for turn, check in checks if not check.of_links], self._site_wide)
+        return "(SELECT *, coalesce(cause, url) AS subject FROM found)"
+
+    def count_targets(self, tally: Tally) -> int:
+        return int(
+            self.tables.value(
+                f"SELECT count(DISTINCT subject) FROM {self._with_causes} WHERE {tally.condition}"
+            )
+        )
+
     def targets(self, tally: Tally, referrers: int = MOST_REFERRERS) -> Iterator[Target]:
-        """In order of URL. Only the first rows of each detail leave the database."""
+        """In order of URL. Only the first rows of each leave the database."""
         rows = self.tables.rows(f"""
-            SELECT url, detail, "from", coalesce(text, ''), count(*) OVER alike FROM found WHERE turn = {tally.turn}
-            WINDOW alike AS (PARTITION BY url, detail)
-            QUALIFY row_number() OVER (alike ORDER BY "from" NULLS FIRST, text) <= {referrers}
-            ORDER BY url, "from" NULLS FIRST, detail, text
+            WITH its_rows AS (FROM {self._with_causes} WHERE {tally.condition})
+            SELECT first, url, detail, suggestion, cause, urls, rows, pages, "from", coalesce(text, ''), {_PLACE}
+            FROM (
+                FROM its_rows QUALIFY row_number() OVER (
+                    PARTITION BY subject, if(cause IS NULL, detail, '') ORDER BY url, "from" NULLS FIRST, line, text
+                ) <= {referrers}
+            ) JOIN (
+                SELECT subject, (min(url), subject) AS first, count(DISTINCT url) AS urls, count(*) AS rows,
+                    count(DISTINCT "from") AS pages
+                FROM its_rows GROUP BY subject
+            ) USING (subject) ORDER BY first, url, "from" NULLS FIRST, line, detail, text
         """)
-        for url, group in groupby(rows, itemgetter(0)):
-            first = list(group)
-            counts = {detail: count for _, detail, _, _, count in first}
-            details = "; ".join(dict.fromkeys(detail.removeprefix(f"{url} ") for detail in counts))
-            yield Target(url, details, sum(counts.values()), [row[2:4] for row in first[:referrers]])
+        for (url, _), group in groupby(rows, itemgetter(0)):
+            shown = list(group)
+            details = "; ".join(
+                dict.fromkeys(row[2].removeprefix(f"{url} ") for row in shown if row[1] == url)
+            )
+            suggestion, cause, urls, count, pages = shown[0][3:8]
+            first = [Referrer(*row[8:]) for row in shown[:referrers]]
+            yield Target(url, details, suggestion, cause, urls, count, pages, first)
+
+    def edits(self) -> Iterator[Edit]:
+        """In order of file and line. The rows that one line of a source has made are one."""
+        of_links = [name for name, kind in self.selection.kinds.items() if kind.of_links]
+        rows = self.tables.rows(
+            f"""
+            SELECT problem, weight, if(list_contains(?, problem), coalesce("from", url), url) AS page,
+                coalesce(regexp_extract(written_at, '(.*):', 1), file) AS path,
+                coalesce(regexp_extract(written_at, '\\d+$')::BIGINT, line) AS at_line,
+                if(page = url, '', coalesce(href, url)), detail, suggestion, count(*) OVER alike
+            FROM {self._with_causes} WINDOW alike AS (PARTITION BY turn, subject, coalesce(path, page), at_line, detail)
+            QUALIFY row_number() OVER (alike ORDER BY url, "from") = 1
+            ORDER BY coalesce(path, page), at_line, turn, url
+            """,
+            of_links,
+        )
+        for problem, weight, page, file, line, address, detail, suggestion, count in rows:
+            message = f"{address}: {detail}" if address else detail
+            message += f"; did you mean {suggestion}?" if suggestion and suggestion not in detail else ""
+            message += f" ({count:,} links)" if count > 1 else ""
+            yield Edit(problem, weight, page, file, line, message)
+
+    def by_page(self) -> Iterator[tuple[str, list[Edit]]]:
+        """Yield each file or page to edit."""
+        for name, edits in groupby(self.edits(), lambda edit: edit.file or edit.page):
+            yield name, list(edits)
 
     def is_site_wide(self, target: Target) -> bool:
-        return bool(target.rows >= max(_SITE_WIDE, self._html_pages / 2))
+        return bool(target.pages >= self._site_wide)
 
     def totals(self) -> str:
+        omitted = self._omitted
         found = ", ".join(_counted(tally.urls, tally.kind) for tally in self.tallies)
-        return f"Found {found or 'no problems'}" + (f"; {self._ignored:,} ignored." if self._ignored else ".")
+        parts = [f"Found {found or ('no new problems' if omitted.known else 'no problems')}"]
+        parts += [f"{omitted.ignored:,} ignored"] if omitted.ignored else []
+        parts += [f"{omitted.known:,} known from the baseline"] if omitted.known else []
+        return "; ".join(parts) + "."
+
+    def notes(self) -> list[str]:
+        """Return all that is said after the totals."""
+        if not (mended := self._omitted.mended):
+            return self.coverage.lines()
+        more = [f"  and {len(mended) - _MOST_MENDED:,} more"] if mended[_MOST_MENDED:] else []
+        heading = f"Mended since the baseline: {counted(len(mended), 'line')}, which --update-baseline drops."
+        return [*self.coverage.lines(), heading, *(f"  {entry}" for entry in mended[:_MOST_MENDED]), *more]
 
 
 def _counted(count: int, kind: Kind) -> str:

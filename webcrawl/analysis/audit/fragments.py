@@ -16,11 +16,13 @@ _FOR_A_SCRIPT = re.compile(r"[!/]|.*=|L\d")
 _MOST_STUBS = 10
 
 # For each URL, the page in which a browser looks for its fragment, if that page's ids are known.
-# RFC 9110, 10.2.2: a fragment carries through a redirect, unless the Location has its own.
+# RFC 9110, 10.2.2: a fragment carries through a redirect, unless the Location has its own. A refresh drops it,
+# unless a script on the stub passes it on.
 _LANDINGS = f"""
     CREATE OR REPLACE TABLE landings AS
     WITH RECURSIVE ends AS MATERIALIZED (
-        SELECT node.id, node.url, final.id AS page, final.is_stub, final.forwards_to,
+        SELECT node.id, node.url, final.id AS page, final.forwards_to,
+            final.is_stub AND NOT final.drops_fragment AS is_stub,
             final.has_html AND final.anchors IS NOT NULL AS has_anchors
         FROM nodes AS node JOIN nodes AS final ON final.id = node.final
         WHERE node.id NOT IN (
@@ -55,7 +57,8 @@ _IN_DOUBT = """
 # The first reader kept one text for all the links to a target.
 _BROKEN = """
     SELECT other.url || '#' || fragment AS url, linking.url AS "from", final.status, final.url AS final_url,
-        if(linking.has_facts OR kind IS NULL, text, '') AS text, 'the page has no #' || fragment AS detail,
+        if(linking.has_facts OR kind IS NULL, text, '') AS text,
+        if(final.is_stub, 'the page forwards by a refresh, which drops #', 'the page has no #') || fragment AS detail,
         other.url AS target, kind
     FROM (
         FROM wanted SEMI JOIN missing USING (page, fragment)

@@ -14,8 +14,8 @@ _MOST_REFERRERS = 20
 def junit(findings: Findings) -> Iterator[str]:
     coverage, tallies = findings.coverage, findings.tallies
     skipped = len(coverage.left_out)
-    tests = 1 + skipped + sum(tally.urls for tally in tallies)
-    failures = sum(tally.urls for tally in tallies if tally.kind.weight == "failure")
+    tests = 1 + skipped + sum(map(findings.count_targets, tallies))
+    failures = sum(findings.count_targets(tally) for tally in tallies if tally.kind.weight == "failure")
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>'
     yield f'  <testsuite name="webcrawl audit" tests="{tests}" failures="{failures}" errors="0" skipped="{skipped}">'
     # Some servers take a file with no test for a failure.
@@ -26,7 +26,7 @@ def junit(findings: Findings) -> Iterator[str]:
         yield _line(case)
     for tally in tallies:
         yield from (_line(_case(tally.kind, target)) for target in findings.targets(tally, _MOST_REFERRERS))
-    (output := Element("system-out")).text = "\n".join(coverage.lines())
+    (output := Element("system-out")).text = "\n".join(findings.notes())
     yield _line(output)
     yield "  </testsuite>\n</testsuites>"
 
@@ -34,14 +34,18 @@ def junit(findings: Findings) -> Iterator[str]:
 def _case(kind: Kind, target: Target) -> Element:
     case = Element("testcase", classname=kind.name, name=target.url)
     if kind.weight == "failure":
-        note = SubElement(case, "failure", type=kind.name, message=target.details)
+        note = SubElement(case, "failure", type=kind.name, message=target.summary)
     else:
         note = SubElement(case, "system-out")
-    lines = [f"url: {target.url}", f"detail: {target.details}"]
-    for page, text in target.referrers:
-        lines += [f"{label}: {value}" for label, value in (("from", page), ("text", text)) if value]
+    lines = [f"url: {target.url}", f"detail: {target.summary}"]
+    for referrer in target.referrers:
+        lines += [
+            f"{label}: {value}"
+            for label, value in zip(("from", "text", "at"), referrer, strict=True)
+            if value
+        ]
     if more := target.rows - len(target.referrers):
-        lines.append(f"and {counted(more, 'more page')}")
+        lines.append(f"and {counted(more, 'more link')}")
     note.text = "\n".join(lines)
     return case
 

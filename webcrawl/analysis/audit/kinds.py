@@ -1,19 +1,23 @@
 """The checks, and the choice among them. The terminal, the files and the report know of one only its Kind."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import msgspec
 
 from webcrawl.analysis.audit import fragments, links, pages, signposts
 from webcrawl.analysis.audit.check import Check, PageCheck, Weight
+from webcrawl.analysis.audit.moves import BadMove
 from webcrawl.analysis.audit.own_queries import QueryCheck
 from webcrawl.errors import UsageError
 from webcrawl.options.classes import load_class
 from webcrawl.options.values import nearest
+from webcrawl.store.runs import Run
 
 FAILING: tuple[type[Check], ...] = (links.BrokenLink, fragments.BrokenFragment, links.RedirectLoop)
-_DEFAULT: tuple[type[Check], ...] = (
+DEFAULT: tuple[type[Check], ...] = (
     *FAILING,
     *(
         links.Unreachable,
@@ -30,7 +34,7 @@ _FURTHER: tuple[type[Check], ...] = (
     *(signposts.BadCanonical, signposts.BadHreflang, signposts.SitemapMismatch),
     *(links.MixedContent, pages.Large, pages.Slow),
 )
-CHECKS: dict[str, type[Check]] = {check.name: check for check in (*_DEFAULT, *_FURTHER)}
+CHECKS: dict[str, type[Check]] = {check.name: check for check in (*DEFAULT, *_FURTHER)}
 
 
 class Kind(msgspec.Struct, frozen=True):
@@ -42,37 +46,56 @@ class Kind(msgspec.Struct, frozen=True):
     source: str
 
 
+@dataclass(kw_only=True)
+class AuditOptions:
+    """What the command line or [audit] in webcrawl.toml says. docs/check.md explains each."""
+
+    checks: Sequence[str] = ()
+    fail_on: Sequence[str] = ()
+    warn_on: Sequence[str] = ()
+    queries: Mapping[str, str] = field(default_factory=dict)  # checks in SQL, which always run
+    ignore: Sequence[re.Pattern[str]] = ()
+    warns_external: bool = False
+    baseline: Path | None = None
+    built_from: Path | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)  # what the user knows each of these fields as
+
+
 class Selection:
     """The default checks and those that the user adds, each with the weight that it has in this audit."""
 
-    def __init__(
-        self,
-        checks: Iterable[str] = (),
-        fail_on: Iterable[str] = (),
-        labels: Sequence[str] = ("checks", "fail_on"),
-        queries: Mapping[str, str] = MappingProxyType({}),
-    ) -> None:
-        """`labels` are what the user knows those two lists as. `queries` are checks in SQL, which always run."""
-        if taken := queries.keys() & {"all", *CHECKS}:
+    def __init__(self, options: AuditOptions | None = None) -> None:
+        self.options = options = options or AuditOptions()
+        if taken := options.queries.keys() & {"all", *CHECKS}:
             raise UsageError(f"audit.queries: {min(taken)} is a built-in name. Choose another.")
-        known = {name: _build(check) for name, check in CHECKS.items()}
-        known |= {name: QueryCheck(name, sql) for name, sql in queries.items()}
-        added = [check for name in checks for check in _named(labels[0], name, known)]
-        known |= {check.name: check for check in added}
-        failing = {check.name: check for name in fail_on for check in _named(labels[1], name, known)}
-        chosen = {*(check.name for check in _DEFAULT), *(check.name for check in added), *queries, *failing}
-        self.checks = [check for name, check in (known | failing).items() if name in chosen]
+        self._known = {name: _build(check) for name, check in CHECKS.items()}
+        self._known |= {name: QueryCheck(name, sql) for name, sql in options.queries.items()}
+        added, failing = self._take("checks", options.checks), self._take("fail_on", options.fail_on)
+        chosen = {*(check.name for check in DEFAULT), *added, *options.queries, *failing}
+        self._known[BadMove.name] = BadMove()
+        passing = self._take("warn_on", options.warn_on)
+        self.checks = [check for name, check in self._known.items() if name in chosen]
+        weights: dict[str, Weight] = dict.fromkeys(failing, "failure")
+        weights |= dict.fromkeys(passing, "warning")
         self.kinds = {
-            c.name: Kind(
-                c.name,
-                c.heading or c.name.replace("_", " ").capitalize(),
-                "failure" if c.name in failing else c.weight,
-                c.remedy,
-                c.of_links,
-                c.source,
-            )
-            for c in self.checks
+            name: _kind(check, weights.get(name, check.weight)) for name, check in self._known.items()
         }
+
+    def checks_for(self, run: Run) -> list[Check]:
+        """A run that has checked a migration has read no more than that takes."""
+        return [self._known[BadMove.name]] if run.options.get("moves") else self.checks
+
+    def _take(self, option: str, names: Sequence[str]) -> list[str]:
+        """Return the names of these checks, which are known from now on."""
+        label = self.options.labels.get(option, option)
+        named = {check.name: check for name in names for check in _named(label, name, self._known)}
+        self._known |= named
+        return list(named)
+
+
+def _kind(check: Check, weight: Weight) -> Kind:
+    heading = check.heading or check.name.replace("_", " ").capitalize()
+    return Kind(check.name, heading, weight, check.remedy, check.of_links, check.source)
 
 
 def _named(option: str, name: str, known: dict[str, Check]) -> list[Check]:

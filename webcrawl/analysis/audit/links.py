@@ -6,6 +6,8 @@ import msgspec
 
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.tables.session import Tables
+from webcrawl.analysis.wording import shown_path
+from webcrawl.items import Reason
 from webcrawl.output.table import Table
 from webcrawl.policies.verdicts import GONE, UNREACHABLE
 from webcrawl.urls.hosts import is_this_machine, split_origin
@@ -23,6 +25,7 @@ _LEADS_TO_FRONT = """(
 )"""
 _PATH = "regexp_extract(url, '^[a-z]*://[^/]*([^?]*)', 1)"
 _WHY_SOFT_404 = f"""CASE
+    WHEN final IN (SELECT id FROM nodes WHERE reason = '{Reason.CATCH_ALL}') THEN final_why
     WHEN final_outcome IS DISTINCT FROM 'ok' THEN NULL
     WHEN ends_not_found AND NOT regexp_matches(url, '/search.*\\?') THEN
         if(final = id, 'it', 'it redirects to ' || final_url || ', which')
@@ -69,11 +72,32 @@ class BrokenLink(_TargetCheck):
 
     def query(self, tables: Tables) -> str:
         return f"""
-            {super().query(tables)} UNION ALL BY NAME
+            {super().query(tables)} UNION ALL BY NAME {_of_rules(tables)} UNION ALL BY NAME
             SELECT unnest(map_keys(malformed)) AS url, unnest(map_values(malformed)) AS text, nodes.url AS "from",
                 'no browser can open this address' AS detail
             FROM nodes WHERE is_source
         """
+
+
+class _RuleRow(msgspec.Struct):
+    url: str
+    file: str
+    line: int
+    href: str
+    text: str
+
+
+def _of_rules(tables: Tables) -> str:
+    """Return the query for a build's redirect rules whose target is in the table `faulty`."""
+    rules = tables.build.targets if tables.build else []
+    rows = (
+        _RuleRow(rule.url, shown_path(rule.place.file), rule.place.line, rule.href, rule.source)
+        for rule in rules
+    )
+    tables.keep("rules", Table.of(tables.duck, _RuleRow, rows))
+    return """
+        SELECT rules.*, file AS "from", url AS target, status, detail, final_url FROM rules JOIN faulty USING (url)
+    """
 
 
 class Unreachable(_TargetCheck):
@@ -97,7 +121,8 @@ class RedirectChain(_TargetCheck):
 class Soft404(_TargetCheck):
     name, heading = "soft_404", "Soft 404s"
     remedy = "Correct or remove the link, and have the server answer 404 for what is gone."
-    suspect, fault = "outcome = 'redirect' OR says_not_found", _WHY_SOFT_404
+    suspect = f"outcome = 'redirect' OR says_not_found OR reason = '{Reason.CATCH_ALL}'"
+    fault = _WHY_SOFT_404
 
 
 class Redirect(_TargetCheck):

@@ -1,22 +1,29 @@
-"""Finds the problems of one run, into the table `found`. Each is tied to the page that has to be edited."""
+"""Finds the problems of one run, into the table `found`. Each is tied to the place that has to be edited."""
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import msgspec
 
+from webcrawl.analysis.audit.baseline import apply_baseline
 from webcrawl.analysis.audit.check import Check
+from webcrawl.analysis.audit.kinds import Selection
+from webcrawl.analysis.audit.places import add_places
+from webcrawl.analysis.audit.suggestions import add_suggestions
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.output.duck import literal
 from webcrawl.output.table import Table
 
-ORDER = 'turn, url, "from" NULLS FIRST, detail, text'
-_COLUMNS = "problem, url, \"from\", coalesce(text, '') AS text, status, detail, final_url"
-# `turn` is the check's place among the checks. A link's `target` and `kind` are for the diff.
+ORDER = 'turn, url, "from" NULLS FIRST, line, detail, text'
+_COLUMNS = """problem, url, "from", coalesce(text, '') AS text, status, detail, final_url,
+    href, line, file, written_at, suggestion"""
+# `turn` is the check's place among the checks. `target`, `kind` and `position` are those of a link.
 _FOUND = f"""
     CREATE OR REPLACE TABLE found (
-        turn SMALLINT, problem VARCHAR, url VARCHAR, "from" VARCHAR, text VARCHAR, status BIGINT, detail VARCHAR,
-        final_url VARCHAR, target VARCHAR, kind VARCHAR
+        turn SMALLINT, problem VARCHAR, weight VARCHAR, url VARCHAR, "from" VARCHAR, text VARCHAR, status BIGINT,
+        detail VARCHAR, final_url VARCHAR, target VARCHAR, kind VARCHAR, position VARCHAR,
+        href VARCHAR, line BIGINT, file VARCHAR, written_at VARCHAR, suggestion VARCHAR
     );
     CREATE OR REPLACE VIEW problems AS SELECT {_COLUMNS} FROM found
 """
@@ -29,28 +36,55 @@ _WITHOUT_SITE = """md5_number(regexp_replace(
     concat_ws(chr(1), problem, url, "from", coalesce(text, ''), status, detail, final_url),
     'https?://(www\\.)?', '', 'g'
 ))"""
+# A link that leads off the site, at once or by a redirect of the site's own.
+_EXCUSE_OTHER_SITES = """
+    UPDATE found SET weight = 'warning' WHERE weight = 'failure' AND target IN (
+        SELECT node.url FROM nodes AS node LEFT JOIN nodes AS final ON final.id = node.final
+        WHERE NOT coalesce(final.internal, node.internal)
+    )
+"""
 
 
 class _Url(msgspec.Struct, gc=False):
     url: str
 
 
-def record_problems(tables: Tables, checks: Iterable[Check]) -> None:
+@dataclass
+class Omitted:
+    """What is not in `found`, as the user has asked."""
+
+    ignored: int = 0
+    known: int = 0  # from the baseline
+    mended: list[str] = field(default_factory=list)  # the baseline's entries that are no problem any more
+
+
+def record_problems(tables: Tables, checks: Iterable[tuple[Check, str]]) -> None:
+    """Each check comes with its weight."""
     tables.execute(_FOUND)
-    for turn, check in enumerate(checks):
-        query = check.query(tables)
-        name = literal(check.name)
-        tables.execute(
-            f"INSERT INTO found BY NAME SELECT {turn} AS turn, {name} AS problem, * FROM ({query})"
-        )
+    for turn, (check, weight) in enumerate(checks):
+        query, name = check.query(tables), literal(check.name)
+        columns = f"{turn} AS turn, {name} AS problem, '{weight}' AS weight"
+        tables.execute(f"INSERT INTO found BY NAME SELECT {columns}, * FROM ({query})")
 
 
-def find_problems(tables: Tables, checks: Iterable[Check], ignore: Sequence[re.Pattern[str]] = ()) -> int:
-    """Record them as an audit reports them. Return how many rows were ignored."""
-    record_problems(tables, checks)
-    ignored = _ignore(tables, ignore) if ignore else 0
+def find_problems(tables: Tables, selection: Selection) -> Omitted:
+    """Record them as an audit reports them."""
+    options, checks, omitted = selection.options, selection.checks_for(tables.run), Omitted()
+    record_problems(tables, [(check, selection.kinds[check.name].weight) for check in checks])
+    if options.ignore:
+        omitted.ignored = _ignore(tables, options.ignore)
     _drop_those_of_aliases(tables)
-    return ignored
+    if options.warns_external:
+        tables.execute(_EXCUSE_OTHER_SITES)
+    add_places(tables, [check.name for check in checks if check.of_links])
+    if options.baseline:
+        omitted.known, omitted.mended = apply_baseline(tables, options.baseline)
+    add_suggestions(tables)
+    if options.built_from:
+        from webcrawl.analysis.sources.search import add_source_lines
+
+        add_source_lines(tables, options.built_from)
+    return omitted
 
 
 def sorted_problems(tables: Tables) -> Table:

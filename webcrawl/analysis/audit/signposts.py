@@ -21,6 +21,11 @@ _IS_LANGUAGE_CODE = f"""(
     AND NOT regexp_matches(lower(code), '-(uk|eu|un)$')
 )"""
 
+# Error pages, and files that prove to a search engine who owns the site.
+_NEVER_LINKED = (
+    r"/(?:404|500|50x|google[\da-f]{16}|yandex_[\da-f]{16}|baidu_verify_[\w-]+)(?:/|(?:/index)?\.html)?$"
+)
+
 
 def can_tell_orphans(tables: Tables) -> bool:
     """A page that was not fetched may hold the link that is missing."""
@@ -35,7 +40,10 @@ class Orphan(Check):
         return can_tell_orphans(tables)
 
     def query(self, tables: Tables) -> str:
-        is_file = f"internal AND via = {Via.CHECK} AND has_html"  # left over in a build folder
+        # Left over in a build folder. Nothing is meant to link to some files.
+        is_file = (
+            f"internal AND via = {Via.CHECK} AND has_html AND NOT regexp_matches(url, '{_NEVER_LINKED}')"
+        )
         is_suspect = f"""depth IS NULL AND (is_page OR {is_file}) AND outcome = 'ok'
             AND why_hidden = '' AND NOT is_stub AND NOT says_not_found"""
         reached = "SELECT alias_key(unnest([url, canonical])) FROM nodes WHERE depth IS NOT NULL"

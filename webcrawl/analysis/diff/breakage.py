@@ -19,7 +19,8 @@ def breakage(pair: Pair) -> Iterator[Change]:
     fragments &= (old.run.reader == 1) == (new.run.reader == 1)
     for tables in (old, new):
         record_problems(
-            tables, [check() for check in FAILING if fragments or check.name != "broken_fragment"]
+            tables,
+            [(check(), check.weight) for check in FAILING if fragments or check.name != "broken_fragment"],
         )
     for url, source, text, detail in new.rows(_newly_broken(old, new)):
         yield Change("newly_broken", url, source, text, detail)

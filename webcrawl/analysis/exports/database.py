@@ -15,7 +15,7 @@ def export_database(tables: Tables, destination: Destination, selection: Selecti
     tables.execute(
         f"ATTACH {literal(str(path))} AS exported (TYPE duckdb, STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 8192)"
     )
-    find_problems(tables, selection.checks)
+    find_problems(tables, selection)
     sorted_problems(tables).store_as("exported.problems")
     sorted_links(tables).store_as("exported.links")
     for name in (name for name in NAMES if name not in ("problems", "links")):

@@ -8,8 +8,8 @@ import msgspec
 
 from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.audit.findings import Findings, Tally
-from webcrawl.analysis.audit.kinds import Kind, Selection
-from webcrawl.analysis.audit.problems import ORDER, find_problems
+from webcrawl.analysis.audit.kinds import AuditOptions, Kind, Selection
+from webcrawl.analysis.audit.problems import ORDER
 from webcrawl.analysis.caveats import Account, Comparison
 from webcrawl.analysis.diff.changes import find_changes
 from webcrawl.analysis.diff.digest import digest
@@ -67,8 +67,7 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
 
 
 def gather(tables: Tables, earlier: Tables | None, selection: Selection | None = None) -> Report:
-    selection = selection or Selection(["all"])
-    find_problems(tables, selection.checks)
+    selection = selection or Selection(AuditOptions(checks=["all"]))
     findings, run = Findings(tables, selection), tables.run
     coverage, counts = findings.coverage, {tally.kind.name: tally.urls for tally in findings.tallies}
     problems = [finding for tally in findings.tallies for finding in _problems(tables, tally)]
@@ -104,7 +103,7 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
         facts=list(facts),
         checks=[
             Check(selection.kinds[c.name], counts.get(c.name) or (0 if coverage.looked_for(c) else None))
-            for c in selection.checks
+            for c in selection.checks_for(run)
         ],
         problems=problems,
         alerts=[*coverage.alerts, *too_large],
@@ -116,7 +115,7 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
 def _problems(tables: Tables, tally: Tally) -> list[Finding]:
     """At most MOST_ROWS. Each URL keeps its first rows, so one that every page links to crowds out no other."""
     tables.execute(f"""
-        CREATE OR REPLACE TABLE fewer AS FROM found WHERE turn = {tally.turn}
+        CREATE OR REPLACE TABLE fewer AS FROM found WHERE {tally.condition}
         ORDER BY row_number() OVER (PARTITION BY url ORDER BY {ORDER}), {ORDER} LIMIT {MOST_ROWS}
     """)
     rows = tables.rows(

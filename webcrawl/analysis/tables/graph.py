@@ -11,11 +11,14 @@ from webcrawl.analysis.tables.nodes import Node, node_of
 from webcrawl.items import Link, Page, Reason
 from webcrawl.output.duck import Duck, Spool, batched
 from webcrawl.output.table import Table
+from webcrawl.policies.robots import Rules
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.reading import RunReader, Visit
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.verdicts import Verdicts
+from webcrawl.urls.aliases import aliases_of
+from webcrawl.urls.hosts import origin_of
 
 CLICKS = ("link", "frame", "refresh")
 _url_of = attrgetter("url")
@@ -73,11 +76,15 @@ class GraphLoader:
         self._nodes, self._listed = Spool(duck, Node), Spool(duck, _Listed)
         self._verdicts = Verdicts(db, run, self._covers)
         self._numbers = _Numbers()
+        self._robots = {
+            origin: Rules(body, "googlebot") for origin, body in Runs(db).robots_files(run.id).items()
+        }
         # Each node's targets in a row: from its start come the clicks that the crawl would make, then the others.
         self._targets, self._starts, self._clicks = array("I"), array("Q", [0]), array("I")
         self._outlinks = array("I")
         self._forwards: dict[int, int] = {}
         self._redirects: set[int] = set()
+        self._aliases: dict[int, list[int]] = {}  # URLs that were crawled under another of their names
         self._cuts: set[int] = set()  # where a chain of redirects grew too long
         self._roots: set[int] = set()  # a spider's own start requests, and the page that a login led to
         self._in_sitemaps: set[int | None] = set()
@@ -110,10 +117,8 @@ class GraphLoader:
             yield self._add(number, Visit(0, "pending", Via.UNREACHED), Page(url, "pending"))
 
     def _add(self, number: int, visit: Visit, page: Page) -> list[_Edge]:
-        node, numbers = (
-            node_of(number, visit, page, self._verdicts, internal=self._covers(page.url)),
-            self._numbers,
-        )
+        numbers, robots = self._numbers, self._robots.get(origin_of(page.url))
+        node = node_of(number, visit, page, self._verdicts, robots, internal=self._covers(page.url))
         self._nodes.add([node])
         if (visit.via, visit.depth) == (Via.LINK, 0):
             self._roots.add(number)
@@ -121,6 +126,8 @@ class GraphLoader:
             self._redirects.add(number)
         if page.reason == Reason.REDIRECT_CHAIN:
             self._cuts.add(number)
+        if page.reason == Reason.ALIAS:
+            self._aliases[number] = [numbers[url] for url in aliases_of(page.url) if url in numbers]
         if page.location == page.url:
             self._forwards[number] = number
         links = [] if node.is_sitemap else page.links
@@ -177,6 +184,8 @@ class GraphLoader:
         numbers, targets, starts, clicks = self._numbers, self._targets, self._starts, self._clicks
         start_urls = [url for url in dict.fromkeys(self._options["start_urls"]) if url in numbers]
         start_places = {numbers[url]: place for place, url in enumerate(start_urls)}
+        for alias, others in self._aliases.items():
+            self._forwards[alias] = next((other for other in others if other not in self._aliases), alias)
         roots = self._roots - self._in_sitemaps - set(self._forwards.values())
         numbers.clear()
         paths = Paths(len(inlinks), [*start_places, *roots], self._forwards)
@@ -184,8 +193,9 @@ class GraphLoader:
         # What no followed link leads to gets its depth from the other edges.
         paths.spread(lambda node: targets[starts[node] : starts[node + 1]])
         for node, (depth, parent) in enumerate(zip(paths.depths, paths.parents, strict=True)):
-            chain = self._chain(node) if node in self._redirects else None
-            last = chain[-1] if chain else node
+            asked = self._forwards[node] if node in self._aliases else node
+            chain = self._chain(asked) if asked in self._redirects else None
+            last = chain[-1] if chain else asked
             is_endless = (last in self._redirects and last in self._forwards) or (
                 last != node and last in self._cuts
             )
@@ -195,7 +205,7 @@ class GraphLoader:
                 inlinks=inlinks[node],
                 outlinks=self._outlinks[node],
                 final=None if is_endless else last,
-                chain=chain,
+                chain=chain if asked == node else None,
                 forward=self._forwards.get(node),
                 start=start_places.get(node),
             )

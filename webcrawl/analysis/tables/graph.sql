@@ -26,8 +26,7 @@ CREATE VIEW nodes AS SELECT *,
     is_live AND (has_facts OR location <> '' OR reading <> '') AS was_read,
     verdict = 'broken' AS is_broken,
     internal AND has_html AND status = 200 AND why_hidden = '' AND NOT is_stub AS is_indexable,
-    -- Its links are judged. A file that nothing leads to may be a template, whose links mean nothing.
-    depth IS NOT NULL OR is_page OR is_sitemap OR NOT has_html AS is_source
+    depth IS NOT NULL OR is_page OR is_sitemap OR NOT has_html OR file <> '' AS is_source  -- its links are judged
 FROM accepted;
 
 -- Each node with where its redirects end.
@@ -37,7 +36,7 @@ CREATE VIEW answers AS SELECT node.*,
     if(final.id IS NULL, node.status, final.status) AS final_status,
     final.says_not_found AS ends_not_found,
     final.verdict AS final_verdict,
-    final.why || if(final.id = node.id, '', ', after a redirect to ' || final.url) AS final_why,
+    final.why || if(node.outcome = 'redirect', ', after a redirect to ' || final.url, '') AS final_why,
     CASE WHEN final.is_broken THEN final_why END AS why_broken,
     -- Why a sitemap or a canonical link must not name it.
     CASE

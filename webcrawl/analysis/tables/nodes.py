@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from webcrawl.items import Page, Reason
+from webcrawl.policies.robots import FORBIDDEN, Rules
 from webcrawl.policies.verdicts import UNREACHABLE, Verdict, why
 from webcrawl.signatures import any_of
 from webcrawl.store.entries import Via
@@ -29,6 +30,7 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     outcome: str = "ok"
     status: int | None = None
     detail: str = ""
+    reason: str = ""
     via: int
     version: int | None = None
     checked: int | None = None
@@ -41,6 +43,8 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     location: str = ""
     sets_cookie: bool = False
     forwards_to: str = ""
+    drops_fragment: bool = False
+    file: str = ""
     noindex: bool = False
     nofollow: bool = False
     title: str = ""
@@ -70,13 +74,18 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     verdict: str = "works"
     why: str = ""  # it has that verdict
     was_broken: str | None = None  # why, if it is unreachable now and was broken in the last run that knew
+    is_barred: bool = False  # to search engines, by robots.txt
     why_hidden: str = ""  # what the site has done to keep it out of an index
 
 
-def node_of(id_: int, visit: Visit, page: Page, verdicts: Verdicts, *, internal: bool) -> Node:
+def node_of(
+    id_: int, visit: Visit, page: Page, verdicts: Verdicts, robots: Rules | None, *, internal: bool
+) -> Node:
+    """`robots` are the rules that its origin gives a search engine, if the run has kept them."""
     has_html, verdict = page.has_html, verdicts.of(visit.id, page)
     # A page stays a page, though a sitemap's URL redirects to it.
     is_sitemap = page.reading == "sitemap" or (visit.via == Via.SITEMAP and not has_html)
+    is_barred = bool(robots.refusal(page.url)) if robots else page.reason == Reason.FORBIDDEN
     return Node(
         id=id_,
         url=page.url,
@@ -84,6 +93,7 @@ def node_of(id_: int, visit: Visit, page: Page, verdicts: Verdicts, *, internal:
         outcome=page.outcome,
         status=page.status,
         detail=page.detail,
+        reason=page.reason,
         via=visit.via,
         version=visit.version,
         checked=visit.checked,
@@ -95,6 +105,8 @@ def node_of(id_: int, visit: Visit, page: Page, verdicts: Verdicts, *, internal:
         location=page.location,
         sets_cookie=page.sets_cookie,
         forwards_to=page.forwards_to,
+        drops_fragment=page.drops_fragment,
+        file=page.file,
         noindex=page.noindex,
         nofollow=page.nofollow,
         title=page.title,
@@ -121,7 +133,8 @@ def node_of(id_: int, visit: Visit, page: Page, verdicts: Verdicts, *, internal:
         verdict=verdict,
         why="" if verdict is Verdict.WORKS else why(page),
         was_broken=verdicts.last_known(visit.id, page) if verdict in UNREACHABLE else None,
-        why_hidden=_why_hidden(page),
+        is_barred=is_barred,
+        why_hidden=FORBIDDEN.detail if is_barred else _why_hidden(page),
     )
 
 
@@ -139,8 +152,6 @@ def _is_stub(page: Page, *, internal: bool) -> bool:
 
 
 def _why_hidden(page: Page) -> str:
-    if page.outcome == "robots" and page.reason == Reason.FORBIDDEN:
-        return page.detail
     if page.noindex:
         return "noindex"
     return "" if page.canonical in ("", page.url) else f"its canonical is {page.canonical}"

@@ -1,7 +1,8 @@
 """One run's tables, open for queries."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from secrets import token_hex
@@ -16,6 +17,7 @@ from webcrawl.analysis.tables.parts import PARTS
 from webcrawl.items import Page
 from webcrawl.output.duck import Duck, Row, batched, fetch, literal
 from webcrawl.output.table import Table
+from webcrawl.store.builds import Build, read_build
 from webcrawl.store.runs import Run
 from webcrawl.store.versions import Versions
 
@@ -45,15 +47,17 @@ class Tables:
         self._parts: set[str] = set()
         self.duck.connection.execute(f"CREATE SCHEMA IF NOT EXISTS {self.schema}")
         views = files(__package__).joinpath("graph.sql").read_text(encoding="utf-8")
-        self.execute(
-            views.format(
-                graph=self._attach("graph"), accepted=[0, *self.accepted], as_last_known=as_last_known
-            )
-        )
+        graph = self._attach("graph", lambda new: GraphLoader(self.duck, self.db, run).load(new))
+        self.execute(views.format(graph=graph, accepted=[0, *self.accepted], as_last_known=as_last_known))
 
     def close(self) -> None:
         """It closes the runs beside it too."""
         self.duck.close()
+
+    @cached_property
+    def build(self) -> Build | None:
+        """The folder that the run has read, if any."""
+        return read_build(self.db, self.run.id)
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
         """Each query that is read bit by bit needs its own."""
@@ -117,21 +121,27 @@ class Tables:
         """Make these tables of parts.py known to queries."""
         for part in parts:
             if part not in self._parts:
-                self.execute(f"CREATE VIEW {part} AS FROM {self._attach(part)}.{part}")
+                self.execute(f"CREATE VIEW {part} AS FROM {self.cached(part, PARTS[part])}")
                 self._parts.add(part)
 
-    def _attach(self, part: str) -> str:
+    def cached(self, part: str, load: "Callable[[Tables], Table]") -> str:
+        """Return the name of a table that is loaded only once for each run."""
+        catalog = self._attach(part, lambda new: load(self).store_as(f"{new}.{part}"))
+        return f"{catalog}.{part}"
+
+    def _attach(self, part: str, fill: Callable[[str], None]) -> str:
+        """`fill` is given the name of an empty database."""
         catalog, path = f"{self.schema}_{part}", self._cache.path(part)
-        attach = f"ATTACH {literal(str(path))} AS {catalog} (READ_ONLY, TYPE duckdb)"
+        attach = f"ATTACH IF NOT EXISTS {literal(str(path))} AS {catalog} (READ_ONLY, TYPE duckdb)"
         for _ in range(3):  # another command may remove it just after it is built
             with suppress(duckdb.IOException, duckdb.SerializationException):  # it is missing, or damaged
                 self.duck.connection.execute(attach)
                 return catalog
-            self._build(part, path)
+            self._build(part, path, fill)
         self.duck.connection.execute(attach)
         return catalog
 
-    def _build(self, part: str, path: Path) -> None:
+    def _build(self, part: str, path: Path, fill: Callable[[str], None]) -> None:
         """It is built aside and renamed, so that no other command sees half of it."""
         staged, catalog = path.with_suffix(f".{token_hex(4)}.part"), f"new_{self.schema}_{part}"
         rows = 2048 if part in ("texts", "documents", "items") else 32_768  # that are compressed at a time
@@ -140,10 +150,7 @@ class Tables:
             self.duck.connection.execute(
                 f"ATTACH {literal(str(staged))} AS {catalog} (TYPE duckdb, ROW_GROUP_SIZE {rows})"
             )
-            if part == "graph":
-                GraphLoader(self.duck, self.db, self.run).load(catalog)
-            else:
-                PARTS[part](self).store_as(f"{catalog}.{part}")
+            fill(catalog)
             self.duck.connection.execute(f"CHECKPOINT {catalog}; DETACH {catalog}")
             with suppress(FileNotFoundError):  # the cache was deleted meanwhile
                 staged.replace(path)

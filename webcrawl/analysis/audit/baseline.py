@@ -1,0 +1,175 @@
+"""The failures that a team has accepted for now, as a sorted text file to commit."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from webcrawl.analysis.tables.session import Tables
+from webcrawl.errors import UsageError
+from webcrawl.options.files import read_text
+from webcrawl.output.destination import Destination
+
+_HEADER = "# webcrawl baseline: the failures that are known. `audit --update-baseline` writes this file anew."
+_LINE = re.compile(r'([\w-]+)\s+(\S+)\s+(?:on\s+(\S+)|in\s+each\s+(\w+))\s+(".*")')
+_ANY = "*"
+_TEMPLATE = 3  # pages with the same link in the same words
+_FAILURES = """
+    SELECT rowid, problem, url, coalesce("from", '-'), coalesce(position, 'content'), coalesce(text, '') FROM found
+    WHERE weight = 'failure' ORDER BY "from", line, url
+"""
+
+
+class _Entry(NamedTuple):
+    """It stands for one link on one page or, with no `page`, for one on each page that has the template."""
+
+    problem: str
+    url: str  # a path, if it is on the site. A template's link may start with *, for targets that differ.
+    page: str
+    position: str  # of a template's link
+    text: str
+
+    def __str__(self) -> str:
+        place = f"on {self.page}" if self.page else f"in each {self.position}"
+        return f"{self.problem} {self.url} {place} {json.dumps(self.text, ensure_ascii=False)}"
+
+    def as_templates(self) -> list["_Entry"]:
+        """From the narrowest entry that would cover it to the widest."""
+        urls = (self.url, _ANY + _tail(self.url), *([_ANY] if self.text else []))
+        return [self._replace(url=url, page="") for url in urls]
+
+
+def write_baseline(tables: Tables, path: Path) -> int:
+    """Return how many entries it has."""
+    rows = [row for _, row in _failures(tables)]
+    html_pages = tables.value("SELECT count(*) FROM nodes WHERE has_html AND is_source")
+    users: defaultdict[_Entry, list[_Entry]] = defaultdict(list)
+    for row in rows:
+        for template in row.as_templates():
+            users[template].append(row)
+    templates = {one for one, its_rows in users.items() if _is_template(one, its_rows, html_pages)}
+    entries: Counter[_Entry] = Counter()
+    on_a_page: Counter[tuple[_Entry, str]] = Counter()
+    for row in rows:
+        entry = next((one for one in reversed(row.as_templates()) if one in templates), row)
+        on_a_page[entry, row.page] += 1
+        entries[entry] = max(entries[entry], on_a_page[entry, row.page])
+    lines = sorted(map(str, entries.elements()))
+    Destination(str(path), "txt").write_lines([_HEADER, *lines])
+    return len(lines)
+
+
+def _is_template(template: _Entry, rows: list[_Entry], html_pages: int) -> bool:
+    pages, urls = len({row.page for row in rows}), len({row.url for row in rows})
+    if rows[0].page == "-":
+        return False
+    if not template.url.startswith(_ANY):
+        return template.position != "content" or pages >= _TEMPLATE
+    if template.url == _ANY and len({_tail(row.url) for row in rows}) == 1:
+        return False  # the narrower entry covers them all
+    is_everywhere = template.position != "content" or template.url != _ANY or 2 * pages >= html_pages
+    return min(pages, urls) >= _TEMPLATE and is_everywhere
+
+
+def apply_baseline(tables: Tables, path: Path) -> tuple[int, list[str]]:
+    """Take the known failures out of `found`. Return how many they were, and the entries that are mended."""
+    entries, fresh = read_baseline(path), {}
+    unused: defaultdict[tuple[str, ...], list[_Entry]] = defaultdict(list)
+    for entry in entries.elements():
+        if entry.page:
+            unused[entry[:3]].append(entry)
+    on_a_page: Counter[tuple[_Entry, str]] = Counter()
+    failures = dict(_failures(tables))
+    for id_, row in failures.items():
+        covering = (one for one in row.as_templates() if on_a_page[one, row.page] < entries[one])
+        if template := next(covering, None):
+            on_a_page[template, row.page] += 1
+        elif unused[row[:3]]:
+            unused[row[:3]].pop()
+        else:
+            fresh[id_] = row
+    left = _without_renamed(tables, [entry for same in unused.values() for entry in same], fresh)
+    left += (
+        entries.keys() - {template for template, _ in on_a_page} - {entry for entry in entries if entry.page}
+    )
+    known = list(failures.keys() - fresh.keys())
+    tables.execute("DELETE FROM found WHERE rowid IN (SELECT unnest(?::BIGINT[]))", known)
+    unknown = _paths(tables, "final_verdict NOT IN ('works', 'broken')")
+    return len(known), sorted(str(entry) for entry in left if entry.url.partition("#")[0] not in unknown)
+
+
+def _without_renamed(tables: Tables, unused: list[_Entry], fresh: dict[int, _Entry]) -> list[_Entry]:
+    """Pair the entries of pages that are gone with the same faults on another page, and take both out."""
+    live = _paths(tables, "outcome = 'ok' AND NOT is_stub")
+    orphans: defaultdict[tuple[str, ...], list[_Entry]] = defaultdict(list)
+    for entry in unused:
+        if _page_to_edit(entry) not in live:
+            orphans[_likeness(entry)].append(entry)
+    heirs: dict[str, str] = {}  # a page has only one new name
+    for id_, row in list(fresh.items()):
+        page, alike = _page_to_edit(row), orphans[_likeness(row)]
+        if entry_ := next((one for one in alike if heirs.setdefault(_page_to_edit(one), page) == page), None):
+            alike.remove(entry_)
+            del fresh[id_]
+    return [entry for entry in unused if _page_to_edit(entry) in live] + [
+        e for same in orphans.values() for e in same
+    ]
+
+
+def _page_to_edit(entry: _Entry) -> str:
+    return entry.url if entry.page == "-" else entry.page
+
+
+def _likeness(entry: _Entry) -> tuple[str, ...]:
+    """What stays when its page is renamed. A relative link then has another target."""
+    return entry.problem, entry.text, "" if entry.page == "-" else _tail(entry.url)
+
+
+def _tail(url: str) -> str:
+    found = re.search(r"#.*|/[^/#]*/?$", url)
+    return found[0] if found else url
+
+
+def read_baseline(path: Path) -> Counter[_Entry]:
+    if not path.exists():
+        raise UsageError(f"there is no baseline {path}. Add --update-baseline once to write it.")
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", read_text("the baseline", path))]
+    remedy = "Restore it, or write it anew with --update-baseline."
+    if not any(line.startswith(_HEADER[:19]) for line in lines):
+        raise UsageError(f"{path} is no baseline, as it lacks the first line of one. {remedy}")
+    entries: Counter[_Entry] = Counter()
+    for number, line in enumerate(lines, 1):
+        if line and not line.startswith("#"):
+            try:
+                problem, url, page, position, text = _LINE.fullmatch(line).groups("")  # type: ignore[union-attr]
+                entries[_Entry(problem, url, page, position, json.loads(text))] += 1
+            except (AttributeError, ValueError):
+                raise UsageError(f"the baseline {path} is damaged at line {number}. {remedy}") from None
+    return entries
+
+
+def _failures(tables: Tables) -> Iterator[tuple[int, _Entry]]:
+    homes = _homes(tables)
+    for id_, problem, url, page, position, text in tables.rows(_FAILURES):
+        yield id_, _Entry(problem, _short(url, homes), _short(page, homes), position, text)
+
+
+def _paths(tables: Tables, condition: str) -> set[str]:
+    homes = _homes(tables)
+    return {_short(url, homes) for (url,) in tables.rows(f"SELECT url FROM answers WHERE {condition}")}
+
+
+def _homes(tables: Tables) -> list[str]:
+    """The site's own origin is left out of the file, as a preview has another each time."""
+    origins = tables.rows(
+        "SELECT DISTINCT origin_of(final_url) FROM answers WHERE start = 0 AND final IS NOT NULL"
+    )
+    return [origin for (origin,) in origins]
+
+
+def _short(url: str, homes: list[str]) -> str:
+    url = next((url[len(home) :] for home in homes if url.startswith(f"{home}/")), url)
+    return re.sub(r"\s", lambda space: quote(space[0]), url) or '""'
