@@ -290,7 +290,7 @@ def test_every_crawl_runs_the_same_components_on_scrapys_own_engine(cli, serve):
 
 
 TWO_CRAWLS = """
-import gc, logging, scrapy, sys
+import asyncio, gc, logging, scrapy, sys
 from scrapy.crawler import AsyncCrawlerProcess
 from webcrawl.engine.crawl import Crawl
 from webcrawl.spiders.site import SiteSpider
@@ -305,6 +305,7 @@ for letter in "ab":
     headers = f"X-Api-Key: {letter * 12}\\nX-Preview: 1\\nX-Stage: staging"
     process.crawl(Talker, start_url=sys.argv[1] + letter, request_headers=headers)
 process.start()
+asyncio.get_event_loop().close()  # its cancelled timers still hold their context
 gc.collect()
 print(sum(isinstance(thing, Crawl) for thing in gc.get_objects()))
 """
