@@ -216,6 +216,11 @@ class Page:
     lang: str = ""  # as declared; `language` is detected
     hreflangs: list[list[str]] = field(default_factory=list)  # pairs of a code and a URL
     images_without_alt: list[str] = field(default_factory=list)
+    hides_from_google: bool = False  # by a noindex that names Googlebot
+    flaws: list[list[str]] = field(
+        default_factory=list
+    )  # each is a check's name, a detail, a line and an href
+    script_hosts: list[str] = field(default_factory=list)  # the other hosts that it loads scripts from
     malformed: dict[str, str] = field(default_factory=dict)  # links that no browser can open, and their texts
     packed_strays: bytes = b""  # the occurrences of its links that lead to no other URL
     content_sum: int | None = None  # CRC-32 of the visible text without its surroundings
@@ -225,6 +230,7 @@ class Page:
     # Unless text=no: what a visitor reads, each as one line.
     content: str = field(default="", repr=False)
     surroundings: str = field(default="", repr=False)  # menus, header, footer and sidebars
+    code: str = field(default="", repr=False)  # the indented lines of its <pre> blocks
 
     # With fragments=yes: the ids that it has, and its href="#part" links.
     anchors: list[str] | None = None
@@ -281,6 +287,7 @@ class Page:
         page.malformed, page.own_fragments = self.malformed.copy(), self.own_fragments.copy()
         page.hreflangs = [version.copy() for version in self.hreflangs]
         page.images_without_alt = self.images_without_alt.copy()
+        page.flaws, page.script_hosts = [flaw.copy() for flaw in self.flaws], self.script_hosts.copy()
         page.anchors = None if self.anchors is None else self.anchors.copy()
         return page
 

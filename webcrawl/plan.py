@@ -150,7 +150,8 @@ class Plan:
             "sitemap": self.sitemap or self.options.sitemap.lower(),
             "source": self.source and self.source.name,
             "moves": [
-                [self.canonical(old), self.canonical(new), line] for old, new, line in self.starts.moves
+                [self.canonical(old), self.canonical(new), str(self.options.moves), line]
+                for old, new, line in self.starts.moves
             ],
             "sample_text": self._sample,
             "login_user": bool(self.options.login_user) and _digest(self.options.login_user),

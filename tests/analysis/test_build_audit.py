@@ -20,6 +20,7 @@ from tests.support.docs import save_example
 from tests.support.site import Reply, Site, page
 
 pytestmark = pytest.mark.xdist_group("builds")
+OF_THIS_BUILD = ",".join({problem for problem, _, _ in FURTHER})  # test_seo_checks.py has the others
 
 
 def rows_of(done, origin=SITE):
@@ -38,7 +39,7 @@ def found(done, origin=SITE):
 def built(tmp_path_factory):
     cli = Cli(tmp_path_factory.mktemp("built") / "work")
     write_build(cli.folder / "site", faulty=True)
-    cli.first = cli("audit", "site", "--checks", "all", "-O", "-", status=4)
+    cli.first = cli("audit", "site", "--checks", OF_THIS_BUILD, "-O", "-", status=4)
     return cli
 
 
@@ -53,8 +54,9 @@ def test_a_link_to_the_sites_twin_repeats_no_row(cli, twin):
     write_build(cli.folder / "site", faulty=True)
     with (cli.folder / "site/twin-a/index.html").open("a") as file:
         file.write(f'<a href="{twin}"></a><a href="{twin}gone/"></a>')
-    done = cli("audit", "site", "--checks", "all", "-O", "-", status=4)
+    done = cli("audit", "site", "--checks", OF_THIS_BUILD, "-O", "-", status=4)
     new = {("broken_link", f"{twin}gone/", "/twin-a/")}
+    new |= {("insecure_link", url, "/twin-a/") for url in (twin, f"{twin}gone/") if url.startswith("http:")}
     assert found(done) == FAILURES | WARNINGS | FURTHER | {UNLINKED_FILE} | new
 
 
@@ -74,7 +76,7 @@ def test_every_file_that_is_named_is_written(built):
 def test_a_staging_server_gives_the_same_rows_and_only_it_is_asked(cli, serve):
     site = serve(static_host(cli.folder / "site"))
     write_build(cli.folder / "site", origin=site.origin, faulty=True)
-    done = cli("audit", "--source", site.url, SITE, "--checks", "all", "-O", "-", status=4)
+    done = cli("audit", "--source", site.url, SITE, "--checks", OF_THIS_BUILD, "-O", "-", status=4)
     assert found(done) == FAILURES | WARNINGS | FURTHER
     assert "/subscribe" not in site.targets
 
@@ -91,7 +93,14 @@ def test_a_url_gives_the_default_rows(cli):
 
 def test_a_clean_build_has_no_fault(cli):
     write_build(cli.folder / "site")
-    done = cli("audit", "site", "--checks", "all", "--fail-on", "all")
+    done = cli(
+        "audit",
+        "site",
+        "--checks",
+        OF_THIS_BUILD,
+        "--fail-on",
+        f"{OF_THIS_BUILD},soft_404,redirect,orphan,duplicate",
+    )
     assert done.stdout.startswith("Found no problems.")
 
 
@@ -124,7 +133,7 @@ def test_text_stays_text_in_markdown_and_in_a_workbook(built):
 
 def test_the_exports_have_each_pages_facts_and_each_links_position(built):
     pages = {row["url"].removeprefix(SITE): row for row in built.export("pages")}
-    facts = dict(list(pages["/de/"].items())[-8:])
+    facts = dict(list(pages["/de/"].items())[-10:-2])
     assert facts.pop("seconds") >= 0
     assert facts == {
         "description": "About /de/.",

@@ -57,7 +57,7 @@ def test_the_first_night_passes_and_leaves_no_stale_file(faulty):
     assert (faulty.cli.folder / "changes.jsonl").read_text() == ""
     assert "one run" in done.stderr
     assert done.stderr.count("\n") == 1
-    assert stale.read_text() == "change,url,from,text,detail\n"
+    assert stale.read_text() == "change,url,from,text,detail,before,after\n"
 
 
 def test_keep_drops_old_runs_and_leaves_the_others_whole(edited, cli):

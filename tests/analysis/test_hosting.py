@@ -136,7 +136,7 @@ def test_every_file_of_a_preview_build_is_judged_but_a_template(cli):
         "a.html": hidden + links("/gone-a"),
         "search.html": '<script src="searchindex.js"></script>',
         "404.html": links("/gone-404"),
-        "unlinked.html": links("/gone-unlinked") + "<pre>{% block example %}</pre>",
+        "unlinked.html": links("/gone-unlinked") + "<pre>{% block example %}</pre><p>Write {% if x %}",
         "theme/base.html": '{% block menu %}<a href="{{ home }}">Home</a>{% endblock %}',
     }
     write(cli, files)

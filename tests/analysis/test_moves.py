@@ -78,6 +78,7 @@ def test_a_plan_is_read_as_a_spreadsheet_saves_it(tmp_path, saved):
     ("saved", "cause"),
     [
         (b"/a\n/b", "two columns"),
+        (b"a.html,b.html\n/a,/b", "line 1 needs an old and a new address"),
         (b"/a,/b,/c", "more than two columns"),
         (b"/a,/b\n/c,", "line 2 needs an old and a new address"),
         ("/a,/ü".encode("cp1252"), "line 1 is not UTF-8"),

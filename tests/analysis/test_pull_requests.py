@@ -113,6 +113,23 @@ def test_only_what_the_baseline_lacks_fails(cli, names, content, new):
     assert [row["url"] for row in audit_rows(cli, "--baseline", "known.txt", status=4 if new else 0)] == new
 
 
+def test_a_link_in_content_is_a_templates_only_if_nearly_all_pages_of_a_folder_have_it(cli):
+    def site(posts, guides):
+        pages = {f"posts/{name}.html": f'{name} <a href="/share">Share</a>' for name in posts}
+        pages |= {f"docs/{name}.html": name + links("/install") * (name in guides) for name in "abcdefgh"}
+        write(cli, pages | {"index.html": links(*pages)})
+
+    site("abc", "abc")
+    (cli.folder / "README.md").write_text("Mine")
+    assert (
+        "is no baseline"
+        in cli("audit", "public", "--baseline", "README.md", "--update-baseline", status=2).stderr
+    )
+    cli("audit", "public", "--baseline", "known.txt", "--update-baseline")
+    site("abcd", "abcd")
+    assert [row["from"] for row in audit_rows(cli, "--baseline", "known.txt")] == ["/docs/d.html"]
+
+
 def test_a_baseline_is_sorted_text_and_names_what_is_mended(cli):
     (cli.folder / "webcrawl.toml").write_text('[audit]\nbaseline = "known.txt"')
     write(cli, templated("abcd", OLD))

@@ -81,6 +81,7 @@ def test_each_change_says_what_changed(runs):
     said = {(r["change"], r["url"]): r["detail"] for r in rows if not r["change"].startswith("link_")}
     assert {key: detail for key, detail in said.items() if detail != "only the surroundings"} == {
         ("newly_broken", "/gone"): "404 Not Found",
+        ("site_changed", "/robots.txt"): "its rules changed",
         ("page_hidden", "/hides"): "noindex",
         ("page_hidden", "/moves"): "its canonical is https://staging.test/moves",
         ("page_hidden", "/barred"): "forbidden by robots.txt",
@@ -125,5 +126,10 @@ def test_a_run_without_the_newer_facts_raises_no_false_alarm(cli, serve):
     assert "no changes" in cli("diff").stdout
     assert "no changes" in cli("diff", "--run", 1, "--against", 2).stdout
     done = cli("audit", "--run", 1, "--checks", "all", "-O", "found.jsonl", status=4)
-    assert {row["problem"] for row in cli.rows("found.jsonl")} == {"broken_link", "redirect", "noindex"}
+    assert {row["problem"] for row in cli.rows("found.jsonl")} == {
+        "broken_link",
+        "redirect",
+        "noindex",
+        "blocked_by_robots",
+    }
     assert done.stderr.count("older webcrawl") == 1

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter
 from contextlib import closing, contextmanager
+from functools import partial
 
 import pytest
 
@@ -234,7 +235,7 @@ def test_an_address_that_names_nothing_says_so(browser, faulty_report):
 
 def assert_same_caveats(tab, cli, run):
     """Every line with which `audit` and `diff` qualify their verdicts is in the report."""
-    audit = cli("audit", "--run", run, "-O", "-", status=None).stderr.splitlines()[1:]
+    audit = cli("audit", "--run", run, "--checks", "all", "-O", "-", status=None).stderr.splitlines()[1:]
     diff = cli("diff", "--run", run, "-O", "-", status=None).stderr.splitlines()[1:]
     assert [line.strip() for line in audit] == tab.locator("#coverage :is(p, li)").all_inner_texts()
     assert [line.strip() for line in diff] == tab.locator("#comparison :is(p, li)").all_inner_texts()
@@ -262,13 +263,64 @@ def test_it_says_when_removals_could_not_be_judged(browser, edited):
         assert "Removals could not be judged" in tab.inner_text("#comparison")
 
 
-def test_the_totals_of_changes_count_the_rows_of_their_table(browser, edited):
-    with opened(browser, written(edited.cli, "--run", "2")) as tab:
-        tab.click("#table-changes > div > .more")
-        names = column(tab, "changes", "Change")
-        totals = re.findall(r"(\d+) (\w+?)s?( \w+)?[,.]", tab.inner_text("#verdict"))
-        assert {noun + verb: int(count) for count, noun, verb in totals} == Counter(names)
-        assert "lists all 19 changes" in tab.inner_text("#comparison")
+def test_the_totals_of_changes_count_pages_and_links_and_not_folded_rows(browser, edited):
+    with opened(browser, written(edited.cli, "--run", "4")) as tab:
+        names = [row["change"] for row in edited.rows("diff", "--run", "4", "-O", "-", status=4)]
+        totals = re.findall(r"(\d+) (\w+?)s? (\w+)[,.]", tab.inner_text("#verdict"))
+        assert {f"{noun}_{verb}": int(count) for count, noun, verb in totals} == Counter(names)
+        assert len(column(tab, "changes", "Change")) < len(names)
+
+
+@pytest.fixture(scope="module")
+def manual_report(tmp_path_factory):
+    """Two runs of a manual with a second host, in which one sentence is edited."""
+
+    def answer(hit, word):
+        classes = [f"/java/util/{name}.html" for name in ("HashMap", "Map")]
+        if hit.host == "blog.a.test":
+            return page(title="News", text="News") if hit.target == "/" else None
+        return {
+            "/": page(*classes, "http://blog.a.test/", "/gone", "/gone-too", title="Manual"),
+            classes[0]: page(
+                "/gone", title="HashMap", text=f'It is {word}. <a href="/gone-too">The old notes</a>'
+            ),
+            classes[1]: page("/gone", title="Why %C3%BC?", text="A map"),
+        }.get(hit.target)
+
+    cli, site = Cli(tmp_path_factory.mktemp("manual") / "work"), Site({})
+    try:
+        for word in ("slow", "quick"):
+            site.routes = partial(answer, word=word)
+            options = {"scope": "domain", "DOWNLOAD_DELAY": 0, "max_pages": 6}
+            cli.crawl("http://a.test/", env={"http_proxy": site.origin}, **options)
+    finally:
+        site.stop()
+    return written(cli)
+
+
+def test_a_pages_panel_has_its_changed_words_and_its_links_texts(browser, manual_report):
+    with opened(browser, manual_report) as tab:
+        find(tab, "java.util.HashMap")
+        assert tab.locator("#own-changes :is(del, ins)").all_inner_texts() == ["slow. ", "quick. "]
+        assert "“The old notes” 404 Not Found" in tab.inner_text("#own-problems")
+        tab.click("#own-problems a:has-text('broken link') >> nth=0")
+        assert column(tab, "broken_link", "Target") == ["/gone"]
+        tab.click("nav a:has-text('Problems')")
+        assert column(tab, "broken_link", "Target") == ["/gone", "/gone-too"]
+
+
+def test_the_tree_agrees_with_the_totals_and_the_panel(browser, manual_report):
+    with opened(browser, manual_report, fragment="#urls.sort=Title") as tab:
+        assert tab.inner_text("#run").endswith("max_pages=6 was reached")
+        assert tab.locator("#tree .item title").first.text_content().endswith("2 failures")
+        assert column(tab, "urls", "Title") == ["HashMap", "Manual", "News", "Why %C3%BC?", "", ""]
+        tab.click("#tree .item:has-text('blog.a.test: News')")
+        assert tab.inner_text("#details h3") == "blog.a.test: News"
+        tab.click("#collapse")
+        assert tab.inner_text("#details h3") == "Manual"
+        tab.focus("#tree .item[aria-selected=true]")
+        tab.go_back()
+        expect(tab.locator("#tree .item:focus")).to_contain_text("News")
 
 
 def test_a_footer_link_is_one_row_and_the_overview_counts_targets(awkward):
@@ -282,9 +334,10 @@ def test_a_footer_link_is_one_row_and_the_overview_counts_targets(awkward):
         "Not checked:",
         "Broken fragments",
         "Orphans",
-        "Bad canonical links",
         "Bad hreflang links",
+        "Bad canonical links",
         "Sitemap mismatches",
+        "Pages missing from the sitemap",
         "Mixed content",
     ]
     assert len(saved(awkward, "broken_link")) == 31

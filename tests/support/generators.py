@@ -88,9 +88,14 @@ Two hours in a warm room will do, as is said [here](starter.md). «starter.md»
 
 Knead the dough until it is smooth, and then read about [folding it in
 the tub](folding.md). «folding.md»
+Run `mix
+slowly` and read [the timings](times.md), then `bake`. «times.md»
+The old "times.md" was removed.
 Compare [rye](rye.md#proofing) with [its crust](rye.md#crust).[^1] «../rye/#crust»
 
 [^1]: From [the old ledger](ledger.pdf). «ledger.pdf»
+
+It is all in [the old ledger](ledger.pdf). «ledger.pdf»
 """,
     "docs/v1/rye.md": f"""
 # Rye
@@ -107,7 +112,7 @@ SPHINX = {
 project = "Bakery"
 templates_path = ["_templates"]
 html_static_path = ["_static"]
-exclude_patterns = ["public", "_parts"]
+exclude_patterns = ["public", "_parts", "drafts"]
 html_css_files = ["print.css"] «.*print.css.*»
 html_theme_options = {"extra_nav_links": {"Forum": "/forum/"}} «/forum/»
 """,
@@ -141,6 +146,7 @@ A link is written like this::
    recipes/rye
    recipes/wheat
 """,
+    "drafts/index.rst": "We bake every morning, and this handbook says how. Read `the rules <rules.html>`_ first.",
     "ovens.rst": f"""
 Ovens
 =====
@@ -250,6 +256,8 @@ tags: [wheat]
 ---
 Knead the dough until it is smooth and springs back.
 <!--more-->
+{{< order wheat >}}
+
 ![The crumb](crumb.png) «crumb.png»
 
 Unlike [rye]({{< relref "rye.md#rest" >}}), it can be cut while warm. «/posts/a-dark-loaf/#rest»

@@ -8,6 +8,7 @@ import turbohtml
 from scrapy.http import HtmlResponse
 
 from webcrawl import signatures
+from webcrawl.analysis.diff.passages import _SPAN, without_clocks
 from webcrawl.analysis.tables.nodes import _NOT_FOUND
 from webcrawl.extract.boilerplate import remove_boilerplate, remove_named_boilerplate
 from webcrawl.extract.pages import _is_challenge
@@ -45,7 +46,12 @@ def found(recognises):
 
 CHECKS = {
     "actions": acts,
-    "parameters": is_dropped,
+    "parameters.tracking": is_dropped,
+    "parameters.sessions": is_dropped,
+    "parameters.views": lambda pattern, name: re.fullmatch(pattern, name),
+    "clocks.units": found(lambda unit: without_clocks(f"5 {unit} ago") == "(time)"),
+    "clocks.ages": lambda pattern, age: re.search(pattern.replace("SPAN", _SPAN), age, re.I),
+    "clocks.timings": found(lambda timing: without_clocks(timing) == "(time)"),
     "boilerplate": is_removed,
     "not_found": found(_NOT_FOUND.fullmatch),
     "hazards.logging_out": found(lambda text: hazard(URL, text) == "logging out"),

@@ -6,7 +6,7 @@
 from collections import Counter
 
 from webcrawl.analysis.audit.check import Check
-from webcrawl.analysis.audit.kinds import DEFAULT, Selection
+from webcrawl.analysis.audit.kinds import Selection
 from webcrawl.analysis.audit.signposts import can_tell_orphans
 from webcrawl.analysis.diff.pair import Pair
 from webcrawl.analysis.diff.rows import Change
@@ -63,7 +63,7 @@ class Account:
 class Coverage(Account):
     """Of one run."""
 
-    def __init__(self, tables: Tables, selection: Selection | None = None) -> None:
+    def __init__(self, tables: Tables, selection: Selection) -> None:
         self._tables, run = tables, tables.run
         reason = f"""CASE
             WHEN verdict IN ('refused', 'failing') THEN verdict
@@ -87,20 +87,28 @@ class Coverage(Account):
         self.alerts = [*state_of(run), *(() if run.options.get("moves") else _lost_starts(tables))]
         if stale := reasons["not_due"]:
             self.alerts.append(f"What is said of {counted(stale, 'URL')} is from an earlier run.")
-        self.caveats = [*self.alerts, *self._checks_off(), *self._sitemaps()]
+        checks = selection.checks_for(run)
+        self.caveats = [*self.alerts, *self._checks_off(checks), *self._sitemaps()]
         self.caveats += how_served(tables.build) if tables.build else []
-        if run.reader == 1 or (selection and any(check.may_read_text for check in selection.checks)):
+        if blind := [
+            check.name for check in checks if self._has_option_for(check) and not check.can_tell(tables)
+        ]:
+            self.caveats.append(f"Not checked, as this run lacks what they need: {', '.join(blind)}.")
+        if run.reader == 1 or any(check.may_read_text for check in checks):
             self.caveats += lack_of_text(run)
 
     def looked_for(self, check: Check) -> bool:
         """Whether finding none of this kind means anything."""
-        return (not check.needs or self._is_on(check.needs)) and check.can_tell(self._tables)
+        return self._has_option_for(check) and check.can_tell(self._tables)
+
+    def _has_option_for(self, check: Check) -> bool:
+        return not check.needs or self._is_on(check.needs)
 
     def _is_on(self, typed: str) -> bool:
         return bool(self._tables.run.options.get(typed.partition("=")[0]))
 
-    def _checks_off(self) -> list[str]:
-        needed = dict.fromkeys(["assets=yes", *(check.needs for check in DEFAULT if check.needs)])
+    def _checks_off(self, checks: list[Check]) -> list[str]:
+        needed = dict.fromkeys(["assets=yes", *(check.needs for check in checks if check.needs)])
         off = [f"-a {typed}" for typed in needed if not self._is_on(typed)]
         return [f"A crawl would check more with {' '.join(off)}."] if off and not self._is_on("moves") else []
 
@@ -123,7 +131,9 @@ class Comparison(Account):
 
     def __init__(self, pair: Pair, changes: list[Change]) -> None:
         old, new = pair.old, pair.new
-        judged = [change for change in changes if change.change in ("page_added", "page_removed")]
+        judged = [
+            change for change in changes if change.change in ("page_added", "page_removed", "page_moved")
+        ]
         new.keep("judged", Table.of(new.duck, Change, judged))
         counts = f"""
             SELECT CASE
@@ -135,7 +145,8 @@ class Comparison(Account):
                 ELSE ''
             END, count(*)
             FROM {old.schema}.nodes AS old FULL JOIN nodes AS new USING (url)
-            WHERE (old.is_page AND old.is_live OR new.is_page AND new.is_live) AND url NOT IN (SELECT url FROM judged)
+            WHERE (old.is_page AND old.outcome = 'ok' OR new.is_page AND new.outcome = 'ok')
+                AND url NOT IN (SELECT url FROM judged UNION ALL SELECT coalesce("from", url) FROM judged)
             GROUP BY 1 ORDER BY min(url)
         """
         reasons = Counter(new.pairs(counts))

@@ -1,5 +1,6 @@
 """Counts, times and columns as people read them."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -61,3 +62,8 @@ def how_served(build: Build) -> list[str]:
     if build.templates:
         lines.append(f"Not judged, as they are unrendered templates: {', '.join(sorted(build.templates))}.")
     return lines
+
+
+def why_stopped(reason: str) -> str:
+    """A run's stored reason names the class of the end condition. People know the option."""
+    return re.sub(r"^\w+EndCondition \((.*)\)$", r"\1 was reached", reason)

@@ -71,7 +71,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         add_flags(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.audit.baseline import read_baseline, write_baseline
+        from webcrawl.analysis.audit.baseline import read_baseline, refuse_other_file, write_baseline
         from webcrawl.analysis.audit.files import FORMATS
         from webcrawl.analysis.audit.findings import Findings
 
@@ -82,7 +82,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         baseline = selection.options.baseline
         if opts.update_baseline and not baseline:
             raise UsageError("--update-baseline needs the file's name: --baseline FILE.")
-        if opts.update_baseline:
+        if baseline and opts.update_baseline:
+            refuse_other_file(baseline)
             selection.options.baseline = None
         elif baseline:
             read_baseline(baseline)  # so that a damaged file costs no crawl

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from webcrawl.commands.config import Config
 from webcrawl.errors import UsageError
+from webcrawl.options.page_limits import PageLimits
 from webcrawl.options.values import regex
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Given:
             warn_on=self._names("warn_on"),
             queries=self._config.queries,
             ignore=ignore,
+            limits=PageLimits(**self._config.limits),
             warns_external=bool(self.values("external")),
             baseline=self._path("baseline"),
             built_from=built_from,

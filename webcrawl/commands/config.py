@@ -1,5 +1,6 @@
 """Reads webcrawl.toml: options, SETTINGS and an [audit] table."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,12 +12,14 @@ from scrapy.settings import Settings
 from webcrawl.commands.flags import SETTING_FLAGS
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED, read_option, values
+from webcrawl.options.page_limits import PageLimits
 from webcrawl.signatures.secrets import is_secret
 
 DEFAULT_FILE = Path("webcrawl.toml")
 STARTS = frozenset({"start_url", "start_file", "moves"})
 _AUDIT_PATHS = ("baseline", "built_from")
 _AUDIT_KEYS = ("ignore", "checks", "fail_on", "warn_on", "accept", *_AUDIT_PATHS)
+_LIMITS = tuple(vars(PageLimits()))
 _OF_THE_CRAWL = ("external", "recheck", "served_by", "redirects")  # which may stand under [audit] too
 _OF_A_BUILD = ("served_by", "redirects")
 # What stands between the values of a list, by the option's reader.
@@ -38,6 +41,7 @@ class Config:
     options: dict[str, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     audit: dict[str, list[str]] = field(default_factory=dict)
+    limits: dict[str, float] = field(default_factory=dict)  # of [audit]
     queries: dict[str, str] = field(default_factory=dict)  # of [audit.queries]
 
     def under(self, typed: dict[str, str]) -> dict[str, str]:
@@ -90,6 +94,10 @@ def _take(config: Config, key: str, value: Any, folder: Path) -> None:
         for name, given in ((name.replace("-", "_"), given) for name, given in value.items()):
             if name in _OF_THE_CRAWL:
                 _take(config, name, given, folder)
+            elif name in _LIMITS:
+                if type(given) not in (int, float) or not 0 <= given < math.inf:
+                    raise UsageError(f"audit.{name}: write a number, 0 or more, without quotes.")
+                config.limits[name] = given
             else:
                 config.audit[name] = _audit_values(name, given, folder)
     elif (key, value) == ("external", "warn"):
@@ -137,7 +145,7 @@ def _queries(table: Any) -> dict[str, str]:
 def _audit_values(name: str, value: Any, folder: Path) -> list[str]:
     if name not in _AUDIT_KEYS:
         raise UsageError(
-            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS + _OF_THE_CRAWL)}, queries."
+            f"[audit] has no key {name}: it takes {', '.join(_AUDIT_KEYS + _OF_THE_CRAWL + _LIMITS)}, queries."
             " Options go above the first table."
         )
     given = value if isinstance(value, list) else [value]

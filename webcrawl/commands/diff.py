@@ -1,5 +1,7 @@
 """scrapy diff"""
 
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 
 from scrapy.commands import ScrapyCommand
@@ -22,7 +24,7 @@ class Command(ReadsCrawl, ScrapyCommand):
     usage = "[-O FILE] [options]"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx or .parquet")
+        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .md")
         parser.add_argument(
             "--only",
             metavar="CHANGE",
@@ -44,9 +46,10 @@ class Command(ReadsCrawl, ScrapyCommand):
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.caveats import Comparison, passed_over
         from webcrawl.analysis.diff.changes import find_changes
-        from webcrawl.analysis.diff.digest import digest, table, totals
+        from webcrawl.analysis.diff.digest import digest, totals
         from webcrawl.analysis.diff.pair import Pair, share_a_start
         from webcrawl.analysis.diff.rows import NAMES, Change
+        from webcrawl.analysis.diff.showing import markdown, table
         from webcrawl.analysis.tables.session import Tables
         from webcrawl.output.duck import Duck
         from webcrawl.output.table import Table
@@ -56,7 +59,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         only = {name.strip() for typed in opts.only for name in typed.split(",")}
         if not only.issubset(NAMES):
             raise UsageError(f"--only: type one or more of {', '.join(NAMES)}.")
-        outputs = self.destinations(opts, TABLE_FORMATS)
+        outputs = self.destinations(opts, (*TABLE_FORMATS, "md"))
         crawl = self.open(opts)
         old, new = crawl.pair(opts.against, opts.run)
 
@@ -83,9 +86,13 @@ class Command(ReadsCrawl, ScrapyCommand):
             summary = [f"Run {new.id} against run {old.id}: {verdict}.", *comparison.counts()]
         self.exitcode = Status.FOUND if changes else Status.DONE
         if outputs:
-            self.put(Table.of(self.held(Duck()), Change, changes), outputs)
+            for output in outputs:
+                if output.format == "md":
+                    output.write_lines(markdown(folded, [*summary, *caveats]))
+                else:
+                    self.put(Table.of(self.held(Duck()), Change, changes), [output])
             tell(*summary)
         else:
-            show([*table(folded), *summary])
+            show([*table(folded, is_coloured=sys.stdout.isatty() and "NO_COLOR" not in os.environ), *summary])
         if caveats:
             tell(*caveats)

@@ -42,6 +42,7 @@ _COMPONENTS = {
     },
     "EXTENSIONS": {
         "webcrawl.extensions.source.SourceExtension": 0,
+        "webcrawl.extensions.moved_pages.MovedPages": 0,
         "webcrawl.extensions.warc.WarcArchive": 0,
         "webcrawl.extensions.feeds.FeedExtension": 0,
         "webcrawl.extensions.progress.ProgressDisplay": 0,

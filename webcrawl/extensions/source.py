@@ -15,7 +15,8 @@ class SourceExtension(Component):
             raise NotConfigured
         self._stand_in = self.plan.source
         self._source = self.crawl.source = self._open()
-        self._may_list = bool(self.plan.options.sitemap or self.plan.options.exhaustive)
+        options = self.plan.options
+        self._may_list = bool(options.sitemap or options.exhaustive) and not options.moves
         self._note_build()
         self.crawler.signals.connect(self.spider_idle, signals.spider_idle)
         self.crawler.signals.connect(self._source.close, signals.spider_closed)

@@ -39,6 +39,8 @@ def _hide_words(page: Page, secrets: Collection[str]) -> None:
         without_secrets(page.content, secrets),
         without_secrets(page.surroundings, secrets),
     )
+    page.code = without_secrets(page.code, secrets)
+    page.flaws = [[without_secrets(part, secrets) for part in flaw] for flaw in page.flaws]
     for link in page.links:
         if holds_secret(link.packed_occurrences, secrets):
             link.text, occurrences = without_secrets(link.text, secrets), link.occurrences

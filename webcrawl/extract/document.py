@@ -10,6 +10,7 @@ from w3lib.encoding import html_body_declared_encoding
 
 from webcrawl.extract.assets import is_preview
 from webcrawl.extract.headers import header
+from webcrawl.extract.occurrences import as_written, without_secrets
 from webcrawl.extract.reading import Reading
 from webcrawl.extract.regions import LANDMARK_TAGS, Regions
 from webcrawl.extract.response import Response
@@ -31,6 +32,7 @@ _OPENS_AS_HTML = re.compile(
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 _SELF_CLOSED = re.compile(rb"<(?!br)([a-zA-Z0-9]+)(\s[^<>]*)?/>")
+_MOST_FLAWS = 20  # of one kind
 _UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
 
 
@@ -98,13 +100,15 @@ class Document:
         self.relations: list[Element] = []  # <link>
         self._landmarks: list[Element] = []
         self.title = ""
-        self.has_scripts = False
+        self.titles: list[Element] = []
+        self.scripts: list[Element] = []
+        self.flaws: list[list[str]] = []  # as in Page
         self._base_href: str | None = None
         self._pick(_WANTED + _ASSETS if assets else _WANTED, assets)
         # One pass serves for all three.
         self._flagged = self.tree.select("[hidden],[role],[style]" if assets else "[hidden],[role]")
         self.styled = [element for element in self._flagged if element.attr("style")] if assets else []
-        self.regions = Regions(self._landmarks, self._flagged)
+        self.regions = Regions(self.tree, self._landmarks, self._flagged)
         self.positions = self.regions.positions(
             (_CLICKED if self.has_other_links else ("a",)) + (_ASSETS if assets else ())
         )
@@ -114,6 +118,18 @@ class Document:
         self.has_other_base = bool(base) and str(base).partition("#")[0] != response.url
         if reading.fragments:
             self.anchors = anchors_of(self.tree)
+
+    @property
+    def has_scripts(self) -> bool:
+        return bool(self.scripts)
+
+    def note_flaw(self, check: str, detail: str, element: Element | None = None, href: str = "") -> None:
+        if sum(flaw[0] == check for flaw in self.flaws) < _MOST_FLAWS:
+            line = str(element.source_line or "") if element else ""
+            secrets = self.reading.secrets
+            self.flaws.append(
+                [check, without_secrets(one_line(detail)[:300], secrets), line, as_written(href, secrets)]
+            )
 
     def linking(self, *, within_page: bool) -> list[Element]:
         """The elements that may be links, in order. Without `within_page`, href="#part" may be left out."""
@@ -146,7 +162,8 @@ class Document:
             if inert and element in inert:
                 continue
             if (tag := element.tag) == "script" or tag == "style":
-                self.has_scripts |= tag == "script"
+                if tag == "script":
+                    self.scripts.append(element)
                 if assets:
                     self.loading.append(element)
                 element.extract()
@@ -163,8 +180,9 @@ class Document:
             elif tag in LANDMARK_TAGS:
                 self._landmarks.append(element)
             elif tag == "title":
-                if not self.title and element.namespace is not Namespace.SVG:
-                    self.title = one_line(element.text)
+                if element.namespace is not Namespace.SVG:
+                    self.titles.append(element)
+                    self.title = self.title or one_line(element.text)
             elif tag == "base":
                 if self._base_href is None:
                     self._base_href = element.attr("href")

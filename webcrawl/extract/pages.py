@@ -10,7 +10,7 @@ from typing import Protocol
 
 from webcrawl.extract.assets import css_urls
 from webcrawl.extract.document import Document, anchors_of, declared_type, is_xhtml, media_type
-from webcrawl.extract.facts import read_facts
+from webcrawl.extract.facts import check_placeholders, read_facts
 from webcrawl.extract.fields import read_fields
 from webcrawl.extract.fingerprint import fingerprint, fingerprint_of_error
 from webcrawl.extract.headers import (
@@ -18,10 +18,10 @@ from webcrawl.extract.headers import (
     header,
     http_date,
     redirect_target,
-    robots_tag,
     sets_cookie,
     validators,
 )
+from webcrawl.extract.indexing import read_signals
 from webcrawl.extract.occurrences import as_written, without_secrets
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
@@ -54,7 +54,6 @@ class Extractor(Protocol):
     def extract_links(self, document: Document, /) -> list[Link]: ...
 
 
-_NOT_AN_AGENT = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _CHALLENGE_HEADERS = {name.lower().encode() for name in entries("bot_walls", "headers")}
 _CHALLENGE = re.compile(
     rf"<title>\s*{any_of('bot_walls', 'titles')}|{any_of('bot_walls', 'markup')}".encode(), re.IGNORECASE
@@ -109,9 +108,6 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
     if is_cut and page.is_xhtml:
         page.outcome, page.detail = "too_large", "only a part of it came in time"
         return page
-    page.robots_tag = robots_tag(response)
-    for value in page.robots_tag.splitlines():
-        _apply_robots_tag(page, value, reading.robots_token)
     if reading.fields and page.has_html:
         page.fields = read_fields(response, reading.fields)
     if reading.text:
@@ -139,6 +135,8 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
         read_pdf(page, response.body)
         _hash_text(page, squeezed(page.text))
         _keep_words(page, page.text.split(), [], reading)
+    if not page.has_html:
+        read_signals(page, response, reading)
     return page
 
 
@@ -221,14 +219,12 @@ def _read_markup(page: Page, response: Response, reading: Reading, extractor: Ex
 def _read_html(page: Page, response: Response, reading: Reading, extractor: Extractor | None) -> None:
     document = _read_markup(page, response, reading, extractor)
     tree, page.title = document.tree, document.title
-    for meta in document.metas:
-        if (name := (meta.attr("name") or "").lower()) == "description":
-            page.description = page.description or one_line(meta.attr("content") or "")
-        elif name in ("robots", reading.robots_token.lower()):
-            _apply_directives(page, meta.attr("content") or "")
+    read_signals(page, response, reading, document)
     document.remove_hidden()
-    read_facts(page, document, alternates=reading.alternates)
+    read_facts(page, document)
     visible, content = document.texts()
+    check_placeholders(document, visible)
+    page.flaws = document.flaws
     _hash_text(page, visible)
     size, page.content_size, page.content_sum = len(visible), len(content), zlib.crc32(content)
     page.gist = fingerprint(page, _keep_words(page, *visible_words(document), reading))
@@ -259,23 +255,6 @@ def _keep_words(page: Page, content: list[str], surroundings: list[str], reading
         page.content = without_secrets(text, reading.secrets)
         page.surroundings = without_secrets(joined(surroundings), reading.secrets)
     return text
-
-
-def _apply_robots_tag(page: Page, value: str, token: str) -> None:
-    """The header is `noindex, nofollow`, or the same after the name of the crawler that it is for."""
-    applies = True
-    for part in value.lower().split(","):
-        agent, colon, rest = part.partition(":")
-        if colon and agent.strip() not in _NOT_AN_AGENT and " " not in agent.strip():
-            applies, part = agent.strip() in (token.lower(), "*"), rest
-        if applies:
-            _apply_directives(page, part)
-
-
-def _apply_directives(page: Page, content: str) -> None:
-    directives = re.split(r"[,\s]+", re.sub(r":\s*", ":", content.lower()))
-    page.noindex |= "noindex" in directives or "none" in directives
-    page.nofollow |= "nofollow" in directives or "none" in directives
 
 
 def _hash_text(page: Page, visible: bytes) -> None:

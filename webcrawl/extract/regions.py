@@ -1,6 +1,6 @@
-"""Tells a page's content from its surroundings, by the landmarks of HTML and ARIA."""
+"""Tells a page's content from its surroundings, by the landmarks of HTML and ARIA, or else by their usual names."""
 
-from turbohtml import Element, Text
+from turbohtml import Document, Element, Text
 
 from webcrawl.items import Position
 
@@ -16,11 +16,14 @@ _TAG_BY_ROLE = {
 }
 _MAIN = "main,[role=main]"
 _OWNERS = f"article,{_MAIN}"
+_TAG_BY_NAME = {"header": "header", "footer": "footer", "nav": "nav", "navbar": "nav", "sidebar": "aside"}
+_NAMED = f":is(div,p,ul,section,table,td):is({','.join(f'#{name},.{name}' for name in _TAG_BY_NAME)})"
+_CONTENT = "article,#content,.content,.post"
 _PLACEHOLDER = "\0"  # which the parser leaves in no text
 
 
 class Regions:
-    def __init__(self, tagged: list[Element], with_roles: list[Element]) -> None:
+    def __init__(self, tree: Document, tagged: list[Element], with_roles: list[Element]) -> None:
         """A role overrides the tag: <aside role="note"> is a footnote."""
         self._found: dict[str, list[Element]] = {tag: [] for tag in LANDMARK_TAGS}
         for element in with_roles:
@@ -30,6 +33,16 @@ class Regions:
             tag = element.tag
             # An article's own header and footer are part of it (HTML-AAM, "header" and "footer").
             if not (element.attr("role") or (tag in ("header", "footer") and element.closest(_OWNERS))):
+                self._found[tag].append(element)
+        if not self._found["main"]:
+            self._add_named(tree, {tag for tag in _BY_TAG if not self._found[tag]})
+
+    def _add_named(self, tree: Document, lacking: set[str]) -> None:
+        """A wrapper of the whole page may be named for its sidebar, and a post has a header of its own."""
+        for element in tree.select(_NAMED) if lacking else ():
+            names = f"{element.attr('id') or ''} {element.attr('class') or ''}".lower().split()
+            tag = next((_TAG_BY_NAME[name] for name in names if name in _TAG_BY_NAME), None)
+            if tag in lacking and not (element.select_one(_CONTENT) or element.closest(_CONTENT)):
                 self._found[tag].append(element)
 
     def positions(self, tags: tuple[str, ...]) -> dict[Element, Position]:

@@ -23,6 +23,8 @@ _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.*)", re.IGNOR
 _MISTYPED = re.compile(
     r"(?:[a-z]?h+t+p+s*|https?[a-z]|ttps?|htt[a-z]?s?|h(?:tpt|ptt)s?|httsp):|//", re.IGNORECASE
 )
+_FLAWED = re.compile(r"(?P<empty_target>(?:mailto|tel):)|(?P<local_link>(?:file:|[a-z]:\\).*)", re.IGNORECASE)
+_LABELLED = "[title],[aria-label],[aria-labelledby],[aria-hidden=true],[hidden],[alt]:not([alt=''])"
 _BLOCKS = "p,li,dt,dd,tr,h1,h2,h3,h4,h5,h6,div,section,blockquote"
 _MAX_CHARACTERS = 40_000_000  # of all URLs and texts, which a long base or nested links multiply
 _LINK_COST = 50
@@ -45,6 +47,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     found: dict[str, Link | None] = {}
     occurrences: dict[str, list[Occurrence]] = {}  # by target as written
     links: list[Link] = []
+    textless: dict[str, Element] = {}  # by target
     room = _MAX_CHARACTERS
     resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
     cut = without_anchor if routes else without_fragment
@@ -86,6 +89,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
                 raise TooLargeError
             if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
                 text = _tidied(text) or label_of(element)
+                if not text:
+                    textless.setdefault(link.url, element)
             position = positions.get(element, "content")
             occurrence = occurrence_of(element, href, text, position, secrets)
             if written in occurrences:
@@ -103,6 +108,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
                 links.append(link)
                 if surroundings:
                     link.context = surroundings.of(element, text)
+        elif written and (flaw := _FLAWED.fullmatch(href.strip())):
+            document.note_flaw(str(flaw.lastgroup), "the link leads nowhere for a visitor", element, href)
         elif _is_malformed(href):
             malformed.setdefault(as_shown(href), _note_stray(document, element, href))
         elif fragment and own_fragments is not None and not written.strip(C0_OR_SPACE):
@@ -115,6 +122,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     for written, link in found.items():
         if link:
             link.packed_occurrences = pack_occurrences(occurrences[written])
+    if textless:
+        _note_empty_texts(document, textless, {link.url for link in links if link.text})
     are_tidy = are_tidy_names(list(chain.from_iterable(parts.values())))
     for written, elements in parts.items():
         elements = elements if are_tidy else _tidied_fragments(elements)
@@ -133,6 +142,20 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
         if room < 0:
             raise TooLargeError
     return links
+
+
+def _note_empty_texts(document: Document, textless: dict[str, Element], with_text: set[str]) -> None:
+    """A bare picture beside a worded link to the same page is no fault."""
+    for url, element in textless.items():
+        if url not in with_text and not (
+            element.closest("[aria-hidden=true],[hidden]") or _has_label(element)
+        ):
+            href = element.attr("href") or ""
+            document.note_flaw("empty_link_text", "no text, alt or label on the link", element, href)
+
+
+def _has_label(link: Element) -> bool:
+    return link.matches(_LABELLED) or link.select_one(_LABELLED) is not None
 
 
 def _tidied_fragments(elements: dict[str, Element]) -> dict[str, Element]:

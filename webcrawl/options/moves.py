@@ -15,6 +15,8 @@ from webcrawl.urls.resolve import as_requested, from_address_bar, resolve
 _OLD = re.compile(r"\b(?:old|from|source|alt|ancien|before|original)", re.IGNORECASE)
 _NEW = re.compile(r"\b(?:new|to\b|target|dest|neu|nouve|after)", re.IGNORECASE)
 
+_MEANT_AS_PLACE = re.compile(r"/.*|\S*[./]\w\S*")
+
 _Rows = list[tuple[int, list[str]]]  # each with its line
 
 
@@ -30,7 +32,11 @@ def read_moves(path: Path, site: str) -> list[Move]:
     try:
         rows = max((_rows(text, delimiter) for delimiter in "\t;,| "), key=_count_pairs)
         old, new = _columns(rows)
-        first = next(place for place, (_, cells) in enumerate(rows) if any(map(_is_place, cells)))
+        first = next(
+            place
+            for place, (_, cells) in enumerate(rows)
+            if _MEANT_AS_PLACE.fullmatch(_cell(cells, old)) or _is_place(_cell(cells, new))
+        )
         if any(
             _NEW.search(_cell(cells, old)) and _OLD.search(_cell(cells, new)) for _, cells in rows[:first]
         ):

@@ -3,8 +3,10 @@
 import hashlib
 import struct
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from operator import ne, or_
-from typing import Protocol
+from typing import Protocol, Self
 from zlib import crc32
 
 from webcrawl.items import Page
@@ -42,25 +44,52 @@ class NearDuplicateFilter(PageFilter):
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._last: tuple[str, list[int], list[int]] = ("", [0] * _BINS, [])
+        self._last = "", Sketch([0] * _BINS)
 
     def accepts(self, page: Page) -> bool:
-        bins, keys = self._sketch(page.text)
-        others = (_SKETCH.unpack(value) for value in self._index.find(keys) if len(value) == _SKETCH.size)
-        return not any(_resemblance(bins, other) >= _NEAR for other in others)
+        sketch = self._sketch(page.text)
+        others = (
+            Sketch.unpack(value) for value in self._index.find(sketch.keys) if len(value) == _SKETCH.size
+        )
+        return not any(sketch.resemblance(other) >= _NEAR for other in others)
 
     def remember(self, page: Page) -> None:
-        bins, keys = self._sketch(page.text)
-        self._index.add(page.url, keys, _SKETCH.pack(*bins))
+        sketch = self._sketch(page.text)
+        self._index.add(page.url, sketch.keys, sketch.packed)
 
-    def _sketch(self, text: str) -> tuple[list[int], list[int]]:
+    def _sketch(self, text: str) -> "Sketch":
         if text is not self._last[0]:
-            bins = _min_hashes(text)
-            # Empty bins are skipped, or all short texts would meet in their keys.
-            bands = ((i, *bins[i : i + _BAND]) for i in range(0, _BINS - _BAND + 1, _BAND))
-            digests = (hashlib.sha256(_BAND_KEY.pack(*band)).digest() for band in bands if any(band[1:]))
-            self._last = text, bins, list(map(_key, digests))
-        return self._last[1:]
+            self._last = text, Sketch.of(text)
+        return self._last[1]
+
+
+@dataclass
+class Sketch:
+    """Of a text's three-word runs. Texts that are alike have a key in common."""
+
+    bins: Sequence[int]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(_min_hashes(text))
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return cls(_SKETCH.unpack(packed))
+
+    @property
+    def packed(self) -> bytes:
+        return _SKETCH.pack(*self.bins)
+
+    @cached_property
+    def keys(self) -> list[int]:
+        # Empty bins are skipped, or all short texts would meet in their keys.
+        bands = ((i, *self.bins[i : i + _BAND]) for i in range(0, _BINS - _BAND + 1, _BAND))
+        return [_key(hashlib.sha256(_BAND_KEY.pack(*band)).digest()) for band in bands if any(band[1:])]
+
+    def resemblance(self, other: "Sketch") -> float:
+        filled = _BINS - list(map(or_, self.bins, other.bins)).count(0)
+        return 1 - sum(map(ne, self.bins, other.bins)) / filled
 
 
 def _min_hashes(text: str) -> list[int]:
@@ -72,11 +101,6 @@ def _min_hashes(text: str) -> list[int]:
     # The smallest few thousand fill every bin.
     smallest = {run % _BINS: run for run in reversed(runs[: _BINS * 16])}
     return [smallest[i] // _BINS % 0xFFFF + 1 if i in smallest else 0 for i in range(_BINS)]
-
-
-def _resemblance(one: Sequence[int], other: Sequence[int]) -> float:
-    filled = _BINS - list(map(or_, one, other)).count(0)
-    return 1 - sum(map(ne, one, other)) / filled
 
 
 def _key(digest: bytes) -> int:

@@ -29,9 +29,12 @@ from webcrawl.urls.resolve import resolve
 _PAGES = (".html", ".htm", ".xhtml")
 _AT_THE_ROOT = ("/robots.txt", "/sitemap.xml")
 _SHOWN_AS_CODE = re.compile(rb"<(pre|code|script|textarea|template)\b.*?</\1", re.DOTALL | re.IGNORECASE)
+# A statement on a line of its own or right after a tag, or an address that is still to be filled in.
 _TEMPLATE_SYNTAX = re.compile(
-    rb"""\{%-?\s*(?:block|extends|for|if|include|macro|set)\b|\{\{-?\s*(?:block|define|partial|range)\b"""
-    rb"""|<%|<\?php|(?:href|src)=["']?\{\{"""
+    rb"""(?:^[ \t]*|>)(?:\{%-?\s*(?:block|extends|for|if|include|macro|set)\b"""
+    rb"""|\{\{-?\s*(?:block|define|partial|range)\b"""
+    rb"""|<%|<\?php)|(?:href|src)=["']?\{\{""",
+    re.MULTILINE,
 )
 
 

@@ -44,7 +44,7 @@ class RuleFile:
             raise UsageError(f"{self.path} cannot be read, by us or by its host: {error}.") from None
 
     def publishes(self, folder: Path) -> bool:
-        build = self._table.get("build", {})
+        build = build if isinstance(build := self._table.get("build"), dict) else {}
         named = (build.get("base", ""), build.get("publish", ""), self._table.get("outputDirectory", ""))
         return self.path.parent.joinpath(*(str(part).lstrip("/") for part in named)).resolve() == folder
 
@@ -78,14 +78,22 @@ class RuleFile:
 
     def _netlify_tables(self) -> _Entries:
         lines = chain(self._lines_with(r"^[ \t]*to[ \t]*="), repeat(1))
-        for table, line in zip(self._table.get("redirects", ()), lines, strict=False):
+        for table, line in zip(self._listed("redirects"), lines, strict=False):
             yield line, partial(_from_netlify, table)
 
     def _vercel_objects(self) -> _Entries:
         for key in ("redirects", "rewrites", "routes"):
             lines = chain(self._lines_with(r'"dest(?:ination)?"\s*:', after=f'"{key}"'), repeat(1))
-            for entry, line in zip(self._table.get(key, ()), lines, strict=False):
+            for entry, line in zip(self._listed(key), lines, strict=False):
                 yield line, partial(_from_vercel, entry, key)
+
+    def _listed(self, key: str) -> list[Any]:
+        if not isinstance(entries := self._table.get(key, []), list):
+            example = (
+                f"[[{key}]] above each rule" if self.format == "netlify.toml" else "[ ] around its rules"
+            )
+            raise UsageError(f"{self.path}: {key} must be a list. Write {example}.")
+        return entries
 
     def _lines_with(self, pattern: str, after: str = "") -> Iterator[int]:
         """TOML and JSON parsers keep no positions."""

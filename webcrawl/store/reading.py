@@ -75,6 +75,25 @@ class RunReader:
         sql = "SELECT u.url, v.outcome FROM visits v JOIN urls u ON u.id = v.url WHERE v.run = ?"
         return dict(self._db.query(sql, self._run))
 
+    def old_addresses(self, earlier: int) -> list[str]:
+        """Return the earlier run's pages that this one has not met, and whose text it has found at a new URL."""
+        new = {text for _, text in self._texts_only_in(self._run, earlier)}
+        return [url for url, text in self._texts_only_in(earlier, self._run) if text in new] if new else []
+
+    def _texts_only_in(self, run: int, other: int) -> Iterator[tuple[str, int]]:
+        """Yield the URL and the content's sum of each indexable page of one run that the other has not met."""
+        for url, facts in self._db.query(
+            "SELECT u.url, p.facts FROM visits v JOIN urls u ON u.id = v.url JOIN versions p ON p.id = v.version"
+            " WHERE v.run = ? AND v.outcome = 'ok' AND v.via = ?"
+            " AND NOT EXISTS (SELECT 1 FROM visits o WHERE o.run = ? AND o.url = v.url)",
+            *(run, Via.LINK, other),
+        ):
+            page = unpack(url, facts)
+            if (
+                page.content_sum and not page.noindex and "?" not in url
+            ):  # a query may hold a session or a time
+                yield url, page.content_sum
+
     def has_pages(self) -> bool:
         sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?) LIMIT 1"
         return bool(self._db.query(sql, self._run, Via.SITEMAP, Via.REQUEST))

@@ -37,6 +37,11 @@ class Run(msgspec.Struct):
     reader: int = READER  # the oldest that read any of its pages; an older one kept less of each
 
     @property
+    def has_flaws(self) -> bool:
+        """Whether its pages were read for their flaws and their scripts' hosts."""
+        return self.reader >= _KEEPS_TEXT
+
+    @property
     def has_text(self) -> bool:
         wanted = self.options.get("text")
         return self.reader >= _KEEPS_TEXT and (

@@ -67,6 +67,13 @@ def is_this_machine(name: str) -> bool:
     return address is not None and address.is_loopback
 
 
+def is_private(name: str) -> bool:
+    """Whether the name says by itself that the host is not on the Internet."""
+    if address := literal_address(name):
+        return not is_public(address)
+    return is_this_machine(name) or name.endswith((".local", ".internal", ".lan", ".home.arpa"))
+
+
 def is_public(address: IPv4Address | IPv6Address) -> bool:
     if isinstance(address, IPv6Address):
         inner = IPv4Address(address.packed[-4:]) if address in _NAT64 else None

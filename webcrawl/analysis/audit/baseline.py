@@ -13,10 +13,12 @@ from webcrawl.errors import UsageError
 from webcrawl.options.files import read_text
 from webcrawl.output.destination import Destination
 
-_HEADER = "# webcrawl baseline: the failures that are known. `audit --update-baseline` writes this file anew."
-_LINE = re.compile(r'([\w-]+)\s+(\S+)\s+(?:on\s+(\S+)|in\s+each\s+(\w+))\s+(".*")')
+_SIGN = "# webcrawl baseline"
+_HEADER = f"{_SIGN}: the failures that are known. `audit --update-baseline` writes this file anew."
+_LINE = re.compile(r'([\w-]+)\s+(\S+)\s+(?:on\s+(\S+)|(?:in\s+each|on\s+each\s+of)\s+(\S+))\s+(".*")')
 _ANY = "*"
 _TEMPLATE = 3  # pages with the same link in the same words
+_NEARLY_ALL = 0.75  # of the pages under a folder, for a link in their content to be a template's
 _FAILURES = """
     SELECT rowid, problem, url, coalesce("from", '-'), coalesce(position, 'content'), coalesce(text, '') FROM found
     WHERE weight = 'failure' ORDER BY "from", line, url
@@ -29,28 +31,42 @@ class _Entry(NamedTuple):
     problem: str
     url: str  # a path, if it is on the site. A template's link may start with *, for targets that differ.
     page: str
-    position: str  # of a template's link
+    position: str  # of a template's link. For one in the content, the folder whose pages have it.
     text: str
 
     def __str__(self) -> str:
-        place = f"on {self.page}" if self.page else f"in each {self.position}"
+        each = "on each of" if "/" in self.position else "in each"
+        place = f"on {self.page}" if self.page else f"{each} {self.position}"
         return f"{self.problem} {self.url} {place} {json.dumps(self.text, ensure_ascii=False)}"
 
     def as_templates(self) -> list["_Entry"]:
-        """From the narrowest entry that would cover it to the widest."""
-        urls = (self.url, _ANY + _tail(self.url), *([_ANY] if self.text else []))
-        return [self._replace(url=url, page="") for url in urls]
+        """Return the entries that would cover it, from the narrowest target to the widest."""
+        urls = [self.url, _ANY + _tail(self.url)]
+        if self.position == "content":
+            return [
+                self._replace(url=url, page="", position=under)
+                for url in urls
+                for under in _folders(self.page)
+            ]
+        return [self._replace(url=url, page="") for url in urls + ([_ANY] if self.text else [])]
+
+
+def _folders(page: str) -> list[str]:
+    """Return those that a page is under, from the top."""
+    return [f"{page[: slash.end()]}*" for slash in re.finditer("(?<![/:])/(?!/)(?=.)|^/$", page)]
 
 
 def write_baseline(tables: Tables, path: Path) -> int:
     """Return how many entries it has."""
     rows = [row for _, row in _failures(tables)]
-    html_pages = tables.value("SELECT count(*) FROM nodes WHERE has_html AND is_source")
+    sizes = Counter(
+        under for page in _paths(tables, "has_html AND is_page AND NOT is_stub") for under in _folders(page)
+    )
     users: defaultdict[_Entry, list[_Entry]] = defaultdict(list)
     for row in rows:
         for template in row.as_templates():
             users[template].append(row)
-    templates = {one for one, its_rows in users.items() if _is_template(one, its_rows, html_pages)}
+    templates = {one for one, its_rows in users.items() if _is_template(one, its_rows, sizes[one.position])}
     entries: Counter[_Entry] = Counter()
     on_a_page: Counter[tuple[_Entry, str]] = Counter()
     for row in rows:
@@ -62,16 +78,19 @@ def write_baseline(tables: Tables, path: Path) -> int:
     return len(lines)
 
 
-def _is_template(template: _Entry, rows: list[_Entry], html_pages: int) -> bool:
+def _is_template(template: _Entry, rows: list[_Entry], pages_under: int) -> bool:
     pages, urls = len({row.page for row in rows}), len({row.url for row in rows})
-    if rows[0].page == "-":
+    if template.url.startswith(_ANY) and min(pages, urls) < _TEMPLATE:
         return False
-    if not template.url.startswith(_ANY):
-        return template.position != "content" or pages >= _TEMPLATE
     if template.url == _ANY and len({_tail(row.url) for row in rows}) == 1:
         return False  # the narrower entry covers them all
-    is_everywhere = template.position != "content" or template.url != _ANY or 2 * pages >= html_pages
-    return min(pages, urls) >= _TEMPLATE and is_everywhere
+    return rows[0].position != "content" or pages >= max(_TEMPLATE, _NEARLY_ALL * pages_under)
+
+
+def refuse_other_file(path: Path) -> None:
+    """A slip in the name must not cost a file."""
+    if path.is_file() and (text := read_text("the baseline", path).strip()) and _SIGN not in text:
+        raise UsageError(f"{path} is no baseline, and would be overwritten. Name another file, or delete it.")
 
 
 def apply_baseline(tables: Tables, path: Path) -> tuple[int, list[str]]:
@@ -138,7 +157,7 @@ def read_baseline(path: Path) -> Counter[_Entry]:
         raise UsageError(f"there is no baseline {path}. Add --update-baseline once to write it.")
     lines = [line.strip() for line in re.split(r"\r\n?|\n", read_text("the baseline", path))]
     remedy = "Restore it, or write it anew with --update-baseline."
-    if not any(line.startswith(_HEADER[:19]) for line in lines):
+    if not any(line.startswith(_SIGN) for line in lines):
         raise UsageError(f"{path} is no baseline, as it lacks the first line of one. {remedy}")
     entries: Counter[_Entry] = Counter()
     for number, line in enumerate(lines, 1):

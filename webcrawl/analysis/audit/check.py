@@ -9,6 +9,7 @@ from webcrawl.analysis.tables.queries import add_tables, run_query
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.errors import PolicyError
 from webcrawl.items import Page
+from webcrawl.options.page_limits import PageLimits
 from webcrawl.output.table import Table
 
 Weight = Literal["failure", "warning", "note"]  # only a failure fails the audit
@@ -59,6 +60,7 @@ class Check:
     source: ClassVar[str] = "On page"  # what its `from` is, as the heading of a column
     needs: ClassVar[str] = ""  # the option without which a crawl cannot find it, as it is typed
     may_read_text: bool = False
+    limits = PageLimits()  # the audit puts the user's here
 
     def find(self, site: Site) -> Iterable[Problem]:
         raise NotImplementedError

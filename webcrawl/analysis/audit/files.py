@@ -7,6 +7,7 @@ from webcrawl.analysis.audit.findings import Findings
 from webcrawl.analysis.audit.junit import junit
 from webcrawl.analysis.audit.markdown import markdown
 from webcrawl.analysis.audit.problems import sorted_problems
+from webcrawl.analysis.tables.public import sorted_pages
 from webcrawl.output.destination import Destination
 from webcrawl.output.writers import TABLE_FORMATS, write_table
 
@@ -31,12 +32,13 @@ def write_audit(destination: Destination, findings: Findings, *, by_page: bool) 
 def _write_for_a_client(destination: Destination, findings: Findings) -> None:
     from webcrawl.output.workbook import Sheet, write_workbook
 
-    problems = sorted_problems(findings.tables)
+    problems, pages = sorted_problems(findings.tables), sorted_pages(findings.tables)
     overview = [(t.kind.name, t.kind.weight, t.urls, t.rows, t.kind.remedy) for t in findings.tallies]
     notes = [(line,) for line in (findings.totals(), *findings.notes())]
     sheets = [
         Sheet("Problems", problems.header, problems.rows()),
         Sheet("Overview", ("problem", "weight", "URLs", "rows", "how to mend it"), overview),
+        Sheet("Pages", pages.header, pages.rows()),
         Sheet("Coverage", ("what was checked",), notes),
     ]
     write_workbook(destination, sheets)

@@ -15,6 +15,7 @@ from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.caveats import Coverage
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted
+from webcrawl.urls.hosts import origin_of
 
 MOST_REFERRERS = 3
 _SITE_WIDE = 10  # pages at least, and half of all
@@ -54,11 +55,7 @@ class Target:
     @property
     def summary(self) -> str:
         """All that is said after the URL."""
-        meant = (
-            f"; did you mean {self.suggestion}?"
-            if self.suggestion and self.suggestion not in self.details
-            else ""
-        )
+        meant = _did_you_mean(self.suggestion, self.url, self.details)
         more = f" (and {self.urls - 1:,} more, {self.cause})" if self.urls > 1 else ""
         return f"{self.details}{meant}{more}"
 
@@ -132,8 +129,15 @@ class Findings:
             first = [Referrer(*row[8:]) for row in shown[:referrers]]
             yield Target(url, details, suggestion, cause, urls, count, pages, first)
 
-    def edits(self) -> Iterator[Edit]:
-        """In order of file and line. The rows that one line of a source has made are one."""
+    def edits(self, *, on_each_page: bool = False) -> Iterator[Edit]:
+        """In order of file and line. The rows of one line of a source are one, and so are those of a whole site."""
+        is_folded = (
+            "false"
+            if on_each_page
+            else f"""written_at IS NULL AND (
+            cause IS NOT NULL OR count(DISTINCT "from") OVER (PARTITION BY turn, url) >= {self._site_wide}
+        )"""
+        )
         of_links = [name for name, kind in self.selection.kinds.items() if kind.of_links]
         rows = self.tables.rows(
             f"""
@@ -141,7 +145,8 @@ class Findings:
                 coalesce(regexp_extract(written_at, '(.*):', 1), file) AS path,
                 coalesce(regexp_extract(written_at, '\\d+$')::BIGINT, line) AS at_line,
                 if(page = url, '', coalesce(href, url)), detail, suggestion, count(*) OVER alike
-            FROM {self._with_causes} WINDOW alike AS (PARTITION BY turn, subject, coalesce(path, page), at_line, detail)
+            FROM (SELECT *, {is_folded} AS is_folded FROM {self._with_causes})
+            WINDOW alike AS (PARTITION BY turn, subject, if(is_folded, NULL, (coalesce(path, page), at_line, detail)))
             QUALIFY row_number() OVER (alike ORDER BY url, "from") = 1
             ORDER BY coalesce(path, page), at_line, turn, url
             """,
@@ -149,25 +154,30 @@ class Findings:
         )
         for problem, weight, page, file, line, address, detail, suggestion, count in rows:
             message = f"{address}: {detail}" if address else detail
-            message += f"; did you mean {suggestion}?" if suggestion and suggestion not in detail else ""
-            message += f" ({count:,} links)" if count > 1 else ""
+            message += _did_you_mean(suggestion, page, detail)
+            message += f" (and {count - 1:,} more of the kind)" if count > 1 else ""
             yield Edit(problem, weight, page, file, line, message)
 
     def by_page(self) -> Iterator[tuple[str, list[Edit]]]:
         """Yield each file or page to edit."""
-        for name, edits in groupby(self.edits(), lambda edit: edit.file or edit.page):
+        for name, edits in groupby(self.edits(on_each_page=True), lambda edit: edit.file or edit.page):
             yield name, list(edits)
 
     def is_site_wide(self, target: Target) -> bool:
         return bool(target.pages >= self._site_wide)
 
     def totals(self) -> str:
-        omitted = self._omitted
         found = ", ".join(_counted(tally.urls, tally.kind) for tally in self.tallies)
-        parts = [f"Found {found or ('no new problems' if omitted.known else 'no problems')}"]
-        parts += [f"{omitted.ignored:,} ignored"] if omitted.ignored else []
-        parts += [f"{omitted.known:,} known from the baseline"] if omitted.known else []
-        return "; ".join(parts) + "."
+        nothing = "no new problems" if self._omitted.known else "no problems"
+        return "; ".join([f"Found {found or nothing}", *self._omitted_counts()]) + "."
+
+    def omissions(self) -> list[str]:
+        """For a reader who is not shown the totals."""
+        return [f"Left out: {'; '.join(counts)}."] if (counts := self._omitted_counts()) else []
+
+    def _omitted_counts(self) -> list[str]:
+        counts = {"ignored": self._omitted.ignored, "known from the baseline": self._omitted.known}
+        return [f"{count:,} {why}" for why, count in counts.items() if count]
 
     def notes(self) -> list[str]:
         """Return all that is said after the totals."""
@@ -178,9 +188,17 @@ class Findings:
         return [*self.coverage.lines(), heading, *(f"  {entry}" for entry in mended[:_MOST_MENDED]), *more]
 
 
+def _did_you_mean(suggestion: str | None, beside: str, detail: str) -> str:
+    """A path is enough on the same site, and a build may have no real host."""
+    if not suggestion or suggestion in detail:
+        return ""
+    is_near = origin_of(suggestion) == origin_of(beside)
+    return f"; did you mean {suggestion.removeprefix(origin_of(beside)) if is_near else suggestion}?"
+
+
 def _counted(count: int, kind: Kind) -> str:
     noun = kind.heading[0].lower() + kind.heading[1:]
-    words = noun.split()
+    words = (kind.heading if kind.heading[:2].isupper() else noun).split()
     plural = next((index for index, word in enumerate(words) if word.endswith("s")), None)
     if count == 1 and plural is not None:
         words[plural] = words[plural].removesuffix("es" if words[plural].endswith("ches") else "s")

@@ -7,32 +7,34 @@ from pathlib import Path
 
 import msgspec
 
-from webcrawl.analysis.audit import fragments, links, pages, signposts
+from webcrawl.analysis.audit import content, fragments, links, navigation, pages, signposts
 from webcrawl.analysis.audit.check import Check, PageCheck, Weight
 from webcrawl.analysis.audit.moves import BadMove
 from webcrawl.analysis.audit.own_queries import QueryCheck
 from webcrawl.errors import UsageError
 from webcrawl.options.classes import load_class
+from webcrawl.options.page_limits import PageLimits
 from webcrawl.options.values import nearest
 from webcrawl.store.runs import Run
 
 FAILING: tuple[type[Check], ...] = (links.BrokenLink, fragments.BrokenFragment, links.RedirectLoop)
 DEFAULT: tuple[type[Check], ...] = (
     *FAILING,
-    *(
-        links.Unreachable,
-        links.Soft404,
-        links.RedirectChain,
-        links.Redirect,
-        signposts.Orphan,
-        pages.Duplicate,
-    ),
+    *(links.Unreachable, links.Soft404, links.RedirectChain, links.Redirect),
+    *(navigation.LocalLink, navigation.InsecureLink, signposts.Orphan, content.Duplicate),
 )
 _FURTHER: tuple[type[Check], ...] = (
-    *(pages.MissingTitle, pages.DuplicateTitle, pages.MissingDescription, pages.DuplicateDescription),
-    *(pages.MissingH1, pages.MissingAlt, pages.NoIndex),
-    *(signposts.BadCanonical, signposts.BadHreflang, signposts.SitemapMismatch),
-    *(links.MixedContent, pages.Large, pages.Slow),
+    *(pages.MissingTitle, pages.DuplicateTitle, pages.MultipleTitles, pages.TitleLength),
+    *(pages.MissingDescription, pages.DuplicateDescription, pages.DescriptionLength),
+    *(pages.MissingH1, pages.MultipleH1, pages.DuplicateH1),
+    *(pages.OutsideHead, pages.MissingLang, pages.MissingViewport, pages.InvalidJsonLd),
+    *(signposts.NoIndex, signposts.BlockedByRobots, signposts.BadHreflang),
+    *(signposts.MissingCanonical, signposts.BadCanonical, signposts.ConflictingCanonicals),
+    *(signposts.SitemapMismatch, signposts.NotInSitemap),
+    *(content.ThinContent, content.NearDuplicate, content.Placeholder, content.MissingAlt),
+    *(navigation.EmptyLinkText, navigation.EmptyTarget, navigation.InternalNofollow),
+    *(navigation.DeadEnd, navigation.DeepPage, navigation.MixedContent, navigation.InsecureForm),
+    *(content.Large, content.Slow),
 )
 CHECKS: dict[str, type[Check]] = {check.name: check for check in (*DEFAULT, *_FURTHER)}
 
@@ -55,6 +57,7 @@ class AuditOptions:
     warn_on: Sequence[str] = ()
     queries: Mapping[str, str] = field(default_factory=dict)  # checks in SQL, which always run
     ignore: Sequence[re.Pattern[str]] = ()
+    limits: PageLimits = PageLimits()
     warns_external: bool = False
     baseline: Path | None = None
     built_from: Path | None = None
@@ -75,6 +78,8 @@ class Selection:
         self._known[BadMove.name] = BadMove()
         passing = self._take("warn_on", options.warn_on)
         self.checks = [check for name, check in self._known.items() if name in chosen]
+        for check in self.checks:
+            check.limits = options.limits
         weights: dict[str, Weight] = dict.fromkeys(failing, "failure")
         weights |= dict.fromkeys(passing, "warning")
         self.kinds = {

@@ -5,12 +5,12 @@ from typing import ClassVar
 import msgspec
 
 from webcrawl.analysis.audit.check import Check
+from webcrawl.analysis.audit.navigation import IS_INSECURE
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import shown_path
 from webcrawl.items import Reason
 from webcrawl.output.table import Table
 from webcrawl.policies.verdicts import GONE, UNREACHABLE
-from webcrawl.urls.hosts import is_this_machine, split_origin
 
 _PERMANENT = (301, 308)
 _LEADS_HOME = r"(?i)/(?:home|index|(?:log|sign)[-_]?(?:in|out)|lang(?:uage)?|locale)\b"
@@ -50,7 +50,7 @@ class _TargetCheck(Check):
     def query(self, tables: Tables) -> str:
         tables.execute(f"""
             CREATE OR REPLACE TABLE faulty AS FROM (
-                SELECT id, url, start, final_status AS status, {self.fault} AS detail, final_url
+                SELECT id, url, site, start, final_status AS status, {self.fault} AS detail, final_url
                 FROM answers WHERE {self.suspect}
             ) WHERE detail IS NOT NULL
         """)
@@ -134,24 +134,5 @@ class Redirect(_TargetCheck):
         f"final <> id AND len(chain) = 2 AND (internal OR status IN {_PERMANENT}) AND why_broken IS NULL"
     )
     fault = f"CASE WHEN {_WHY_SOFT_404} IS NULL THEN answers.status || ': write ' || final_url END"
-    counts = "purpose <> 'form' AND kind NOT IN ('listed', 'sitemap', 'alternate')"
-
-
-class _Origin(msgspec.Struct):
-    origin: str
-
-
-class MixedContent(Check):
-    name, heading, of_links, needs = "mixed_content", "Mixed content", True, "assets=yes"
-    remedy = "Load it over https: browsers block it, or mark the page as not secure."
-
-    def query(self, tables: Tables) -> str:
-        origins = tables.rows("SELECT DISTINCT origin_of(url) FROM nodes WHERE url ^@ 'http:'")
-        insecure = (_Origin(origin) for (origin,) in origins if not is_this_machine(split_origin(origin)[0]))
-        tables.keep("insecure", Table.of(tables.duck, _Origin, insecure))
-        return """
-            SELECT file.url, page.url AS "from", text, file.status, 'over http, on an https page' AS detail
-            FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS file ON file.id = target
-            WHERE kind IN ('asset', 'frame') AND purpose <> 'mention' AND page.is_source AND page.url ^@ 'https:'
-                AND origin_of(file.url) IN (FROM insecure)
-        """
+    counts = f"""purpose <> 'form' AND kind NOT IN ('listed', 'sitemap', 'alternate')
+        AND NOT ({IS_INSECURE.format("faulty")})"""

@@ -27,6 +27,7 @@ END"""
 class _Move(msgspec.Struct):
     old: str
     new: str
+    file: str
     line: int
 
 
@@ -40,7 +41,7 @@ class BadMove(Check):
         )
         return f"""
             FROM (
-                SELECT old.url, new.url AS "from", old.status, arrival AS final_url,
+                SELECT old.url, new.url AS "from", old.status, arrival AS final_url, moves.file, line,
                     {_FAULT} || ' (line ' || line || ')' AS detail
                 FROM moves
                 JOIN (SELECT *, if(is_stub, forwards_to, final_url) AS arrival FROM answers) AS old

@@ -1,71 +1,109 @@
-"""The checks of what a page holds."""
+"""The kinds of check that judge each HTML page, and the checks of its <head> and its headings."""
 
 from typing import ClassVar
 
+import msgspec
+
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.tables.session import Tables
+from webcrawl.output.duck import literal
+from webcrawl.output.table import Table
+from webcrawl.signatures import any_of
 
-LARGE = 1_000_000  # bytes
-SLOW = 2.0  # seconds
+# A URL without the parameters that only choose a tab, an order or a part of a list.
+WITHOUT_VIEW = f"""rtrim(regexp_replace(
+    regexp_replace(url, {literal(f"(?i)([?&;]){any_of('parameters', 'views')}=[^&;]*")}, '\\1', 'g'),
+    '/page/[0-9]+/?$|([?&;])[&;]+', '\\1', 'g'
+), '?&;/')"""
+PARAMETERS = "list_filter(regexp_split_to_array(split_part(url, '?', 2), '[&;]'), lambda part: part <> '')"
 
-# The site's pages and assets. A download may well be large.
-_IS_LOADED = """is_source AND internal AND outcome = 'ok' AND NOT is_sitemap
-    AND (has_html OR regexp_matches(content_type, '^(image/|font/|text/css|(text|application)/javascript)'))"""
 
+def repeats(column: str, among: str, what: str, text: str) -> str:
+    """Each page whose value a shallower one has, with the first that has it.
 
-def _repeats(column: str, among: str, what: str, text: str) -> str:
-    """Each page whose value a shallower one has, with the first that has it. Error pages are alike by design."""
+    Error pages are alike by design. So are a page's own tabs and sort orders, which add parameters to its URL.
+    """
     return f"""
         SELECT url, status, first_value(url) OVER (PARTITION BY {column} ORDER BY standing) AS "from",
             {text} AS text, 'the same {what} as ' || "from" AS detail
-        FROM {among} WHERE {column} <> '' AND NOT names_another AND NOT says_not_found QUALIFY "from" <> url
+        FROM (
+            SELECT url, status, standing, {column}, {PARAMETERS} AS own FROM {among}
+            WHERE {column} <> '' AND NOT names_another AND NOT says_not_found
+            WINDOW same_path AS (PARTITION BY {column}, split_part(url, '?', 1) ORDER BY len(own), standing)
+            QUALIFY row_number() OVER (PARTITION BY {column}, {WITHOUT_VIEW} ORDER BY standing) = 1
+                AND (row_number() OVER same_path = 1 OR NOT list_has_all(own, first_value(own) OVER same_path))
+        ) QUALIFY "from" <> url
     """
 
 
-class Duplicate(Check):
-    name, heading, source = "duplicate", "Duplicates", "Same text as"
-    remedy = "Keep one address for the text, and redirect the others to it."
+class HtmlCheck(Check):
+    """`faulty` is a condition on `html_pages`, and `detail` an expression. Both may name a limit in braces."""
+
+    faulty: ClassVar[str]
+    detail: ClassVar[str]
 
     def query(self, tables: Tables) -> str:
-        hashes = (
-            "SELECT count(text_hash) > count(DISTINCT text_hash) FROM nodes WHERE is_page AND text_hash <> ''"
-        )
-        # It takes far longer to tell the originals.
-        return _repeats(
-            "text_hash",
-            "originals" if tables.value(hashes) else "(FROM originals LIMIT 0)",
-            "visible text",
-            "''",
-        )
-
-
-class _HtmlCheck(Check):
-    faulty: ClassVar[str]  # a condition on `html_pages`
-    detail: ClassVar[str]  # an expression over it
-
-    def query(self, tables: Tables) -> str:
-        return f"SELECT url, status, {self.detail} AS detail FROM html_pages WHERE {self.faulty}"
+        query = f"SELECT url, status, {self.detail} AS detail FROM html_pages WHERE {self.faulty}"
+        return query.format_map(vars(self.limits))
 
     def can_tell(self, tables: Tables) -> bool:
         return tables.has("true", "html_pages")
 
 
-class MissingTitle(_HtmlCheck):
+class FlawCheck(Check):
+    """The reader has found these, in extract/."""
+
+    among: ClassVar[str] = "html_pages"
+
+    def query(self, tables: Tables) -> str:
+        return f"""
+            SELECT url, status, flaws.detail || coalesce(': ' || href, '') AS detail, line, href
+            FROM flaws JOIN {self.among} USING (id) WHERE name = '{self.name}'
+        """
+
+    def can_tell(self, tables: Tables) -> bool:
+        return tables.run.has_flaws and tables.has("true", self.among)
+
+
+# A noindex page or a copy has these flaws as much as any other.
+ALL_PAGES = "(FROM nodes WHERE is_page AND has_html AND NOT is_stub)"
+
+
+def _length_check(column: str) -> tuple[str, str]:
+    width = f"length({column}) + length(regexp_replace({column}, '[^\u2e80-\ud7af]', '', 'g'))"
+    return (
+        f"{column} <> '' AND {width} NOT BETWEEN {{min_{column}}} AND {{max_{column}}}",
+        f"length({column}) || ' characters, where {{min_{column}:g}} to {{max_{column}:g}} fit: ' || {column}",
+    )
+
+
+class MissingTitle(HtmlCheck):
     name, heading = "missing_title", "Missing titles"
     remedy = "Give the page a <title> that says what it is about."
     faulty, detail = "title = ''", "'no <title>'"
 
 
-class DuplicateTitle(_HtmlCheck):
+class DuplicateTitle(HtmlCheck):
     name, heading, source = "duplicate_title", "Duplicate titles", "Same title as"
     remedy = "Give each page a title that tells it from the others."
     fact = "title"
 
     def query(self, tables: Tables) -> str:
-        return _repeats(self.fact, "html_pages", self.fact, self.fact)
+        return repeats(self.fact, "html_pages", self.fact, self.fact)
 
 
-class MissingDescription(_HtmlCheck):
+class MultipleTitles(FlawCheck):
+    name, heading = "multiple_titles", "Pages with several titles"
+    remedy = "Keep one <title>: search engines may show any of them."
+
+
+class TitleLength(HtmlCheck):
+    name, heading, weight = "title_length", "Titles of a bad length", "note"
+    remedy = "Say what the page is about in a few words: search results cut a long title."
+    faulty, detail = _length_check("title")
+
+
+class MissingDescription(HtmlCheck):
     name, heading, weight = "missing_description", "Missing descriptions", "note"
     remedy = 'Add a <meta name="description"> of a sentence or two, for search results to show.'
     faulty, detail = "description = ''", "'no meta description'"
@@ -77,49 +115,72 @@ class DuplicateDescription(DuplicateTitle):
     source, fact = "Same description as", "description"
 
 
-class MissingH1(_HtmlCheck):
+class DescriptionLength(HtmlCheck):
+    name, heading, weight = "description_length", "Descriptions of a bad length", "note"
+    remedy = "Write a sentence or two: search results cut a long description, and replace a short one."
+    faulty, detail = _length_check("description")
+
+
+class MissingH1(HtmlCheck):
     name, heading, weight = "missing_h1", "Missing headings", "note"
     remedy = "Make the page's main heading an <h1>."
     faulty, detail = "h1 = ''", "'no <h1>'"
 
 
-class MissingAlt(_HtmlCheck):
-    name, heading = "missing_alt", "Pictures without alt"
-    remedy = 'Describe each picture in its alt attribute, or write alt="" if it is only decoration.'
-    faulty = "len(images_without_alt) > 0"
-    detail = """'no alt on ' || array_to_string([if(src = '', 'an <img>', src) FOR src IN images_without_alt[:3]], ', ')
-        || if(len(images_without_alt) > 3, ' and more', '')"""
+class MultipleH1(FlawCheck):
+    name, heading, weight = "multiple_h1", "Pages with several main headings", "note"
+    remedy = "Keep one <h1>, and make the others <h2>."
 
 
-class NoIndex(Check):
-    name, heading, weight = "noindex", "Noindex pages", "note"
-    remedy = "If search engines should list the page, remove its robots meta tag or X-Robots-Tag header."
+class DuplicateH1(DuplicateTitle):
+    name, heading, weight = "duplicate_h1", "Duplicate headings", "note"
+    remedy = "Give each page an <h1> that tells it from the others."
+    source, fact = "Same heading as", "h1"
+
+
+class OutsideHead(FlawCheck):
+    name, heading, among = "outside_head", "Tags outside the head", ALL_PAGES
+    remedy = (
+        "Move it into <head>, or remove the element before it that ends <head>, such as a <div> or an <img>."
+    )
+
+
+class _Code(msgspec.Struct):
+    code: str
+
+
+def keep_bad_codes(tables: Tables, codes: str) -> None:
+    """Put those that name no language into the table `bad_codes`. Britain is GB, and the EU is no country."""
+    from langcodes import tag_is_valid
+
+    bad = (
+        _Code(code)
+        for (code,) in tables.rows(f"SELECT DISTINCT * FROM ({codes})")
+        if "_" in code
+        or code.lower().endswith(("-uk", "-eu", "-un"))
+        or not (code.isascii() and tag_is_valid(code))
+    )
+    tables.keep("bad_codes", Table.of(tables.duck, _Code, bad))
+
+
+class MissingLang(HtmlCheck):
+    name, heading, weight = "missing_lang", "Missing languages", "note"
+    remedy = 'Name the page\'s language, as in <html lang="en">, for screen readers and translators.'
+    faulty = "lang = '' OR lang IN (FROM bad_codes)"
+    detail = "if(lang = '', 'no lang on <html>', lang || ' is not a language code')"
 
     def query(self, tables: Tables) -> str:
-        return "SELECT url, status, 'marked noindex' AS detail FROM nodes WHERE is_page AND noindex AND NOT is_stub"
+        keep_bad_codes(tables, "SELECT lang FROM nodes")
+        return super().query(tables)
 
 
-class Large(Check):
-    name, heading, weight = "large", "Large files", "note"
-    remedy = "Split the page, or compress or scale down the file."
-
-    def query(self, tables: Tables) -> str:
-        return f"""
-            SELECT url, status, printf('%.1f MB', size / 1e6) AS detail FROM nodes WHERE size > {LARGE} AND {_IS_LOADED}
-            UNION ALL SELECT url, status, detail FROM nodes WHERE is_page AND outcome = 'too_large'
-        """
-
-    def can_tell(self, tables: Tables) -> bool:
-        return tables.has("is_page AND has_facts")
+class MissingViewport(FlawCheck):
+    name, heading, weight = "missing_viewport", "Missing viewports", "note"
+    remedy = (
+        'Add <meta name="viewport" content="width=device-width, initial-scale=1">, or phones shrink the page.'
+    )
 
 
-class Slow(Check):
-    name, heading, weight = "slow", "Slow answers", "note"
-    remedy = "Cache the page, or find out what the server waits for."
-
-    def query(self, tables: Tables) -> str:
-        detail = "printf('%.1f s to answer', seconds)"
-        return f"SELECT url, status, {detail} AS detail FROM nodes WHERE seconds > {SLOW} AND {_IS_LOADED}"
-
-    def can_tell(self, tables: Tables) -> bool:
-        return tables.has("is_page AND seconds IS NOT NULL")
+class InvalidJsonLd(FlawCheck):
+    name, heading = "invalid_json_ld", "Invalid JSON-LD blocks"
+    remedy = "Mend the JSON: search engines pass over the whole block."

@@ -50,7 +50,7 @@ def add_places(tables: Tables, link_checks: list[str]) -> None:
         folder = literal(f"{shown_path(tables.build.folder)}/".removeprefix("./"))
         tables.execute(f"""
             UPDATE found SET file = {folder} || page.file FROM nodes AS page
-            WHERE page.url = if({of_links}, found."from", found.url) AND page.file <> ''
+            WHERE page.url = if({of_links}, found."from", found.url) AND page.file <> '' AND found.file IS NULL
         """)
         tables.execute(_ONCE_FOR_A_FILE)
 

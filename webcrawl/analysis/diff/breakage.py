@@ -24,9 +24,20 @@ def breakage(pair: Pair) -> Iterator[Change]:
         )
     for url, source, text, detail in new.rows(_newly_broken(old, new)):
         yield Change("newly_broken", url, source, text, detail)
+    # A link that its page no longer has is mended too, if the newer run would have seen it.
+    is_dropped = f"""EXISTS (
+        FROM nodes AS old JOIN {new.schema}.nodes AS new USING (url)
+        WHERE old.url = link."from" AND old.version <> new.version AND old.reading = new.reading
+            AND {was_read_as("old", "new")}
+    ) AND NOT EXISTS (
+        FROM {new.schema}.mentions JOIN {new.schema}.nodes AS page ON page.id = source
+        JOIN {new.schema}.nodes AS other ON other.id = mentions.target
+        WHERE page.url = link."from" AND other.url = link.target
+    )"""
     fixed = f"""
-        SELECT url, "from", coalesce(text, ''), detail FROM found AS link
-        WHERE url NOT IN (SELECT DISTINCT url FROM {new.schema}.found) AND {_works_in(new)}
+        SELECT url, "from", coalesce(text, ''), detail FROM (
+            FROM found ANTI JOIN (SELECT {_KEY} AS key FROM {new.schema}.found) ON key = {_KEY}
+        ) AS link WHERE {_works_in(new)} OR ({is_dropped})
     """
     for url, source, text, detail in old.rows(fixed):
         yield Change("fixed", url, source, text, f"was: {detail}")

@@ -1,17 +1,14 @@
 """The changes for a person: what happened on many pages at once is said once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import groupby
 
 from msgspec.structs import replace
 
 from webcrawl.analysis.diff.edits import Part
 from webcrawl.analysis.diff.rows import Change, Edit, Name
-from webcrawl.analysis.wording import columns, counted
+from webcrawl.analysis.wording import counted
 
 MENU = 4  # pages; a link that came or went on so many is taken for part of a template
-_MOST_EDITS = 30
 
 
 def digest(changes: list[Change]) -> list[Change]:
@@ -67,7 +64,7 @@ def _without_widget(changes: list[Change]) -> list[Change]:
         if targets := sorted(url for change, url in shared if change == name):
             detail += f"; {verb} {targets[0] if len(targets) == 1 else counted(len(targets), 'link')}"
     return [
-        Change(c.change, c.url, detail=detail) if c is pages[0] else c
+        Change(c.change, c.url, None, "", detail, c.before, c.after) if c is pages[0] else c
         for c in changes
         if c is pages[0]
         or not ((c.change, c.url) in shared or (c.change == "page_changed" and c.url in urls))
@@ -81,31 +78,6 @@ def _also_edited(shifts: list[tuple[str, int]]) -> set[str]:
     return {url for url, shift in shifts if counts[shift] < usual}
 
 
-def table(digested: list[Change]) -> Iterator[str]:
-    for name, group in groupby(digested, key=lambda change: change.change):
-        rows = list(group)
-        yield name
-        if name in ("newly_broken", "fixed"):
-            yield from _by_target(rows)
-        else:
-            shown = rows[:_MOST_EDITS] if name == "page_changed" else rows
-            yield from columns([(f"  {c.url}", f"on {c.source}" if c.source else c.detail) for c in shown])
-            if len(shown) < len(rows):
-                yield f"  and {len(rows) - len(shown):,} more: -O FILE lists them all"
-        yield ""
-
-
 def totals(changes: list[Change]) -> str:
     counts = Counter(change.change for change in changes)
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
-
-
-def _by_target(changes: list[Change]) -> Iterator[str]:
-    for url, group in groupby(changes, key=lambda change: change.url):
-        rows = list(group)
-        yield from columns([(f"  {url}", rows[0].detail)])
-        sources = [row.source for row in rows if row.source]
-        shown = sources if len(sources) <= MENU else sources[: MENU - 1]
-        yield from (f"      on {source}" for source in shown)
-        if len(shown) < len(sources):
-            yield f"      and {len(sources) - len(shown):,} more pages: -O FILE lists them all"

@@ -1,19 +1,23 @@
-"""Which parts of a page changed."""
+"""Which parts of a page changed, and how."""
 
 import json
 from collections.abc import Iterator
 from enum import StrEnum
 
+from webcrawl.analysis.diff.passages import changed_passages, reindented, without_clocks, without_numbers
 from webcrawl.analysis.diff.rows import Change, Edit
 from webcrawl.items import UNCLICKED_KINDS, Link, Page
 
 _SUM_MODULUS = 65521  # of Page.text_sum
+
+_Sides = tuple[str, str] | None  # before and after, if they can be shown
 
 
 class Part(StrEnum):
     TITLE = "title"
     DESCRIPTION = "description"
     H1 = "h1"
+    CANONICAL = "canonical"
     TEXT = "text"
     MAIN_TEXT = "main text"
     LINKS = "links"
@@ -28,31 +32,46 @@ def links_of(page: Page) -> dict[str, Link]:
     return {link.url: link for link in page.edges if link.kind not in UNCLICKED_KINDS}
 
 
-def edits(before: Page, after: Page, fields: list[str], *, compares_links: bool) -> Iterator[Change]:
+def edits(
+    before: Page, after: Page, fields: list[str], *, compares_links: bool, has_text: bool
+) -> Iterator[Change]:
     """Yield the page's change and those of its links, or nothing if a reader would see none."""
     was, now = (links_of(before), links_of(after)) if compares_links else ({}, {})
-    said, parts = _edited_fields(before, after, fields), []
+    said, parts = _edited_fields(before, after, fields), dict[Part, _Sides]()
+    shown: dict[str, _Sides] = {}
     if before.status != after.status:
         said.append(f"status {before.status} -> {after.status}")
+        shown["status"] = str(before.status), str(after.status)
     elif before.location != after.location:
         said.append(f"it now redirects to {after.location}")
+        shown["redirect"] = before.location, after.location
     elif before.reading and after.reading and before.is_xhtml == after.is_xhtml:
-        parts = _edited_parts(
-            before, after, [link for url, link in (was | now).items() if (url in was) != (url in now)]
-        )
+        moved = [link for url, link in (was | now).items() if (url in was) != (url in now)]
+        parts = _edited_parts(before, after, moved, has_text=has_text)
+        shown.update(parts.items())
     if not (said or parts):
         return
-    listed = [" and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))] if parts else []
+    names = list(parts)
+    listed = [" and ".join(filter(None, (", ".join(names[:-1]), names[-1])))] if parts else []
+    has_sums = before.text_sum is not None and after.text_sum is not None
     yield Edit(
         *("page_changed", after.url, None, after.title, "; ".join(said + listed)),
-        is_of_surroundings=not said and parts == [Part.SURROUNDINGS],
+        before=_side(shown, 0),
+        after=_side(shown, 1),
+        is_of_surroundings=not said and names == [Part.SURROUNDINGS],
         may_be_a_menus=not said and _OF_A_MENU.issuperset(parts),
-        shift=None
-        if before.text_sum is None or after.text_sum is None
-        else (after.text_sum - before.text_sum) % _SUM_MODULUS,
+        shift=((after.text_sum or 0) - (before.text_sum or 0)) % _SUM_MODULUS if has_sums else None,
     )
     yield from (Change("link_added", url, after.url, now[url].text) for url in now.keys() - was.keys())
     yield from (Change("link_removed", url, after.url, was[url].text) for url in was.keys() - now.keys())
+
+
+def _side(parts: dict[str, _Sides], side: int) -> str | None:
+    """If several parts have changed, each line begins with the name of its part."""
+    texts = {name: sides[side] for name, sides in parts.items() if sides}
+    if len(texts) < 2:
+        return next(iter(texts.values()), None)
+    return "\n".join(f"{name}: {line}" for name, text in texts.items() for line in text.split("\n"))
 
 
 def _edited_fields(before: Page, after: Page, names: list[str]) -> list[str]:
@@ -66,18 +85,35 @@ def _quoted(value: str | None) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _edited_parts(before: Page, after: Page, moved: list[Link]) -> list[Part]:
-    """`moved` are the links that came or went."""
+def _edited_parts(before: Page, after: Page, moved: list[Link], *, has_text: bool) -> dict[Part, _Sides]:
+    """`moved` are the links that came or went. Without `has_text`, only the sums of the texts are known."""
+    is_html = before.content_sum is not None and after.content_sum is not None  # and not the first reader's
+    facts = [Part.TITLE, Part.DESCRIPTION, Part.H1, Part.CANONICAL] if is_html else [Part.TITLE]
+    if (before.canonical in ("", before.url)) != (after.canonical in ("", after.url)):
+        facts = facts[:3]  # page_hidden or page_shown says that
+    sides = {part: (getattr(before, part), getattr(after, part)) for part in facts}
+    parts: dict[Part, _Sides] = {
+        part: pair for part, pair in sides.items() if len(set(map(without_clocks, pair))) > 1
+    }
     has_other_text = before.text_hash != after.text_hash
-    parts = {Part.TITLE: before.title != after.title}
-    if before.content_sum is None or after.content_sum is None:  # no HTML, or the first reader's
-        parts |= {Part.TEXT: has_other_text, Part.LINKS: bool(moved)}
-    else:
-        parts |= {
-            Part.DESCRIPTION: before.description != after.description,
-            Part.H1: before.h1 != after.h1,
-            Part.MAIN_TEXT: has_other_text and before.content_sum != after.content_sum,
-            Part.LINKS: any(link.position == "content" for link in moved),
-        }
-    edited = [part for part, differs in parts.items() if differs]
-    return [Part.SURROUNDINGS] if not edited and (has_other_text or moved) else edited
+    text = Part.MAIN_TEXT if is_html else Part.TEXT
+    if has_other_text and (before.content_sum != after.content_sum or not is_html):
+        passages = changed_passages(before.content, after.content) if has_text else None
+        if passages != ("", ""):
+            parts[text] = passages
+    if (
+        has_text
+        and before.code != after.code
+        and text not in parts
+        and any(lines := reindented(before.code, after.code))
+    ):
+        parts[text] = lines
+    if any(link.position == "content" or not is_html for link in moved):
+        parts[Part.LINKS] = None
+    if parts or not (moved or has_other_text):
+        return parts
+    if not has_text:
+        return {Part.SURROUNDINGS: None}
+    if without_numbers(before.surroundings) != without_numbers(after.surroundings):
+        return {Part.SURROUNDINGS: changed_passages(before.surroundings, after.surroundings)}
+    return {Part.SURROUNDINGS: None} if moved else {}

@@ -7,8 +7,10 @@ import msgspec
 Name = Literal[
     "newly_broken",
     "fixed",
+    "site_changed",
     "page_hidden",
     "page_shown",
+    "page_moved",
     "page_added",
     "page_removed",
     "page_changed",
@@ -24,6 +26,8 @@ class Change(msgspec.Struct, gc=False, rename={"source": "from"}):
     source: str | None = None
     text: str = ""
     detail: str = ""
+    before: str | None = None
+    after: str | None = None
 
 
 class Edit(Change, gc=False):

@@ -1,5 +1,6 @@
 // Keeps what the reader chose in the URL's fragment, so that it can be sent, reloaded and left with Back.
-// Its keys are `page`, `search`, `show` (the section or table in view, if not the panel), TABLE.filter and TABLE.sort.
+// Its keys are `page`, `search`, `show` (the section or table in view, if not the panel), `only` (the one URL that
+// table shows), TABLE.filter and TABLE.sort.
 
 class Address {
   values = new URLSearchParams(location.hash.slice(1));
@@ -26,6 +27,7 @@ class Address {
   // Steps of one `gesture`, such as the letters of a word, share an entry in the history.
   set(changes, gesture = null) {
     const values = new URLSearchParams(this.values);
+    values.delete("only"); // it lasts until the reader's next step
     for (const [key, value] of Object.entries(changes)) {
       if (value) values.set(key, value);
       else values.delete(key);

@@ -18,7 +18,7 @@ from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.report.findings import Finding, of_changes, of_problems, totals
 from webcrawl.analysis.report.urls import SHOWN, Pairs, encoded_urls
 from webcrawl.analysis.tables.session import Tables
-from webcrawl.analysis.wording import counted, minute
+from webcrawl.analysis.wording import counted, minute, why_stopped
 from webcrawl.output.table import Table
 
 # A browser needs more than a few seconds for a file with more than these.
@@ -69,8 +69,16 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
 def gather(tables: Tables, earlier: Tables | None, selection: Selection | None = None) -> Report:
     selection = selection or Selection(AuditOptions(checks=["all"]))
     findings, run = Findings(tables, selection), tables.run
-    coverage, counts = findings.coverage, {tally.kind.name: tally.urls for tally in findings.tallies}
-    problems = [finding for tally in findings.tallies for finding in _problems(tables, tally)]
+    coverage, checks, problems = findings.coverage, [], []
+    for check in selection.checks_for(run):
+        kind = selection.kinds[check.name]
+        tallies = [tally for tally in findings.tallies if tally.kind.name == kind.name]
+        if not tallies:
+            checks.append(Check(kind, 0 if coverage.looked_for(check) else None))
+        for tally in tallies:  # the faults of other sites may have a weight, and so a table, of their own
+            name = kind.name if tally.kind == kind else f"{kind.name}_elsewhere"
+            checks.append(Check(msgspec.structs.replace(tally.kind, name=name), tally.urls))
+            problems += _problems(tables, tally, name)
     labels: Pairs = {}
     facts: Pairs = {}
     left_out: list[str] = []
@@ -94,34 +102,31 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
     return Report(
         run=run.id,
         state=run.state,
-        reason=run.reason,
+        reason=why_stopped(run.reason),
         started=minute(run.started),
         start_urls=[url for url, _ in starts],
         start_pages=[final for _, final in starts],
         urls=urls,
         labels=list(labels),
         facts=list(facts),
-        checks=[
-            Check(selection.kinds[c.name], counts.get(c.name) or (0 if coverage.looked_for(c) else None))
-            for c in selection.checks_for(run)
-        ],
+        checks=checks,
         problems=problems,
         alerts=[*coverage.alerts, *too_large],
-        limits=Limits.of(coverage),
+        limits=Limits.of(coverage, *findings.omissions()),
         changes=changes,
     )
 
 
-def _problems(tables: Tables, tally: Tally) -> list[Finding]:
+def _problems(tables: Tables, tally: Tally, name: str) -> list[Finding]:
     """At most MOST_ROWS. Each URL keeps its first rows, so one that every page links to crowds out no other."""
     tables.execute(f"""
         CREATE OR REPLACE TABLE fewer AS FROM found WHERE {tally.condition}
         ORDER BY row_number() OVER (PARTITION BY url ORDER BY {ORDER}), {ORDER} LIMIT {MOST_ROWS}
     """)
     rows = tables.rows(
-        f"""SELECT problem, url, "from", coalesce(text, ''), status, detail FROM fewer ORDER BY {ORDER}"""
+        f"""SELECT url, "from", coalesce(text, ''), status, detail FROM fewer ORDER BY {ORDER}"""
     )
-    return of_problems([Problem(*row) for row in rows], _places(tables, "fewer"))
+    return of_problems([Problem(name, *row) for row in rows], _places(tables, "fewer"))
 
 
 def _changes(pair: Pair) -> Changes:
@@ -129,7 +134,7 @@ def _changes(pair: Pair) -> Changes:
     comparison, digested = Comparison(pair, found), digest(found)
     pair.new.keep("digested", Table.of(pair.new.duck, Change, digested))
     rows = list(of_changes(digested, _places(pair.new, "digested")))
-    in_all, notes = totals(rows) or comparison.no_changes, []
+    in_all, notes = totals(found) or comparison.no_changes, []
     if len(rows) < len(found):
         notes.append(f"What repeats is folded: diff -O FILE lists all {counted(len(found), 'change')}.")
     shown = [row for _, group in groupby(rows, attrgetter("name")) for row in islice(group, MOST_ROWS)]

@@ -54,17 +54,20 @@ class Details {
     const linksOut = node.targets.map((target, at) => [nodes[target], node.labels[at]]);
     linksOut.sort(([, a], [, b]) => isAsset(a) - isAsset(b)); // or the <head> would fill the list
     const href = /^https?:/.test(node.url) ? node.url : null;
+    const hadFocus = this.panel.contains(document.activeElement);
     this.panel.replaceChildren(
-      html("h3", { tabindex: -1 }, clamped(node.title || shortUrl(node.url))),
+      html("h3", { tabindex: -1 }, clamped(node.title ? withItsHost(node, node.title) : shortUrl(node.url))),
       html("a", { href, target: "_blank", rel: "noreferrer" }, clamped(readable(node.url))),
       this.chips(node),
       this.facts(node),
       ...this.section("own-problems", "Problems", "ul", node.findings, (finding) => this.problem(finding, node)),
+      ...this.section("own-changes", "Changes", "ul", node.changes, (change) => this.change(change, node)),
       ...this.section("path", "Click path", "ol", this.clicks(node), (step) => this.click(step)),
       ...this.section("links-in", "Links in", "ul", linksIn, (link) => this.link(...link)),
       ...this.section("links-out", "Links out", "ul", linksOut, (link) => this.link(...link)),
     );
     this.panel.scrollTop = 0;
+    if (hadFocus) this.panel.querySelector("h3").focus({ preventScroll: true });
   }
 
   chips(node) {
@@ -122,12 +125,24 @@ class Details {
       const where = sources.length > 1 ? counted(sources.length, "page") : sources.length && shortUrl(sources[0].from);
       other = kind.of_links && where ? `on ${where}` : "";
     }
-    const itsRow = { show: name, [`${name}.filter`]: shortUrl(url) };
+    const itsRow = { show: name, only: url };
+    const texts = new Set(rows.filter((row) => kind.of_links && row.from === node.url).map((row) => quoted(row.text)));
     return html(
       "li",
       {},
       html("span", { class: "clamp" }, address.link(itsRow, { class: `kind ${TONES[kind.weight]}` }, inWords(name)), ` ${other}`),
+      clamped([...texts, shortUrls(detail)].filter(Boolean).join(" "), "small", "quiet"),
+    );
+  }
+
+  change({ name, url, detail, words, rows }, node) {
+    const other = name === "page_moved" ? `from ${shortUrl(rows[0].from)}` : url === node.url ? "" : shortUrl(url);
+    return html(
+      "li",
+      {},
+      html("span", { class: "clamp" }, html("span", { class: "kind" }, inWords(name)), ` ${other}`),
       clamped(shortUrls(detail), "small", "quiet"),
+      changedWords(words),
     );
   }
 }

@@ -25,7 +25,7 @@ function inSteps(parent, rows, draw, step) {
     class: "more",
     // The button moves far down or disappears, so the keyboard goes on from the first new row.
     click: () => {
-      const [first] = more(Math.max(100, shown));
+      const [first] = more(100);
       (first.querySelector("a") ?? fill(first, { tabindex: -1 }, [])).focus();
     },
   });

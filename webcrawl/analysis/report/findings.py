@@ -8,6 +8,7 @@ import msgspec
 
 from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.diff.digest import MENU
+from webcrawl.analysis.diff.passages import Mark, marked
 from webcrawl.analysis.diff.rows import Change
 
 
@@ -19,6 +20,7 @@ class Finding(msgspec.Struct, array_like=True, gc=False):
     detail: str
     # Each page that it was found on, as a place in `Report.urls` or else a URL, with the link's text.
     sources: list[tuple[int | str | None, str]]
+    words: list[list[tuple[Mark, str]]] = []  # of a change: each line, with its old and new words marked
 
 
 def of_problems(problems: list[Problem], place: dict[str, int]) -> list[Finding]:
@@ -31,17 +33,20 @@ def of_problems(problems: list[Problem], place: dict[str, int]) -> list[Finding]
 def of_changes(digested: list[Change], place: dict[str, int]) -> Iterator[Finding]:
     """A row for each change, but one for a link that broke or was mended in a menu."""
     for key, group in groupby(digested, key=lambda c: (c.change, c.url, c.detail)):
-        sources = [_source(change, place) for change in group]
+        changes = list(group)
+        sources = [_source(change, place) for change in changes]
         if len(sources) >= MENU:
             yield Finding(*key, sources)
+        elif key[0] in ("page_changed", "site_changed"):
+            yield Finding(*key, sources, list(marked(changes[0].before or "", changes[0].after or "")))
         else:
             yield from (Finding(*key, [source]) for source in sources)
 
 
-def totals(findings: list[Finding]) -> str:
-    """Counts the very rows that the table shows: "2 newly broken, 3 pages added"."""
+def totals(changes: list[Change]) -> str:
+    """Such as "2 newly broken, 3 pages added". It counts every change, though the table folds some."""
     parts = []
-    for name, count in Counter(finding.name for finding in findings).items():
+    for name, count in Counter(change.change for change in changes).items():
         first, *rest = name.split("_")
         plural = "s" * (count != 1 and first in ("page", "link"))
         parts.append(" ".join([f"{count:,}", first + plural, *rest]))

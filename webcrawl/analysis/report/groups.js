@@ -4,7 +4,7 @@ const WIDEST_FAN = 12; // a wider one is grouped
 const LONGEST_LIST = 24; // of what is left after that
 
 const homeFolder = home ? `${home}/` : "";
-const pageItem = (page) => ({ page, size: page.size, failures: page.failures, depth: page.depth });
+const pageItem = (page) => ({ page, size: page.size, depth: page.depth });
 
 const labelOf = (item) => item.label ?? nameOf(item.page);
 const largestFirst = (a, b) => b.size - a.size || compareText(labelOf(a), labelOf(b));
@@ -12,9 +12,9 @@ const largestFirst = (a, b) => b.size - a.size || compareText(labelOf(a), labelO
 // `prefix` is the part of its members' URLs that the reader has already been shown.
 // A filler is a group whose members have nothing in common.
 function groupItem(label, members, prefix, { isFiller = false, isRange = false } = {}) {
-  const sum = (field) => members.reduce((total, page) => total + page[field], 0);
+  const size = members.reduce((total, page) => total + page.size, 0);
   const { depth } = members[0];
-  return { label, members, prefix, isFiller, isRange, depth, size: sum("size"), failures: sum("failures") };
+  return { label, members, prefix, isFiller, isRange, depth, size };
 }
 
 const hasBranches = (item) => !item.page || item.page.children.length > 0;

@@ -1,11 +1,10 @@
 // The tables of changes and of all URLs.
 
 function drawChanges() {
-  const { changes } = report;
-  if (!changes) return fill(byId("changes"), {}, [html("p", { class: "quiet" }, "There is no earlier run to compare with.")]);
+  if (!report.changes) return fill(byId("changes"), {}, [html("p", { class: "quiet" }, "There is no earlier run to compare with.")]);
   const change = { ...field("Change", "name", "word"), format: inWords };
   const [url, detail, source] = [field("URL", "url", "url"), field("Detail", "detail"), field("On page", "from", "url")];
-  const rows = changes.rows.map(unpackFinding).flatMap((finding) => finding.rows);
+  const rows = changes.flatMap((finding) => finding.rows);
   const table = () =>
     new Table({
       name: "changes",
@@ -14,19 +13,21 @@ function drawChanges() {
       rows,
       fields: [change, url, detail, source, field("Text", "text")],
       gather: (found) => foldRows(found, (row) => row.finding),
-      columns: [change, { ...url, draw: subjectCell }, detail, { ...source, draw: sourcesCell }],
+      columns: [change, { ...url, draw: subjectCell }, { ...detail, draw: changeCell }, { ...source, draw: sourcesCell }],
     });
   fill(byId("changes"), {}, [
-    html("p", { id: "verdict" }, `Since run ${changes.against}: ${changes.totals}.`),
-    limitsNote("comparison", changes.limits),
+    html("p", { id: "verdict" }, `Since run ${report.changes.against}: ${report.changes.totals}.`),
+    limitsNote("comparison", report.changes.limits),
     rows.length > 0 && table().element,
   ]);
 }
 
+const changeCell = ({ detail, finding }) => [detail && clamped(shortUrls(detail)), ...changedWords(finding.words)];
+
 function drawUrls() {
   const fields = [
     field("URL", "url", "url"),
-    field("Title", "title"),
+    { ...field("Title", "title"), format: String },
     { ...field("Outcome", "outcome", "word"), format: inWords },
     field("Status", "status", "number"),
     field("Depth", "depth", "number"),

@@ -25,8 +25,8 @@ address.scroll();
 byId("zoom-in").addEventListener("click", () => tree.zoom(1.25));
 byId("zoom-out").addEventListener("click", () => tree.zoom(0.8));
 byId("zoom-fit").addEventListener("click", () => tree.fit());
-byId("collapse").addEventListener("click", () => tree.reset(2));
-byId("reset").addEventListener("click", () => tree.reset());
+byId("collapse").addEventListener("click", () => tree.foldUp(2));
+byId("reset").addEventListener("click", () => tree.foldUp());
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input")) return;
   event.preventDefault();

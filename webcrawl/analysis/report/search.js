@@ -1,5 +1,8 @@
 // The search box beside the tree. Its results take the panel's place while they are open.
 
+// A manual's java.util.HashMap or std::vec is a path in its URL.
+const dotted = (text) => text.replace(/\/|::/g, ".");
+
 class Search {
   constructor() {
     this.input = byId("search");
@@ -38,12 +41,14 @@ class Search {
     const closeness = (node) => {
       const name = folded(nameOf(node));
       const isExact = name === query || folded(shortUrl(node.url)) === query;
-      return 8 * isExact + 4 * node.isPage + name.startsWith(query) + name.includes(query);
+      const isItsName = dotted(node.searched).replace(/\.html?$|\.$/, "").endsWith(`.${dotted(query)}`);
+      return 8 * isExact + 2 * isItsName + 4 * node.isPage + name.startsWith(query) + name.includes(query);
     };
     return nodes
       .filter((node) => {
         node.searched ??= folded(`${node.title} ${shortUrl(node.url)}`);
-        return words.every((word) => node.searched.includes(word));
+        node.dotted ??= dotted(node.searched);
+        return words.every((word) => hasWord(node.searched, word) || node.dotted.includes(dotted(word)));
       })
       .map((node) => ({ node, closeness: closeness(node) }))
       .sort((a, b) => b.closeness - a.closeness || a.node.url.length - b.node.url.length)

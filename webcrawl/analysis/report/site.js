@@ -8,9 +8,9 @@ const nodes = report.urls.map(
     index, url, title, outcome, status, detail, depth, parent, isPage, isBroken, rank, inlinks, outlinks, assets,
     targets, labels, facts, // empty if the run is too large for them
     isStart: startUrls.has(url),
-    children: [], findings: [],
+    children: [], findings: [], changes: [],
     size: 1, // pages in its branch
-    failures: 0, // problems on them that fail the audit
+    failures: [], // the kind and URL of each problem on it that fails the audit
   }),
 );
 const nodeAt = new Map(nodes.map((node) => [node.url, node]));
@@ -28,8 +28,8 @@ for (const node of nodes) {
 }
 
 // A finding is a problem or a change at one URL. It has a row for each page that it was found on.
-function unpackFinding([name, url, detail, sources]) {
-  const finding = { name, url, detail, target: nodeFor(url) };
+function unpackFinding([name, url, detail, sources, words]) {
+  const finding = { name, url, detail, words, target: nodeFor(url) };
   finding.rows = sources.map(([place, text]) => ({ finding, name, url, detail, text, from: nodes[place]?.url ?? place }));
   return finding;
 }
@@ -41,17 +41,32 @@ for (const finding of problems) {
   for (const node of new Set([finding.target, ...sources])) node?.findings.push(finding);
   // One bad link in the footer would flag every box of the tree, and hide all the others.
   const isSiteWide = sources.length > Math.max(pages.length / 2, 10);
-  for (const node of sources) if (node && kind.weight === "failure" && !(isSiteWide && node.parent)) node.failures++;
+  if (kind.weight !== "failure") continue;
+  const pagesToMend = isSiteWide ? [null] : sources.map((node) => (node?.isPage ? node : node?.parent));
+  for (const page of pagesToMend) (page ?? roots.find(({ depth }) => depth === 0))?.failures.push(`${finding.name} ${finding.url}`);
+}
+const changes = report.changes?.rows.map(unpackFinding) ?? [];
+for (const change of changes) {
+  const isOfLinks = !/^(page|site)_/.test(change.name);
+  for (const node of isOfLinks ? change.rows.map((row) => nodeAt.get(row.from)) : [change.target]) node?.changes.push(change);
+}
+
+// Counts as the totals do: a bad URL once, however many of the pages in these branches link to it.
+function failuresBelow(tops) {
+  const found = new Set();
+  const branch = [...tops];
+  for (const page of branch) {
+    for (const failure of page.failures) found.add(failure);
+    for (const child of page.children) branch.push(child);
+  }
+  return found.size;
 }
 {
   // No recursion: a paginated list can be deeper than the call stack.
   const downwards = [...roots];
   for (const page of downwards) for (const child of page.children) downwards.push(child);
   for (const page of downwards.reverse()) {
-    if (page.parent) {
-      page.parent.size += page.size;
-      page.parent.failures += page.failures;
-    }
+    if (page.parent) page.parent.size += page.size;
   }
 }
 
@@ -69,7 +84,7 @@ function shortUrl(url) {
   return readable(needsScheme ? url : hostOf(origin) + url.slice(origin.length));
 }
 
-const shortUrls = (text) => readable(text.replace(/(?<!\S)https?:\/\/\S+/g, shortUrl));
+const shortUrls = (text) => text.replace(/(?<!\S)https?:\/\/\S+/g, shortUrl);
 
 // The site's name, where most titles end in it, would crowd out what tells them apart.
 const titleEnding = (() => {
@@ -85,7 +100,13 @@ function nameOf(node) {
   const namesakes = (node.url.includes("?") ? withTitle : plainWithTitle).get(title);
   const isTelling = title && (namesakes?.length ?? 1) <= 2;
   if (!isTelling || (!home && node.depth === 0)) return shortUrl(node.url);
-  return titleEnding && title.endsWith(titleEnding) ? title.slice(0, -titleEnding.length) : title;
+  return withItsHost(node, titleEnding && title.endsWith(titleEnding) ? title.slice(0, -titleEnding.length) : title);
+}
+
+// A title does not say that its page is on another host than the site, or than the page above it.
+function withItsHost(node, title) {
+  const origin = originOf(node.url);
+  return origin === (home ?? originOf(node.parent?.url ?? "")) ? title : `${hostOf(origin)}: ${title}`;
 }
 
 const depthClass = (depth) => (depth === null ? "" : `depth-${depth && ((depth - 1) % 4) + 1}`);

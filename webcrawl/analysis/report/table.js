@@ -36,7 +36,10 @@ class Table {
       html("table", { "aria-label": heading }, html("thead", {}, html("tr", {}, this.headers)), this.body),
       this.footer,
     );
-    address.watch([`${name}.filter`, `${name}.sort`], (typed, order) => this.refresh(typed, order));
+    address.watch([`${name}.filter`, `${name}.sort`, "only"], (typed, order, only) => {
+      const state = [typed, order, address.get("show") === name ? only : ""];
+      if (`${state}` !== `${this.state}`) this.refresh(...(this.state = state));
+    });
   }
 
   // An order is a column's name, after a minus if it is descending.
@@ -46,21 +49,24 @@ class Table {
     address.set({ show: this.name, [key]: address.get(key) === first ? second : first }, key);
   }
 
-  refresh(typed, order) {
+  refresh(typed, order, only) {
     if (this.filter.value !== typed) this.filter.value = typed;
     const words = wordsOf(typed);
-    this.found = this.sorted(this.gather(words.length ? this.matching(words) : this.rows), order);
+    const rows = only ? this.rows.filter((row) => row.url === only) : this.matching(words);
+    this.found = this.sorted(this.gather(rows), order);
     const total = counted(this.total, this.noun);
-    this.count.textContent = words.length ? `${formatNumber(this.found.length)} of ${total}` : total;
+    this.count.textContent = words.length || only ? `${formatNumber(this.found.length)} of ${total}` : total;
     this.body.replaceChildren();
     const draw = (row) => html("tr", {}, this.columns.map((column) => this.cell(column, row)));
     const more = inSteps(this.body, this.found, draw, this.step);
     this.footer.replaceChildren(this.found.length ? more : html("p", { class: "quiet" }, "No row matches."));
+    if (only) this.footer.append(address.link({ show: this.name }, {}, `Show all ${total}`));
   }
 
   matching(words) {
+    if (!words.length) return this.rows;
     this.texts ??= this.rows.map((row) => folded(this.fields.map((each) => shownText(each, row)).join("\n")));
-    return this.rows.filter((_, at) => words.every((word) => this.texts[at].includes(word)));
+    return this.rows.filter((_, at) => words.every((word) => hasWord(this.texts[at], word)));
   }
 
   sorted(rows, order) {
@@ -70,8 +76,9 @@ class Table {
     const [column, sign] = [this.columns[at], order.startsWith("-") ? -1 : 1];
     this.headers[at].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
     const isNumber = column.kind === "number";
-    const keyed = rows.map((row) => [isNumber ? (column.value(row) ?? -1) : shownText(column, row), row]);
-    return keyed.sort(([a], [b]) => sign * (isNumber ? a - b : compareText(a, b))).map(([, row]) => row);
+    const keyed = rows.map((row) => [isNumber ? (column.value(row) ?? "") : shownText(column, row), row]);
+    const blanksLast = (a, b) => (a === "") - (b === "");
+    return keyed.sort(([a], [b]) => blanksLast(a, b) || sign * (isNumber ? a - b : compareText(a, b))).map(([, row]) => row);
   }
 
   cell(column, row) {

@@ -30,3 +30,12 @@ const folded = (text) => text.normalize("NFC").toLowerCase();
 
 // A pasted URL is put in the form in which the report shows it, so that it finds its row.
 const wordsOf = (typed) => folded(shortUrls(typed)).split(/\s+/).filter(Boolean);
+
+// A pasted path has escapes where the report shows letters, but a title may have escapes of its own.
+const hasWord = (text, word) => text.includes(word) || text.includes(folded(readable(word)));
+
+// The lines of a change, with its old and its new words marked.
+function changedWords(lines) {
+  const draw = ([mark, text]) => (mark === "same" ? text : html(mark === "old" ? "del" : "ins", {}, text));
+  return lines.map((parts) => html("p", { class: "words", dir: "auto" }, parts.map(draw)));
+}

@@ -23,15 +23,23 @@ class Tree {
     this.fit(0.75);
   }
 
+  // The panel follows, or it would show a page that the tree no longer does.
+  foldUp(columns) {
+    this.reset(columns);
+    this.onSelect(this.current.page ?? this.current.members[0]);
+  }
+
   draw() {
     this.size = layOut(this.top);
     this.items = visibleItems(this.top);
     const chosen = new Set();
     for (let item = this.current; item; item = item.parent) chosen.add(item);
     const lines = this.items.filter((item) => item.parent).map((item) => this.line(item, chosen.has(item)));
+    const hadFocus = this.canvas.contains(document.activeElement);
     this.canvas.replaceChildren(svg("g", { "aria-hidden": "true" }, lines));
     fill(this.canvas, { viewBox: `0 0 ${this.size.width} ${this.size.height}` }, this.items.map((item) => this.box(item)));
     this.resize();
+    if (hadFocus) this.current.element.focus({ preventScroll: true });
   }
 
   line({ parent, x, y }, isChosen) {
@@ -44,9 +52,10 @@ class Tree {
     const { page } = item;
     const name = labelOf(item);
     const opens = hasBranches(item);
+    item.failures ??= failuresBelow(item.members ?? [page]);
     const status = !page || page.outcome === "ok" ? "" : `${page.status ?? (page.isBroken ? "failed" : page.outcome)}`;
     const note = [status, opens && `${formatNumber(item.size)} ${item.open ? "−" : "+"}`].filter(Boolean).join(" · ");
-    const facts = [name, page && readable(page.url), status, opens && counted(item.size, "URL"), item.failures && counted(item.failures, "problem")];
+    const facts = [name, page && readable(page.url), status, opens && counted(item.size, "URL"), item.failures && counted(item.failures, "failure")];
     const isPath = name.startsWith("/") || (page?.parent && name === shortUrl(page.url));
     const isRtl = !isPath && isRightToLeft(name);
     const room = BOX.width - 24 - this.ruler.measureText(note).width;

@@ -39,7 +39,8 @@ _HOLE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}")
 _COMMENTS = re.compile(r"<!--.*?-->|\{#\s.*?#\}|\{\{-?\s*/\*.*?\*/\s*-?\}\}", re.DOTALL)
 # Examples are shown as they are, and so write no link. A fence with {braces} is a directive of MyST.
 _MARKDOWN_CODE = re.compile(
-    r"^[ \t>]*(`{3,}|~{3,})(?!`|\{(?!code))[^\n`]*\n.*?^[ \t>]*\1|(?<![`}])`[^`\n]+`(?![`\]])",
+    r"^[ \t>]*(`{3,}|~{3,})(?!`|\{(?!code))[^\n`]*\n.*?^[ \t>]*\1"
+    r"|(?P<role>\{[\w:]+\}`[^`]*`)|(?<!`)(``?)(?!`)(?:[^`\n]|\n(?!\s*\n))+\3(?!`)",
     re.DOTALL | re.MULTILINE,
 )
 _REST_CODE = re.compile(
@@ -57,6 +58,10 @@ _ADDRESS = re.compile(
     r"""|(?:(?<=\]: )|(?<=:: ))(?P<defined>[^\s"'`<>{}]+)$"""
     r"""|(?<![^\s"'`<>(){}\[\]=,|])(?P<bare>[^\s"'`<>(){}\[\]=,|/.#]*+[/.#][^\s"'`<>(){}\[\],|]+)""",
     re.MULTILINE,
+)
+# An attribute, a bracket, a role, a shortcode, a key of the front matter, a list's item or a reference.
+_OPENS_A_LINK = re.compile(
+    r"""(?:=["']?|[<`(\[]|link:|xref:|::)$|\{[{%]|^\s*(?:[\w-]+\s*[:=]|-|\[.*\]:|\.\. )[\s"'\[]*$|^\.\. """
 )
 _WITH_HOLES = re.compile(
     r"""(?:href|src)=(["'])((?:\{\{.*?\}\}|[^"'{\n])*?\{\{.*?\}\}(?:\{\{.*?\}\}|[^"'{\n])*)\1"""
@@ -129,9 +134,17 @@ class Mention:
     names: tuple[str, ...] = ()
     literals: tuple[str, ...] = ()  # of a template's address with holes: what stands between them
 
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(".*".join(map(re.escape, self.literals)) + "$")
+
     @property
     def line(self) -> int:
         return self.file.line_at(self.offset)
+
+    @property
+    def is_in_footnote(self) -> bool:
+        return re.match(r"\s*(?:\[\^[^]]+\]:|\.\. \[)", self.file.around(self.offset, 0)) is not None
 
     def says(self, words: list[str], lines: int) -> bool:
         return f" {' '.join(words)} " in _spaced(self.file.around(self.offset, lines))
@@ -150,13 +163,21 @@ class SourceIndex:
             for found in _ADDRESS.finditer(file.text):
                 address = unescape(found[found.lastgroup or 0])
                 names, fragment = parts_of(address.rstrip(".;:!") if found["bare"] else address)
-                if (key := key_of(names, fragment)) in wanted:
+                if (key := key_of(names, fragment)) in wanted and not _is_prose(file, found):
                     self.by_key[key].append(Mention(file, found.start(), names))
             if not file.is_document:
                 for found in _WITH_HOLES.finditer(file.text):
-                    self.with_holes.append(
-                        Mention(file, found.start(), literals=tuple(_HOLE.split(found[2])))
-                    )
+                    if len("".join(literals := _HOLE.split(found[2])).strip("/")) > 3:
+                        self.with_holes.append(Mention(file, found.start(), literals=tuple(literals)))
+
+
+def _is_prose(file: SourceFile, found: re.Match[str]) -> bool:
+    """A sentence may name a file without linking to it."""
+    if file.path.suffix.lower() not in _PROSE or found["markdown"] or found["defined"] or "://" in found[0]:
+        return False
+    return not _OPENS_A_LINK.search(
+        file.text[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]
+    )
 
 
 def key_of(names: tuple[str, ...], fragment: str) -> str:
@@ -189,6 +210,8 @@ def _is_generated(path: Path, text: str) -> bool:
 
 def _blank(found: re.Match[str]) -> str:
     """The paragraph that ends in :: is no part of its example."""
+    if found.lastgroup == "role":
+        return found[0]
     lead = re.match(r"(?! *\.\. ).*::$", found[0], re.MULTILINE)
     kept = lead[0] if lead else ""
     return kept + re.sub(r"[^\n]", " ", found[0][len(kept) :])

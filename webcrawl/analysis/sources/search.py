@@ -1,7 +1,6 @@
 """Chooses, among the places that mention a link's address, the one that wrote it. In doubt it chooses none."""
 
 import filecmp
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -80,9 +79,10 @@ def _search(tables: Tables, folder: Path, build: Path | None) -> Iterator[_Writt
     if not links:
         return
     index = SourceIndex(folder, build, {key_of(*parts_of(link.href)) for link in links})
+    faulty_patterns = _faulty_patterns(tables, index, links)
     by_page = {page: list(its_links) for page, its_links in groupby(links, lambda link: link.page)}
     for id_, page in tables.pages("""url IN (SELECT "from" FROM found)""", with_links=False):
-        search = _PageSearch(page, index)
+        search = _PageSearch(page, index, faulty_patterns)
         same_place: defaultdict[tuple[Mention, ...], list[_Link]] = defaultdict(list)
         for link in by_page.get(id_, ()):
             same_place[search.best_for(link)].append(link)
@@ -91,20 +91,39 @@ def _search(tables: Tables, folder: Path, build: Path | None) -> Iterator[_Writt
                 yield _Written(link.row, f"{shown_path(mention.file.path)}:{mention.line}")
 
 
+def _faulty_patterns(tables: Tables, index: SourceIndex, links: list[_Link]) -> list[Mention]:
+    """A template may put an address together, as in href="/tags/{{ name }}/".
+
+    It is at fault only if that fails on several pages and never works. Otherwise the value is, wherever that stands.
+    """
+    places = {(link.href, link.page) for link in links}
+    live = (
+        [url for (url,) in tables.rows("SELECT url FROM nodes WHERE verdict = 'works'")]
+        if index.with_holes
+        else []
+    )
+    return [
+        one
+        for one in index.with_holes
+        if len({page for href, page in places if one.pattern.fullmatch(href)}) > 1
+        and not any(map(one.pattern.search, live))
+    ]
+
+
 def _paired(links: list[_Link], mentions: tuple[Mention, ...]) -> Iterator[tuple[_Link, Mention]]:
-    """A file that has the same link several times gives them in its own order."""
+    """A file that has the same link several times gives them in its own order, and its footnotes last."""
     if len({(mention.file, mention.line) for mention in mentions}) == 1:
         return ((link, mentions[0]) for link in links)
     if len(links) == len(mentions) and len({mention.file for mention in mentions}) == 1:
-        return zip(links, mentions, strict=True)
+        return zip(links, sorted(mentions, key=lambda one: one.is_in_footnote), strict=True)
     return iter(())
 
 
 class _PageSearch:
-    def __init__(self, page: Page, index: SourceIndex) -> None:
-        self._page, self._index = page, index
+    def __init__(self, page: Page, index: SourceIndex, patterns: list[Mention]) -> None:
+        self._page, self._index, self._patterns = page, index, patterns
         self._names = parts_of(page.url)[0]
-        self._kinship: dict[SourceFile, tuple[bool, int, float]] = {}
+        self._kinship: dict[SourceFile, tuple[bool, int, int, float]] = {}
 
     @cached_property
     def _shingles(self) -> Shingles:
@@ -151,7 +170,7 @@ class _PageSearch:
             return 2
         return int(is_own and f" {' '.join(words)} " in mention.file.words)
 
-    def _kinship_of(self, file: SourceFile) -> tuple[bool, int, float]:
+    def _kinship_of(self, file: SourceFile) -> tuple[bool, int, int, float]:
         """Return whether it is a source of this very page, and how alike their paths and their words are."""
         if file not in self._kinship:
             shared = _shared_end(parts_of(file.path.as_posix())[0], self._names)
@@ -159,20 +178,19 @@ class _PageSearch:
             is_named_so = bool(shared) and (
                 share > _BELONGS / 3 or not self._shingles or len(file.shingles) < 8
             )
-            self._kinship[file] = is_named_so or share >= _BELONGS, shared, round(share, 2)
+            self._kinship[file] = (
+                is_named_so or share >= _BELONGS,
+                shared,
+                round(share * len(file.shingles)),
+                share,
+            )
         return self._kinship[file]
 
     def _share(self, shingles: Shingles) -> float:
         return len(shingles & self._shingles) / len(shingles) if shingles else 0.0
 
     def _with_holes(self, link: _Link, words: list[str]) -> tuple[Mention, ...]:
-        """A template may put an address together, as in href="/tags/{{ name }}/"."""
-        fitting = []
-        for mention in self._index.with_holes:
-            known = len("".join(mention.literals).strip("/"))
-            pattern = ".*".join(map(re.escape, mention.literals))
-            if (known > 3 or (words and mention.says(words, 0))) and re.fullmatch(pattern, link.href):
-                fitting.append(mention)
+        fitting = [one for one in self._patterns if one.pattern.fullmatch(link.href)]
         return tuple([one for one in fitting if words and one.says(words, 0)] or fitting)
 
 

@@ -68,3 +68,8 @@ QUALIFY row_number() OVER (PARTITION BY alias_key(url) ORDER BY standing) = 1;
 
 -- The originals whose titles, headings and other facts were read.
 CREATE VIEW html_pages AS FROM originals WHERE has_html AND has_facts;
+
+-- What the reader found wrong with each page, by the name of the check.
+CREATE VIEW flaws AS
+SELECT id, flaw[1] AS name, flaw[2] AS detail, try_cast(flaw[3] AS BIGINT) AS line, nullif(flaw[4], '') AS href
+FROM (SELECT id, unnest(flaws) AS flaw FROM nodes);

@@ -57,8 +57,11 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     words: int | None = None
     text_hash: str = ""
     text_sum: int | None = None
+    content_sum: int | None = None
     hreflangs: list[list[str]] = []
     images_without_alt: list[str] = []
+    flaws: list[list[str]] = []
+    script_hosts: list[str] = []
     anchors: list[str] | None = None
     own_fragments: dict[str, str] = {}
     malformed: dict[str, str] = {}
@@ -107,7 +110,7 @@ def node_of(
         forwards_to=page.forwards_to,
         drops_fragment=page.drops_fragment,
         file=page.file,
-        noindex=page.noindex,
+        noindex=page.noindex or page.hides_from_google,
         nofollow=page.nofollow,
         title=page.title,
         description=page.description,
@@ -119,8 +122,11 @@ def node_of(
         words=page.words,
         text_hash=page.text_hash,
         text_sum=page.text_sum,
+        content_sum=page.content_sum,
         hreflangs=page.hreflangs,
         images_without_alt=page.images_without_alt,
+        flaws=page.flaws,
+        script_hosts=page.script_hosts,
         anchors=page.anchors,
         own_fragments=page.own_fragments,
         malformed=page.malformed,
@@ -152,6 +158,6 @@ def _is_stub(page: Page, *, internal: bool) -> bool:
 
 
 def _why_hidden(page: Page) -> str:
-    if page.noindex:
+    if page.noindex or page.hides_from_google:
         return "noindex"
     return "" if page.canonical in ("", page.url) else f"its canonical is {page.canonical}"

@@ -37,6 +37,16 @@ _PAGES = {
     "bytes": "node.size",
     "seconds": "node.seconds",
     "words": "node.words",
+    "why_not_indexable": """CASE
+        WHEN node.is_indexable OR NOT node.internal THEN NULL
+        WHEN node.why_hidden <> '' THEN node.why_hidden
+        WHEN node.why_no_page IS NOT NULL THEN 'it ' || node.why_no_page
+        WHEN node.outcome <> 'ok' THEN 'it was not read: ' || if(node.why = '', node.outcome, node.why)
+        ELSE if(node.has_html, 'it answers ' || node.status, 'it is no HTML page')
+    END""",
+    "in_sitemap": """if(
+        EXISTS (FROM listed), node.id IN (SELECT target FROM listed WHERE kind = 'listed' AND target IS NOT NULL), NULL
+    )""",
 }
 _ONLY_IN_QUERIES = {
     "host": "split_part(node.url, '/', 3)",
