@@ -47,6 +47,7 @@ class Reason(StrEnum):
     HAZARD = auto()  # the same, by its words
     NOFOLLOW_PAGE = auto()
     NOFOLLOW_QUERY = auto()
+    NOFOLLOW_ARCHIVE = auto()
     SIGN_IN_ELSEWHERE = auto()
     CHECKED_FILE = auto()
     NO_RULE = auto()
@@ -225,6 +226,7 @@ class Page:
     packed_strays: bytes = b""  # the occurrences of its links that lead to no other URL
     content_sum: int | None = None  # CRC-32 of the visible text without its surroundings
     content_size: int = 0  # of that text, in bytes
+    is_attachment: bool = False  # a browser saves it, and does not show it
     is_xhtml: bool = False  # though served as plain XML
     words: int | None = None  # in its content
     # Unless text=no: what a visitor reads, each as one line.
@@ -263,7 +265,8 @@ class Page:
 
     @property
     def has_html(self) -> bool:
-        return (self.content_type in HTML_TYPES or self.is_xhtml) and self.outcome == "ok"
+        is_html = self.content_type in HTML_TYPES or self.is_xhtml
+        return is_html and self.outcome == "ok" and not self.is_attachment
 
     def differs_from(self, other: "Page") -> bool:
         """Whether a reader would see a change. Assets are left out: their URLs carry build tokens."""

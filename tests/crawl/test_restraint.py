@@ -42,7 +42,7 @@ def test_links_that_act_or_are_nofollow_with_a_query_are_edges_and_are_not_reque
     assert crawled.targets_of("/") == {*ACTING, *PLAIN, "/?replytocom=1"}
     if not options:
         assert {crawled.outcome(path) for path in ACTING} == {"excluded"}
-        assert crawled.pages["/posts/3"]["detail"] == "it acts: data-method"
+        assert crawled.pages["/posts/3"]["detail"] == "it acts: a script sends it"
         assert_says(crawled.done, "-a actions=yes", "-a follow_nofollow=yes")
 
 

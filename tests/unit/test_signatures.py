@@ -11,9 +11,12 @@ from webcrawl import signatures
 from webcrawl.analysis.diff.passages import _SPAN, without_clocks
 from webcrawl.analysis.tables.nodes import _NOT_FOUND
 from webcrawl.extract.boilerplate import remove_boilerplate, remove_named_boilerplate
+from webcrawl.extract.marks import is_script_button, marks_of
 from webcrawl.extract.pages import _is_challenge
+from webcrawl.frontier.caution import UsersCaution
+from webcrawl.items import Link, Page
 from webcrawl.signatures.secrets import is_secret
-from webcrawl.urls.actions import _words, action_in
+from webcrawl.urls.actions import action_in, snake_case, users_action_in
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.hazards import hazard
 
@@ -21,7 +24,7 @@ URL = "https://a.test/"
 
 
 def acts(pattern, query):
-    return re.search(pattern, "=".join(map(_words, query.split("=")))) and action_in(f"{URL}?{query}")
+    return re.search(pattern, "=".join(map(snake_case, query.split("=")))) and action_in(f"{URL}?{query}")
 
 
 def is_dropped(pattern, query):
@@ -40,12 +43,25 @@ def is_removed(pattern, markup):
     return is_named and "Menu" not in tree.text and "longer" in tree.text
 
 
+def is_marked(selector, attribute):
+    tree = turbohtml.parse(f'<a href="/a" {attribute}>Link</a>')
+    return tree.select(selector) and all(acts for _, acts in marks_of(tree).values()) and marks_of(tree)
+
+
 def found(recognises):
     return lambda pattern, example: re.search(pattern, example, re.I) and recognises(example)
 
 
 CHECKS = {
     "actions": acts,
+    "actions.also_things": found(lambda query: not users_action_in(f"{URL}?{query}")),
+    "actions.attributes": found(lambda query: not users_action_in(f"{URL}?{query}")),
+    "actions.collections": found(lambda path: not users_action_in(URL + path[1:])),
+    "actions.preferences": found(
+        lambda query: UsersCaution(Page(URL)).why_left_alone(Link(f"{URL}?{query}"))
+    ),
+    "marks": is_marked,
+    "marks.buttons": lambda selector, markup: is_script_button(turbohtml.parse(markup).select(selector)[0]),
     "parameters.tracking": is_dropped,
     "parameters.sessions": is_dropped,
     "parameters.views": lambda pattern, name: re.fullmatch(pattern, name),
@@ -69,6 +85,6 @@ TOPICS = sorted(path.stem for path in Path(signatures.__file__).parent.glob("*.t
     ("topic", "name"), [(topic, name) for topic in TOPICS for name in signatures.lists_in(topic)]
 )
 def test_each_example_is_recognised(topic, name):
-    check = CHECKS.get(topic) or CHECKS[f"{topic}.{name}"]
+    check = CHECKS.get(f"{topic}.{name}") or CHECKS[topic]
     examples = signatures.lists_in(topic)[name]
     assert [pattern for pattern, example in examples.items() if not check(pattern, example)] == []

@@ -11,7 +11,8 @@ from webcrawl.extract.text import one_line
 from webcrawl.items import Page, Reason
 from webcrawl.output.sinks import LINKS_FILE
 from webcrawl.store.runs import Runs
-from webcrawl.store.totals import Totals, starts
+from webcrawl.store.totals import Totals, sample_urls, starts
+from webcrawl.urls.variants import crowding_pattern
 
 _MOST_REASONS = 20
 _SEE_PAGES = "`export pages` says why"
@@ -19,6 +20,7 @@ _REMEDIES = {
     Reason.ALLOW: "did not match allow",
     Reason.DENY: "matched deny",
     Reason.NOFOLLOW_QUERY: "marked nofollow, with a query: -a follow_nofollow=yes follows those",
+    Reason.NOFOLLOW_ARCHIVE: "marked nofollow, as archives: -a follow_nofollow=yes fetches those",
     Reason.ACTS: "left alone, as a request would change something: -a actions=yes lifts that",
     Reason.PRIVATE_ADDRESS: "left out as private addresses: a crawl that starts on a public one never goes there",
     Reason.NOFOLLOW_PAGE: "linked only from nofollow pages: -a follow_nofollow=yes follows those",
@@ -60,8 +62,11 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
             lines.append(
                 f"{counted(totals.unread_pdfs, 'PDF')} left out: the extra webcrawl[pdf] reads them."
             )
-    if name := one_line(status.multiplier)[:40]:
-        lines.append(f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it.")
+    lines += _multiplying(crawl)
+    if crawl.plan.secrets.are_present:
+        lines.append(
+            "Logged in, even reading may change something, such as an unread mark. Use an account that can only read."
+        )
     elsewhere = [url for url in Runs(crawl.db).start_pages(crawl.run.id)() if crawl.plan.is_elsewhere(url)]
     lines += [f"The start led to another host, which was crawled: {url}" for url in elsewhere[:3]]
     if crawl.source and crawl.source.build and not is_audit:
@@ -75,6 +80,17 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
         own_files = [LINKS_FILE, "warc"] if crawl.plan.options.warc else [LINKS_FILE]
         lines.append(f"Files: {', '.join([*feeds, *(str(crawl.folder.path / name) for name in own_files)])}")
     return lines
+
+
+def _multiplying(crawl: Crawl) -> Iterator[str]:
+    status, db, run = crawl.frontier.status, crawl.db, crawl.run.id
+    if name := one_line(status.multiplier)[:40]:
+        yield f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it."
+    elif status.is_multiplying:
+        waiting = sample_urls(db, run, "pending", "trap", "too_deep")
+        if crowd := crowding_pattern(waiting, sample_urls(db, run, "ok")):
+            share = f"{crowd[1] / len(waiting):.0%} of the URLs that were not fetched"
+            yield f"One pattern holds {share}: -a deny={shlex.quote(one_line(crowd[0]))} leaves it out."
 
 
 def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:

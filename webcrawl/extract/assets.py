@@ -38,7 +38,9 @@ def assets_of(element: Element) -> tuple[list[str], AssetUse]:
     if tag == "form":
         is_get = (attr("method") or "get").lower() not in ("post", "dialog")
         action = (attr("action") or "").partition("?")[0]  # its fields replace the query
-        return [action] if is_get else [], "form"
+        # Hidden fields and choices may be what the address needs, as a wiki's /diff?from=1&to=2 does.
+        is_whole = is_get and not element.select_one("input:is([type=hidden i],[type=radio i])")
+        return [action] if is_whole else [], "form"
     if tag == "style":
         return [url for url, _ in css_urls(element.text)], ""
     if tag in ("image", "use"):  # in SVG

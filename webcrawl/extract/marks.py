@@ -5,22 +5,13 @@ import re
 from turbohtml import Document, Element
 
 from webcrawl.items import PROMPT
+from webcrawl.signatures import entries
 
 UNMARKED = (False, "")
-# A script turns a click on such a link into a request with that method.
-_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
-_UNSAFE = ("post", "put", "patch", "delete")
-_VERBS = tuple(f"{prefix}hx-{method}" for prefix in ("", "data-") for method in _UNSAFE)
-_PROMPTS = (
-    "data-confirm",
-    "data-turbo-confirm",
-    "data-ajax-confirm",
-    "hx-confirm",
-    "data-hx-confirm",
-    "up-confirm",
-)
-_NAMED = ",".join(f"[{name}]" for name in _METHODS + _VERBS + _PROMPTS)
-_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],{_NAMED})"
+_SENT = ",".join(entries("marks", "sent_by_script"))
+_PROMPTED = ",".join(entries("marks", "prompts"))
+_BUTTON = ",".join(entries("marks", "buttons"))
+_MARKED = f"a:is([rel*=nofollow i],[onclick*=confirm i],{_SENT},{_PROMPTED})"
 
 
 def marks_of(tree: Document) -> dict[Element, tuple[bool, str]]:
@@ -35,8 +26,11 @@ def _is_nofollow(link: Element) -> bool:
 
 
 def _acts(link: Element) -> str:
-    for name in _METHODS + _VERBS:
-        if link.attr(name) is not None and (name in _VERBS or (link.attr(name) or "").lower() in _UNSAFE):
-            return name
-    is_prompted = any(link.attr(name) is not None for name in _PROMPTS)
-    return PROMPT if is_prompted or re.search(r"(?i)confirm\w*\s*\(", link.attr("onclick") or "") else ""
+    if link.matches(_PROMPTED) or re.search(r"(?i)confirm\w*\s*\(", link.attr("onclick") or ""):
+        return PROMPT
+    return "a script sends it" if link.matches(_SENT) else ""
+
+
+def is_script_button(link: Element) -> bool:
+    """Return whether a link to "#name" is a handle for a script, which needs no element of that name."""
+    return link.matches(_BUTTON) or bool(_acts(link))

@@ -146,6 +146,9 @@ def _read_status(url: str, response: Response) -> Page:
     if 200 <= response.status < 300:
         page.content_type = media_type(response)
         page.etag, page.last_modified = validators(response)
+        page.is_attachment = (
+            header(response, b"Content-Disposition").lower().lstrip().startswith("attachment")
+        )
         return page
     page.content_type = declared_type(header(response, b"Content-Type"))
     if target := redirect_target(response):

@@ -9,7 +9,7 @@ from turbohtml import Element
 from webcrawl.extract.assets import assets_of, css_urls
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
-from webcrawl.extract.marks import UNMARKED, marks_of
+from webcrawl.extract.marks import UNMARKED, is_script_button, marks_of
 from webcrawl.extract.occurrences import occurrence_of
 from webcrawl.extract.response import Response
 from webcrawl.extract.text import MAX_LINE, are_tidy_names, one_line
@@ -131,7 +131,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
             room -= _add_fragments(link, elements.keys(), elements.values(), room)
         elif own_fragments is not None and not written.strip(C0_OR_SPACE):
             for fragment in filterfalse(anchors.__contains__, elements):
-                own_fragments.setdefault(fragment, _tidied(elements[fragment].text))
+                if not is_script_button(elements[fragment]):
+                    own_fragments.setdefault(fragment, _tidied(elements[fragment].text))
     named = [(element, *assets_of(element)) for element in document.loading]
     named += [
         (element, [url for url, _ in css_urls(element.attr("style") or "")], "")

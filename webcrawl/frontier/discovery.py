@@ -8,6 +8,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from webcrawl.extract.sitemaps import looks_like_sitemap
+from webcrawl.frontier.caution import MethodWatch, UsersCaution, why_it_acts
 from webcrawl.items import CSS_TYPE, SITEMAP_KINDS, SVG_TYPE, Cause, Link, Page, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
@@ -25,9 +26,7 @@ from webcrawl.store.entries import (
     Via,
 )
 from webcrawl.urls import traps
-from webcrawl.urls.actions import action_in
 from webcrawl.urls.aliases import Homes, with_origin
-from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.scope import Scope
 from webcrawl.urls.variants import VariantWatch
@@ -35,6 +34,8 @@ from webcrawl.urls.variants import VariantWatch
 GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
 _SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|redirect_uri)=")  # such a form may ask for the name alone
 _OF_QUERIES = (traps.QUERY_VARIANTS, traps.GROWING_QUERY)
+_ARCHIVE = re.compile(r"\.(?:zip|tar|t?gz|bz2|xz|zst|7z|bundle)$")  # which a server may pack for each request
+_NO_PAGE = Page("")
 _MAX_SEEN = 120_000
 _url_of = attrgetter("url")
 _UNSEEN = Route(Via.UNREACHED, 1)
@@ -44,6 +45,7 @@ _DENIED = Cause("excluded", "deny", Reason.DENY)
 _NOT_ALLOWED = Cause("excluded", "allow", Reason.ALLOW)
 _TOO_LONG = Cause("too_large", "URLLENGTH_LIMIT", Reason.URL_LENGTH)
 _NOFOLLOW_QUERY = Cause("excluded", "rel=nofollow, with a query", Reason.NOFOLLOW_QUERY)
+_NOFOLLOW_ARCHIVE = Cause("excluded", "an archive that is marked nofollow", Reason.NOFOLLOW_ARCHIVE)
 _NOFOLLOW_PAGE = Cause("excluded", "linked only from a nofollow page", Reason.NOFOLLOW_PAGE)
 _CHECKED_FILE = Cause("excluded", "linked only from a file that was checked", Reason.CHECKED_FILE)
 _SIGN_IN = Cause("excluded", "linked only from another host's sign-in form", Reason.SIGN_IN_ELSEWHERE)
@@ -69,6 +71,8 @@ class Discovery:
         self._scope_grew = not self.start_pages <= plan.start_set
         self.traps = traps.TrapWatch()
         self.variants = VariantWatch()
+        self._methods = MethodWatch()
+        self._caution: UsersCaution | None = None  # for the page whose links are being judged
 
     def root(self, original: str, route: Route, rule: int = 0) -> Entry:
         url = self._plan.canonical(original)
@@ -79,12 +83,12 @@ class Discovery:
         if wanted.route == REQUEST:
             return [wanted]
         if wanted.route == CHECK:  # nothing links to it, and its own links are not followed
-            return [self._judge(Entry(wanted.url, UNREACHED), Link(wanted.url), CHECK, None)]
+            return [self._judge(Entry(wanted.url, UNREACHED), _NO_PAGE, Link(wanted.url), CHECK, None)]
         url, route = self._plan.canonical(wanted.url), self._route_at(wanted.route.depth)
         if self._seen.get(url, _UNSEEN) <= route:
             return []
         link = Link(url, original="" if wanted.url == url else wanted.url, rule=wanted.rule)
-        entry = self._judge(Entry(url, LISTED), link, route, None)
+        entry = self._judge(Entry(url, LISTED), _NO_PAGE, link, route, None)
         entry.score, entry.request, self._seen[url] = -wanted.route.depth, wanted.request, entry.route
         return [entry]
 
@@ -128,6 +132,10 @@ class Discovery:
 
     def last_check(self, entry: Entry) -> Cause | None:
         """Whether its family of suspects has used up its allowance while it waited."""
+        if refusal := self._methods.why_not(entry.url):
+            return refusal
+        if self._options.traps and SITEMAP < entry.route < CHECK and self.variants.is_spent_export(entry.url):
+            return Cause("trap", traps.QUERY_VARIANTS, Reason.TRAP)
         if entry.suspicion in _OF_QUERIES and self.variants.is_spent(entry.url):
             return Cause("trap", entry.suspicion, Reason.TRAP)
         if entry.suspicion and entry.suspicion != traps.QUERY_VARIANTS:
@@ -138,9 +146,13 @@ class Discovery:
 
     def observe(self, source: Entry, page: Page) -> list[Entry]:
         """Discover from a page that has just been answered, and count it for the trap rules."""
-        if page.has_html and "?" in page.url and source.route < CHECK:
-            if not page.is_confirmed:
+        self._methods.observe(page)
+        if page.outcome == "ok" and "?" in page.url and source.route < CHECK and page.reading != "sitemap":
+            if not page.has_html:  # a file that is not read brings no link
+                page.is_stale_variant = not page.links and page.words is None
+            elif not page.is_confirmed:
                 page.is_stale_variant = self.variants.is_stale(page.url, page.phrases, page.targets)
+            self.variants.count_export(page.url, is_file=not page.has_html)
             self.variants.count(
                 page.url, is_stale=page.is_stale_variant, was_suspected=bool(source.suspicion)
             )
@@ -190,7 +202,7 @@ class Discovery:
                         scores[url] = score
                         entries.append(Entry(url, route, "pending", "", score, link.original, link.rule or 0))
                 continue
-            entry = self._judge(source, link, route, held)
+            entry = self._judge(source, page, link, route, held)
             if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:
                 if copies_itself is None:
                     copies_itself = traps.copies_itself(page.url, map(_url_of, page.links))
@@ -246,7 +258,8 @@ class Discovery:
         is_held = page.nofollow and self._plan.obeys_nofollow and not self._options.exhaustive
         return _NOFOLLOW_PAGE if is_held else None
 
-    def _judge(self, source: Entry, link: Link, route: Route, held: Cause | None) -> Entry:
+    def _judge(self, source: Entry, page: Page, link: Link, route: Route, held: Cause | None) -> Entry:
+        caution = self._caution_for(page)
         url, options, limits = link.url, self._options, self._plan.limits
         is_redirect = link.kind == "redirect"
         is_internal = self.scope.covers(url)
@@ -258,17 +271,19 @@ class Discovery:
             return _left_out(url, _DENIED)
         if limits.url_length and len(url) > limits.url_length:
             return _left_out(url, _TOO_LONG)
-        if is_internal and self._plan.guesses_actions and (danger := hazard(url, link.text)):
-            return _left_out(url, Cause("excluded", f"looks like {danger}", Reason.HAZARD))
         is_the_way_in = is_redirect and route.via == Via.START
-        if (
-            not (options.actions or is_the_way_in)
-            and link.kind != "asset"
-            and (sign := _sign_of_action(link))
-        ):
-            return _left_out(url, Cause("excluded", f"it acts: {sign}", Reason.ACTS))
-        if link.nofollow and is_internal and "?" in url and self._plan.obeys_nofollow:
-            return _left_out(url, _NOFOLLOW_QUERY)
+        cause = None if options.actions or is_the_way_in or link.kind == "asset" else why_it_acts(link)
+        if is_internal and caution and (guess := caution.why_left_alone(link)):
+            cause = guess if guess.reason == Reason.HAZARD or not (cause or is_the_way_in) else cause
+        if cause:
+            return _left_out(url, cause)
+        if is_internal and self._plan.obeys_nofollow:
+            # An audit checks the targets of a nofollow page, but those with a query are a wiki's endless diffs.
+            is_nofollow = link.nofollow or (page.nofollow and link.kind == "link" and not held)
+            if is_nofollow and "?" in url:
+                return _left_out(url, _NOFOLLOW_QUERY)
+            if (link.nofollow or page.nofollow) and _ARCHIVE.search(url):
+                return _left_out(url, _NOFOLLOW_ARCHIVE)
         if options.allow and route > SITEMAP and route != CHECK and not options.allow.search(url):
             return _left_out(url, _NOT_ALLOWED)
         if route == UNREACHED:
@@ -280,6 +295,11 @@ class Discovery:
             return _left_out(url, _REDIRECT_CHAIN)
         rule = source.rule if is_redirect else link.rule or 0
         return Entry(url, route, original=link.original, rule=rule, hops=hops)
+
+    def _caution_for(self, page: Page) -> UsersCaution | None:
+        if self._plan.guesses_actions and not (self._caution and self._caution.page is page):
+            self._caution = UsersCaution(page)
+        return self._caution
 
     def _score(self, source: Entry, page: Page, link: Link, route: Route) -> float:
         if route.via != Via.LINK:
@@ -311,11 +331,6 @@ def _route(source: Entry, link: Link, click: Route) -> Route:
     if link.kind == "alternate":  # beyond the depth limit it is still checked
         return min(click, CHECK)
     return CHECK if link.kind == "asset" else click
-
-
-def _sign_of_action(link: Link) -> str:
-    written = link.original or link.url  # the canonical form may have dropped a parameter
-    return link.acts or action_in(written, is_redirect=link.kind == "redirect")
 
 
 def _left_out(url: str, cause: Cause) -> Entry:

@@ -172,7 +172,10 @@ class OutageDetector:
         if page.is_confirmed or page.gist == health.canaries.start_page.gist or key in self._usual:
             return False
         like = health.held.like(page.gist)
-        if not leads_on or (like and like[0].page.targets == page.targets):
+        is_same = bool(like) and like[0].page.targets == page.targets
+        # The tabs and sort orders of one page link to each other, which no notice does.
+        is_a_view = is_same and page.url in page.targets and like[0].page.url.partition("?")[0] == key[0]
+        if (is_same or not leads_on) and not is_a_view:
             return True
         if len(self._usual) > _MAX_USUAL:
             self._usual.clear()

@@ -70,6 +70,11 @@ class RunStatus:
         return self._discovery.variants.multiplier
 
     @property
+    def is_multiplying(self) -> bool:
+        """Whether many URLs have brought nothing new."""
+        return self._discovery.variants.is_multiplying
+
+    @property
     def unfinished_hosts(self) -> dict[str, str]:
         """The hosts that were given up while URLs still wait on them, and why."""
         leases = self._commits.leases

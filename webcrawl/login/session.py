@@ -67,6 +67,8 @@ class LoginSession:
         if not denial:
             self._has_had_page |= response.status == 200
             return response
+        if denial == Denial.SURE and (landing := self._form.stands_in_for(request.url)):
+            return Response(request.url, 302, {"Location": landing}, request=request)
         try:
             is_only_start = request.fetch.entry.route == START and len(self._crawl.plan.start_urls) == 1
             if is_only_start and not self._has_had_page:

@@ -11,7 +11,7 @@ from scrapy.http import HtmlResponse, Response
 
 from webcrawl.engine.logs import redact
 from webcrawl.errors import CrawlError, OutageError
-from webcrawl.extract.headers import redirect_target, sets_cookie
+from webcrawl.extract.headers import header, redirect_target, sets_cookie
 from webcrawl.items import Reason
 from webcrawl.login.detection import Denial, LoginDetector
 from webcrawl.login.form import find_form
@@ -36,6 +36,7 @@ class FormLogin:
         self._url = plan.secrets.login_url
         self._forget_cookies = forget_cookies
         self.led_to: dict[str, Response] = {}  # the page after the first login, by its canonical URL
+        self.landing = ""  # its URL
         self._detector: LoginDetector | None = None
         self.number = 0  # how many logins there have been
 
@@ -44,6 +45,13 @@ class FormLogin:
             self._forget_cookies()
         *_, page = await self._browse(Request(self._url))  # login_url may be any page that leads to the form
         form = find_form(page, self._plan.options) if page.status in (200, 401, 403) else None
+        if (
+            form is None
+            and page.status == 401
+            and header(page, b"WWW-Authenticate").lower().startswith("basic")
+        ):
+            await self._answer_prompt(page.url)
+            return
         if form is None and self.number:
             raise OutageError(
                 f"cannot log in again: {_path(page.url)} has lost its form. The same command continues."
@@ -62,9 +70,29 @@ class FormLogin:
         has_new_cookie = any(map(sets_cookie, answers))
         if not self._detector.has_worked(answers[-1], len(answers) > 1, has_new_cookie=has_new_cookie):
             raise self.failure()
+        self._succeed(answers)
+
+    async def _answer_prompt(self, url: str) -> None:
+        """Some sites ask for Basic credentials at one address alone, and answer them with a cookie."""
+        self._check_destination(url)
+        secrets = self._plan.secrets
+        secrets.grant_basic(origin_of(url), self._plan.options.login_user, secrets.password)
+        redact(secrets.words)
+        answers = await self._browse(Request(url), has_password=True)
+        if answers[0].status >= 400:
+            raise self.failure()
+        self._succeed(answers)
+
+    def _succeed(self, answers: list[Response]) -> None:
         if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
-            self.led_to[masked(self._plan.canonical(answers[-1].url), self._plan.secrets.words)] = answers[-1]
+            self.landing = answers[-1].url
+            self.led_to[masked(self._plan.canonical(self.landing), self._plan.secrets.words)] = answers[-1]
         self.number += 1
+
+    def stands_in_for(self, url: str) -> str:
+        """Return the page that the login led to, if this is a start URL that shows the form to everyone."""
+        is_the_form = self._plan.canonical(url) == self._plan.canonical(self._url) and self.landing != url
+        return self.landing if is_the_form and self._plan.canonical(url) in self._plan.start_set else ""
 
     def failure(self) -> CrawlError:
         advice = "and login_proof" if self._plan.options.login_proof else "or give login_proof"
@@ -74,7 +102,10 @@ class FormLogin:
         return self._detector.denial(response) if self._detector else Denial.NONE
 
     async def opens_start_page(self) -> bool:
-        return Denial.SURE not in map(self.denial, await self._browse(Request(self._plan.starts.urls[0])))
+        start = self._plan.starts.urls[0]
+        return Denial.SURE not in map(
+            self.denial, await self._browse(Request(self.stands_in_for(start) or start))
+        )
 
     def _check_destination(self, url: str) -> None:
         own = {origin_of(known) for known in (self._url, *self._plan.start_urls)}

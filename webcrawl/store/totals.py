@@ -96,6 +96,11 @@ def redirect_targets(db: Database, run: int) -> Counter[str]:
     return Counter(page.location.partition("?")[0] for page in redirects)
 
 
+def sample_urls(db: Database, run: int, *outcomes: str) -> list[str]:
+    sql = "SELECT u.url FROM visits v JOIN urls u ON u.id = v.url WHERE v.run = ? AND v.outcome IN LIST LIMIT 20000"
+    return [url for (url,) in db.query(sql, run, list(outcomes))]
+
+
 def starts(db: Database, run: int) -> list[Page]:
     """The start URLs, and where they lead."""
     return list(_pages(db, run, "v.via = ?", Via.START))

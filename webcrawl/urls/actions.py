@@ -1,47 +1,103 @@
-"""Tells from a URL's parameters that requesting it would change something. It goes by structure, not by topic."""
+"""Tells from a URL that requesting it would change something. It goes by structure, not by topic."""
 
 import re
-from urllib.parse import parse_qsl
+from urllib.parse import unquote
 
 from webcrawl.signatures import any_of
+from webcrawl.urls.queries import pairs_of
 
 # These are compiled on first use, as many sites have no query at all.
 _TOKEN = any_of("actions", "tokens")
 _ACTION = any_of("actions", "choosers")
 _SURE_VERBS = any_of("actions", "sure_verbs")
-_VERBS = any_of("actions", "sure_verbs", "verbs")
+_VERBS = any_of("actions", "sure_verbs", "verbs", "upkeep")
 _NOUNS = any_of("actions", "nouns")
+_ALSO_THINGS = any_of("actions", "also_things")
 _OBJECT = rf"(?:_?(?:to|from|2)_?\w+|_?(?:{_NOUNS})s?|_?id)?"
 _DELETES = r"(?:delete|remove)(?![dsr](?:_|$))\w*"
 _AS_NAME = rf"(?:{_SURE_VERBS}){_OBJECT}|{_DELETES}"
 _AS_VALUE = (
     rf"(?!(?:view|show|list|get|display)_)(?:\w*_|{_NOUNS})?(?:(?:{_VERBS}){_OBJECT}(?:_\w*)?|{_DELETES})"
 )
+_WITH_ANY_OBJECT = rf"(?:do_)?{_VERBS}(?:{_OBJECT}|_(?!{any_of('actions', 'attributes')}$)\w+)"
+_ID = r"\d+|[\da-f-]{12,}"
+_ROUTING = r"route|r|q|p|_?url|module"
 _DOWNLOAD = (
     r"(?i)\.(?:pdf|zip|gz|[dxp]\w\wx|doc|xls|csv|txt|epub|png|jpe?g|gif|web[pm]|svg|mp[34]|exe|dmg|iso)$"
 )
-_A_TOKEN = "an anti-forgery token"
+A_TOKEN = "an anti-forgery token"
+_NAMES_AN_ACTION = "a parameter that names an action"
 
 
 def action_in(url: str, *, is_redirect: bool = False) -> str:
-    """The sign that it acts, or an empty string. A token in a redirect is the server's own doing."""
-    path, _, query = url.partition("?")
+    """The sign that it acts for anyone, or an empty string. A token in a redirect is the server's own doing."""
+    path, pairs = url.partition("?")[0], pairs_of(url[:2000])
     if "/form_key/" in path or "/csrf_token/" in path:  # parameters that are written as folders
-        return "" if is_redirect else _A_TOKEN
-    pairs = parse_qsl(query[:2000].replace(";", "&"), keep_blank_values=True) if query else []
+        return "" if is_redirect else A_TOKEN
     is_signed = any(name == "hash" for name, _ in pairs)  # then any verb is one: ?watch=topic&hash=1a2b3c4d
     for written, value in pairs:
-        name = _words(written)
-        # A bare `token` also signs the address of a download.
-        is_bare_token = name == "token" and len(value) >= 8 and not re.search(_DOWNLOAD, path)
-        if (is_bare_token or re.fullmatch(_TOKEN, name)) and not is_redirect:
-            return _A_TOKEN
-        is_verb = re.fullmatch(_VERBS, name) if is_signed else None
-        is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, _words(value))
-        if is_verb or is_chosen or re.fullmatch(_AS_NAME, name):
-            return "a parameter that names an action"
+        name = snake_case(written)
+        if re.fullmatch(_TOKEN, name) and not is_redirect:
+            return A_TOKEN
+        if re.fullmatch(any_of("actions", "ajax"), name):
+            return "a script sends it"
+        is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, snake_case(value))
+        is_named = re.fullmatch(_AS_NAME, name) and not _is_a_thing(name, value)
+        if is_chosen or is_named or (is_signed and re.fullmatch(_VERBS, name)):
+            return _NAMES_AN_ACTION
+    # Without a verb, a bare `token` is as likely the cursor of a list.
+    if pairs and not is_redirect and has_bare_token(url):
+        has_verb = any(re.fullmatch(_WITH_ANY_OBJECT, snake_case(part)) for part in path.split("/")[3:])
+        return A_TOKEN if has_verb or users_action_in(url) else ""
     return ""
 
 
-def _words(text: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-./ \[\]]", "_", text[:60]).lower()
+def has_bare_token(url: str) -> bool:
+    """It also signs the address of a download, which is harmless."""
+    has_token = any(name.lower() == "token" and len(value) >= 8 for name, value in pairs_of(url))
+    return has_token and not re.search(_DOWNLOAD, url.partition("?")[0])
+
+
+def users_action_in(url: str) -> str:
+    """The sign that it acts for a user who is logged in. For such a user, a verb acts wherever it stands."""
+    paths = ["/".join(unquote(url.partition("?")[0]).split("/")[3:])]
+    for written, value in pairs_of(url[:2000]):
+        name = snake_case(written)
+        if re.fullmatch(_WITH_ANY_OBJECT, name) and not _is_a_thing(name, value):
+            return _NAMES_AN_ACTION
+        if "/" in value and re.fullmatch(_ROUTING, name):
+            paths.append(value)
+    return "a path that ends in an action" if any(map(_ends_in_verb, paths)) else ""
+
+
+def _ends_in_verb(path: str) -> bool:
+    """Such as /pages/3/edit/ or /processes/kill/27. A slug such as /update-on-our-plans does not."""
+    names = [name for name in path.split("/") if name]
+    has_id = bool(names and re.fullmatch(_ID, names[-1]))
+    while names and re.fullmatch(_ID, names[-1]):
+        names.pop()
+    if not names or (
+        not has_id and re.fullmatch(any_of("actions", "collections"), "".join(names[-2:-1]).lower())
+    ):
+        return False
+    last = re.sub(r"\.(?:php|aspx?|jsp|do|cgi|action)$", "", names[-1])
+    if last[:1].isupper() and "_" in last:  # a wiki's title
+        return False
+    return (
+        re.fullmatch(
+            f"{_VERBS}{_OBJECT}" if "-" in last or "." in last else _WITH_ANY_OBJECT, snake_case(last)
+        )
+        is not None
+    )
+
+
+def _is_a_thing(name: str, value: str) -> bool:
+    return (
+        bool(re.fullmatch(_ALSO_THINGS, name))
+        and value.lower() not in ("", "true", "yes")
+        and not value.isdecimal()
+    )
+
+
+def snake_case(text: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-./ \[\]]", "_", text[:60].lstrip("@:")).lower()

@@ -44,6 +44,9 @@ class Canonicalizer:
         path, _, query = url.partition("?")
         if _PATH_SESSION.search(path) and path[0] != "#" and self._drops("jsessionid"):
             path = normalize_url(_PATH_SESSION.sub("", path))  # what is left may be a dot segment
+        if self._drop and ";" in query:  # some applications put that between their parameters
+            parts = [part for part in re.split("(?=[&;])", f"&{query}") if _name(part[1:]) not in self._drop]
+            query = "".join(parts)[1:]
         parameters = [part for part in query.split("&") if not self._drops(_name(part))]
         query = "&".join(sorted(parameters, key=lambda part: (not part, _name(part))) if sort else parameters)
         return f"{path}?{query}" if query else path

@@ -17,9 +17,16 @@ _PATTERNS = {
     name: rf"(?<![a-z])(?:do|user|account)?{words}(?:user|account|all|item|post)?(?![a-z])"
     for name, words in _WORDS.items()
 }
+_OBJECT = rf"(?: (?:my|this|the|it|\d+|everything|{any_of('actions', 'nouns')}s?))*"
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SLUG = re.compile(r"(?<=/)(?:how|why|what)-[^/?]+")  # an article about removing things
 _LABEL_WORDS = 4  # a longer link text is a headline, not a button
+
+
+def is_a_command(text: str) -> bool:
+    """Whether it is the whole label of such a button, as "Log out" is and "Remove old logo" is not."""
+    words = " ".join(re.findall(r"\w+", text.lower()))
+    return any(re.fullmatch(f"{verbs}{_OBJECT}", words) for verbs in _WORDS.values())
 
 
 def hazard(url: str, text: str = "") -> Hazard | None:

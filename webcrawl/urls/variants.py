@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from urllib.parse import parse_qsl
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
+from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.queries import pairs_of
 from webcrawl.urls.traps import phrase_key
 
 ALLOWANCE = 20  # stale variants of one family
 _MAX_REMEMBERED = 300_000
+_EXPORT = re.compile(
+    r"^[^?]*\.(?!php|aspx?|s?html?|jsp|cgi|pl|do|cfm)[a-z]{2,6}(?=\?)|(?<=[?&;])_?(?:format|export|output)=\w+"
+)
 _SESSION_ID = 16  # characters, or more
 
 
@@ -16,14 +21,20 @@ class VariantWatch:
     def __init__(self) -> None:
         self._known: set[int] = set()  # hashes of what each family's pages say and link to
         self._stale: Counter[str] = Counter()  # by family
-        self._values: defaultdict[str, set[str]] = defaultdict(set)  # of each parameter, in stale variants
+        self._exports: Counter[str] = Counter()  # files in a row, by family
+        self._without: dict[int, int] = {}  # hashes: each URL without each parameter, and what it said
+        # For each parameter, how often a URL that differed from an earlier one in it alone read alike, or not.
+        self._alike: Counter[str] = Counter()
+        self._unlike: Counter[str] = Counter()
 
     def is_stale(self, url: str, phrases: Iterable[str], targets: Collection[str]) -> bool:
         """A page that only repeats its own query, as in "Filtered by red, oak", says nothing new."""
-        family, own = _family(url), parse_qsl(url.partition("?")[2])
+        family, own = _family(url), pairs_of(url)
         echoes = sorted({value for _, value in own if len(value) > 1 and not value.isdecimal()}, key=len)
+        phrases = [phrase_key(phrase, ()) for phrase in phrases]
         if _has_session_id(own, targets):  # then a view counter is no news either
-            phrases = (re.sub(r"\d+", "", phrase_key(phrase, ())) for phrase in phrases)
+            phrases = [re.sub(r"\d+", "", phrase) for phrase in phrases]
+        self._compare(url, hash(_words(phrases) - _words(echoes)))
         said = [phrase_key(phrase, echoes[::-1]) for phrase in phrases]
         keys = {hash((family, key)) for key in (*said, *_destinations(targets, dict(own)))}
         is_stale = keys <= self._known
@@ -33,25 +44,53 @@ class VariantWatch:
         return is_stale
 
     def count(self, url: str, *, is_stale: bool, was_suspected: bool) -> None:
-        query = url.partition("?")[2]
         if len(self._stale) > _MAX_REMEMBERED:
             self._stale.clear()
         if is_stale:
             self._stale[_family(url)] += 1
-            for name, value in parse_qsl(query) if len(self._values) < 1000 else ():
-                if len(self._values[name]) < 1000:
-                    self._values[name].add(f"{value} {query.count(name + '=')}")
         elif was_suspected:  # a stale page led to something new, so the allowance begins anew
             self._stale.pop(_family(url), None)
 
     def is_spent(self, url: str) -> bool:
         return self._stale[_family(url)] >= ALLOWANCE
 
+    def count_export(self, url: str, *, is_file: bool) -> None:
+        if family := _export_family(url):
+            self._exports[family] = self._exports[family] + 1 if is_file else -_MAX_REMEMBERED
+
+    def is_spent_export(self, url: str) -> bool:
+        """Each view of a table may have its own /table.csv?sort=name."""
+        return bool(self._exports) and self._exports[_export_family(url)] >= ALLOWANCE
+
+    def _compare(self, url: str, said: int) -> None:
+        """Count for each parameter whether the page has the words of one whose URL differs in that parameter alone."""
+        path, pairs = url.partition("?")[0], pairs_of(url)
+        if len(self._without) > _MAX_REMEMBERED:
+            self._without.clear()
+        for name in list(dict(pairs))[:20]:
+            key = hash((path, name, *(pair for pair in pairs if pair[0] != name)))
+            if key in self._without:
+                (self._alike if self._without[key] == said else self._unlike)[name] += 1
+            self._without[key] = said
+
+    @property
+    def is_multiplying(self) -> bool:
+        return self._stale.total() >= ALLOWANCE
+
     @property
     def multiplier(self) -> str:
-        """The parameter that takes the most values for the same content, if there is much of that."""
-        names = self._values if self._stale.total() >= ALLOWANCE else {}
-        return max(sorted(names), key=lambda name: len(names[name]), default="")
+        """The parameter that most often changed nothing. One that has chosen the content is never named."""
+        idle = [name for name, count in self._alike.most_common() if count >= max(5, 10 * self._unlike[name])]
+        return idle[0] if idle and self.is_multiplying else ""
+
+
+def _words(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", " ".join(texts)))
+
+
+def _export_family(url: str) -> str:
+    found = _EXPORT.search(url)
+    return f"{url.partition('?')[0]} {found[0]}" if found else ""
 
 
 def _family(url: str) -> str:
@@ -60,7 +99,7 @@ def _family(url: str) -> str:
     URLs with three parameters or more are one family, as filters pile up in countless combinations.
     """
     path, _, query = url.partition("?")
-    names = sorted(part.partition("=")[0] for part in query.split("&"))
+    names = sorted(part.partition("=")[0] for part in re.split("[&;]", query))
     return f"{path}?{'&'.join(names)}" if len(names) < 3 else path
 
 
@@ -70,7 +109,7 @@ def _destinations(targets: Iterable[str], own: Collection[str]) -> Iterator[str]
     for target in targets:
         path, _, query = target.partition("?")
         yield path
-        for name, _, value in (part.partition("=") for part in query.split("&") if part):
+        for name, _, value in (part.partition("=") for part in re.split("[&;]", query) if part):
             if name not in own and "%" not in value:  # an escaped value is mostly the page's own address
                 lists[f"{path}?{name}="].add(value)
     yield from (start + value for start, values in lists.items() if len(values) > 1 for value in values)
@@ -79,6 +118,29 @@ def _destinations(targets: Iterable[str], own: Collection[str]) -> Iterator[str]
 def _has_session_id(own: list[tuple[str, str]], targets: Iterable[str]) -> bool:
     """Whether several links carry a new value in place of a long one of the page's own."""
     names = {name for name, value in own if len(value) >= _SESSION_ID}
-    queries = (parse_qsl(target.partition("?")[2]) for target in targets) if names else ()
+    queries = (pairs_of(target) for target in targets) if names else ()
     carried = Counter(pair[0] for query in queries for pair in query if pair[0] in names and pair not in own)
     return max(carried.values(), default=0) > 2
+
+
+def crowding_pattern(waiting: Sequence[str], fetched: Sequence[str]) -> tuple[str, int] | None:
+    """Return the regex that fits most of the waiting URLs and few of the others, and how many of those it fits."""
+    among_waiting, among_fetched = (
+        Counter(chain.from_iterable(map(_patterns, urls))) for urls in (waiting, fetched)
+    )
+    spared = {pattern: 1 - among_fetched[pattern] / max(len(fetched), 1) for pattern in among_waiting}
+    best = max(sorted(spared), key=lambda pattern: among_waiting[pattern] * spared[pattern], default="")
+    return (
+        (best, among_waiting[best])
+        if best and spared[best] > 0.1 and 2 * among_waiting[best] > len(waiting)
+        else None
+    )
+
+
+def _patterns(url: str) -> set[str]:
+    path, _, query = url[len(origin_of(url)) :].partition("?")
+    parts = [part for part in re.split("[&;]", query) if "=" in part]
+    patterns = {f"[?&;]{re.escape(part.partition('=')[0])}=" for part in parts}
+    patterns |= {f"[?&;]{re.escape(part)}([&;]|$)" for part in parts}
+    patterns |= {f"/{re.escape(name)}/" for name in path.split("/")[1:-1] if name}
+    return patterns | ({f"{re.escape(path)}\\?"} if query and path != "/" else set())

@@ -24,8 +24,8 @@ _LANDINGS = f"""
         SELECT node.id, node.url, final.id AS page, final.forwards_to,
             final.is_stub AND NOT final.drops_fragment AS is_stub,
             final.has_html AND final.anchors IS NOT NULL AS has_anchors
-        FROM nodes AS node JOIN nodes AS final ON final.id = node.final
-        WHERE node.id NOT IN (
+        FROM answers AS node JOIN nodes AS final ON final.id = node.final
+        WHERE NOT node.needs_login AND node.id NOT IN (
             SELECT id FROM hops JOIN edges ON source = hop WHERE step < steps AND fragments IS NOT NULL
         )
     ), walk AS (

@@ -26,7 +26,7 @@ _LEADS_TO_FRONT = """(
 _PATH = "regexp_extract(url, '^[a-z]*://[^/]*([^?]*)', 1)"
 _WHY_SOFT_404 = f"""CASE
     WHEN final IN (SELECT id FROM nodes WHERE reason = '{Reason.CATCH_ALL}') THEN final_why
-    WHEN final_outcome IS DISTINCT FROM 'ok' THEN NULL
+    WHEN final_outcome IS DISTINCT FROM 'ok' OR needs_login THEN NULL
     WHEN ends_not_found AND NOT regexp_matches(url, '/search.*\\?') THEN
         if(final = id, 'it', 'it redirects to ' || final_url || ', which')
         || ' answers ' || final_status || ' but says that it is not found'
@@ -115,7 +115,7 @@ class RedirectLoop(_TargetCheck):
 class RedirectChain(_TargetCheck):
     name, heading = "redirect_chain", "Redirect chains"
     remedy = "Link straight to the last address of the chain."
-    suspect, fault = "final IS NOT NULL AND len(chain) > 2", _HOPS
+    suspect, fault = "final IS NOT NULL AND len(chain) > 2 AND NOT needs_login", _HOPS
 
 
 class Soft404(_TargetCheck):
@@ -132,6 +132,7 @@ class Redirect(_TargetCheck):
     remedy = "Link to the address that it redirects to."
     suspect = (
         f"final <> id AND len(chain) = 2 AND (internal OR status IN {_PERMANENT}) AND why_broken IS NULL"
+        " AND NOT needs_login"
     )
     fault = f"CASE WHEN {_WHY_SOFT_404} IS NULL THEN answers.status || ': write ' || final_url END"
     counts = f"""purpose <> 'form' AND kind NOT IN ('listed', 'sitemap', 'alternate')

@@ -6,6 +6,7 @@ from webcrawl.analysis.diff.breakage import breakage
 from webcrawl.analysis.diff.edits import edits, links_of
 from webcrawl.analysis.diff.noise import Noise
 from webcrawl.analysis.diff.pair import Pair, was_read_as
+from webcrawl.analysis.diff.passages import with_ages_of
 from webcrawl.analysis.diff.rows import NAMES, Change
 from webcrawl.analysis.diff.site import site_changes
 from webcrawl.analysis.tables.session import Tables
@@ -137,14 +138,18 @@ def _edits(pair: Pair, noise: Noise) -> Iterator[Change]:
     old_fields, new_fields = (tables.run.options.get("fields") or () for tables in (pair.old, pair.new))
     fields = [field[0] for field in new_fields if field in old_fields]
     edited = pair.new.rows(f"""
-        SELECT new.url, old.version, new.version, {was_read_as("old", "new")} AND {was_read_as("new", "old")}
+        SELECT new.url, old.version, new.version, coalesce(new.checked - old.checked, 0),
+            {was_read_as("old", "new")} AND {was_read_as("new", "old")}
         FROM {pair.both}
         WHERE new.is_page AND NOT old.is_sitemap AND old.version <> new.version AND old.is_live AND new.is_live
             AND NOT {noise.is_all_that_changed()} AND new.url NOT IN (SELECT old FROM moves)
     """)
     versions, has_text = Versions(pair.new.db), pair.old.run.has_text and pair.new.run.has_text
     for batch in batched(edited):
-        olds = versions.several([(url, old) for url, old, _, _ in batch], with_links=True, with_text=has_text)
-        news = versions.several([(url, new) for url, _, new, _ in batch], with_links=True, with_text=has_text)
-        for before, after, (*_, compares_links) in zip(olds, news, batch, strict=True):
+        olds = versions.several([(url, old) for url, old, *_ in batch], with_links=True, with_text=has_text)
+        news = versions.several(
+            [(url, new) for url, _, new, *_ in batch], with_links=True, with_text=has_text
+        )
+        for before, after, (*_, elapsed, compares_links) in zip(olds, news, batch, strict=True):
+            after.content = with_ages_of(before.content, after.content, elapsed)
             yield from edits(before, after, fields, compares_links=compares_links, has_text=has_text)

@@ -35,5 +35,6 @@ class Noise:
         return f"""CASE
             WHEN old.status IN {_TEMPORARY} AND new.status IN {_TEMPORARY}  -- such as "a random page"
                 THEN old.location IN {known} AND new.location IN {known}
+            WHEN old.is_sign_in AND new.is_sign_in THEN old.title = new.title  -- its puzzle is new each time
             ELSE old.status = new.status AND {self.is_hidden("new")} AND ({self.is_hidden("old")} OR NOT old.has_facts)
         END"""

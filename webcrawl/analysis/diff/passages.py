@@ -22,12 +22,37 @@ _SPAN = f"{_AMOUNT} ?{any_of('clocks', 'units')}"
 _CLOCK = re.compile(
     rf"(?<!\w){any_of('clocks', 'ages', 'timings').replace('SPAN', _SPAN)}(?![a-z])", re.IGNORECASE
 )
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "year": 31_557_600}
+# Whole minutes or days may be a recipe's or a delivery's, so they always count.
+_BARE_AGE = re.compile(rf"\b(?:\d+ seconds?|\d+\.\d+ (?:{'|'.join(_SECONDS)})s?)\b")
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 
 
 def without_clocks(text: str) -> str:
     """The words of a clock become one, which is the same for all."""
     return _CLOCK.sub("(time)", text)
+
+
+def with_ages_of(before: str, after: str, elapsed: float) -> str:
+    """Return `after`, with the old value of each bare age that has only grown by the seconds between the two visits."""
+    old = list(_BARE_AGE.finditer(before))
+    if len(old) != len(_BARE_AGE.findall(after)):
+        return after
+    earlier = iter(old)
+
+    def undone(age: re.Match[str]) -> str:
+        was = next(earlier)
+        (then, _), (now, step) = _seconds(was), _seconds(age)
+        return was[0] if then < now and abs(now - then - elapsed) <= step + 2 else age[0]
+
+    return _BARE_AGE.sub(undone, after)
+
+
+def _seconds(age: re.Match[str]) -> tuple[float, float]:
+    """Return it, and what its last digit is worth."""
+    number, unit = age[0].split()
+    seconds = _SECONDS[unit.removesuffix("s")]
+    return float(number) * seconds, seconds / 10 ** len(number.partition(".")[2])
 
 
 def without_numbers(text: str) -> str:

@@ -92,7 +92,7 @@ class Details {
     const isPath = tag === "ol";
     const list = html(tag, { start: isPath ? 0 : null }); // so that a step's number is its depth
     const count = isPath ? "" : ` (${formatNumber(rows.length)})`;
-    return [html("div", { id }, html("h4", {}, heading + count), list, inSteps(list, rows, draw, isPath ? 20 : 5))];
+    return [html("div", { id }, html("h4", {}, heading + count), list, inSteps(list, rows, draw, isPath || id === "own-problems" ? 20 : 5))];
   }
 
   // A redirect is no click: it becomes a note on the page that it leads to.

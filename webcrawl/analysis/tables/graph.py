@@ -19,6 +19,7 @@ from webcrawl.store.runs import Run, Runs
 from webcrawl.store.verdicts import Verdicts
 from webcrawl.urls.aliases import aliases_of
 from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.queries import pairs_of
 
 CLICKS = ("link", "frame", "refresh")
 _url_of = attrgetter("url")
@@ -151,10 +152,20 @@ class GraphLoader:
                 e.nofollow,
                 e.position,
                 e.purpose,
-                e.texts_by_fragment if e.fragments else None,
+                self._fragments_of(e) if e.fragments else None,
             )
             for e, to in zip(links, targets, strict=True)
         ]
+
+    def _fragments_of(self, link: Link) -> dict[str, str]:
+        """A parameter that the user has had dropped may have chosen the part of the page that has the id."""
+        fragments = link.texts_by_fragment
+        if dropped := self._options.get("drop_params"):
+            for one in link.occurrences:
+                address, _, fragment = one.href.partition("#")
+                if any(name in dropped or "*" in dropped for name, _ in pairs_of(address)):
+                    fragments.pop(fragment, None)
+        return fragments
 
     def _sort_ways(self, number: int, page: Page, links: list[tuple[Link, int]]) -> None:
         """A canonical or hreflang link is no way for a visitor."""

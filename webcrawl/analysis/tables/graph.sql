@@ -5,6 +5,9 @@
 CREATE MACRO alias_key(url) AS regexp_replace(
     regexp_replace(url, '^[a-z]*://(www\.)?', ''), '/(?:index|default)\.(?:html?|php|aspx?)(\?|$)', '/\1', 'g'
 );
+CREATE MACRO names_login(url) AS regexp_matches(
+    url, '(?i)^[^?]*/(?:wp-)?(?:log[-_]?[io]n|sign[-_]?in)(?:\.\w+|/)?(?:\?|$)'
+);
 CREATE MACRO origin_of(url) AS regexp_extract(url, '^[a-z]*://[^/]*');
 
 CREATE VIEW edges AS SELECT *, rowid AS place FROM {graph}.edges;
@@ -35,8 +38,14 @@ CREATE VIEW answers AS SELECT node.*,
     final.outcome AS final_outcome,
     if(final.id IS NULL, node.status, final.status) AS final_status,
     final.says_not_found AS ends_not_found,
-    final.verdict AS final_verdict,
-    final.why || if(node.outcome = 'redirect', ', after a redirect to ' || final.url, '') AS final_why,
+    coalesce(
+        node.outcome = 'redirect' AND (final.is_sign_in OR names_login(final.url)) AND NOT names_login(node.url), false
+    ) AND NOT final.is_broken AND alias_key(rtrim(node.url, '/')) <> alias_key(rtrim(final.url, '/')) AS needs_login,
+    if(needs_login, 'refused', final.verdict) AS final_verdict,
+    CASE
+        WHEN needs_login THEN 'it needs a login'
+        ELSE final.why || if(node.outcome = 'redirect', ', after a redirect to ' || final.url, '')
+    END AS final_why,
     CASE WHEN final.is_broken THEN final_why END AS why_broken,
     -- Why a sitemap or a canonical link must not name it.
     CASE

@@ -44,6 +44,7 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     sets_cookie: bool = False
     forwards_to: str = ""
     drops_fragment: bool = False
+    is_sign_in: bool = False
     file: str = ""
     noindex: bool = False
     nofollow: bool = False
@@ -109,6 +110,7 @@ def node_of(
         sets_cookie=page.sets_cookie,
         forwards_to=page.forwards_to,
         drops_fragment=page.drops_fragment,
+        is_sign_in=page.is_sign_in,
         file=page.file,
         noindex=page.noindex or page.hides_from_google,
         nofollow=page.nofollow,

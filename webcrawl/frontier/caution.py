@@ -1,0 +1,109 @@
+"""Judges whether a request for a link might change something, by the link and by the page that it is on."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+from webcrawl.items import Cause, Link, Page, Reason
+from webcrawl.signatures import any_of
+from webcrawl.urls.actions import A_TOKEN, action_in, has_bare_token, snake_case, users_action_in
+from webcrawl.urls.hazards import hazard, is_a_command
+from webcrawl.urls.hosts import origin_of, path_of
+from webcrawl.urls.queries import pairs_of, shape_of
+
+_PREFERENCE = any_of("actions", "preferences")
+_TURNS_THE_PAGE = r"(?i)\W*(?:(?:next|prev(?:ious)?|older|newer|more|load more|show more|page)\b.*|\d*)\W*"
+_STICKY = 3  # paths that a page links to with the same parameter, which its site then carries along
+_REFUSALS = 3
+
+
+def why_it_acts(link: Link) -> Cause | None:
+    """What holds for any visitor."""
+    written = link.original or link.url  # the canonical form may have dropped a parameter
+    return _acts(link.acts or action_in(written, is_redirect=link.kind == "redirect"))
+
+
+def _acts(sign: str) -> Cause | None:
+    return Cause("excluded", f"it acts: {sign}", Reason.ACTS) if sign else None
+
+
+class UsersCaution:
+    """For the links of one page, in a crawl with credentials."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+
+    def why_left_alone(self, link: Link) -> Cause | None:
+        if (danger := hazard(link.url, link.text)) and not self._is_a_title(link):
+            return Cause("excluded", f"looks like {danger}", Reason.HAZARD)
+        if link.kind == "asset":
+            return None
+        if link.kind != "redirect" and has_bare_token(link.url) and not self._turns_the_page(link):
+            return _acts(A_TOKEN)
+        return _acts(
+            users_action_in(link.url) or ("it sets a preference" if self._sets_preference(link) else "")
+        )
+
+    def _is_a_title(self, link: Link) -> bool:
+        """In a list of like addresses, "Remove old logo" names an issue. It may stand in the address too."""
+        slug = "[-_+ ]".join(map(re.escape, words := re.findall(r"\w+", link.text.lower())))
+        if is_a_command(link.text) or len(words) < 2:
+            return False
+        if not hazard(link.url):
+            return self._harmless[_kin(link.url)] > 0 and (len(words) > 2 or "0" in _kin(link.url))
+        is_only_in_slug = not hazard(
+            origin_of(link.url) + re.sub(slug, "", link.url[len(origin_of(link.url)) :].lower())
+        )
+        return len(words) > 2 and is_only_in_slug and self._harmless[_kin(link.url)] > 0
+
+    @cached_property
+    def _harmless(self) -> Counter[str]:
+        return Counter(_kin(one.url) for one in self.page.links if one.text and not hazard(one.url, one.text))
+
+    def _turns_the_page(self, link: Link) -> bool:
+        return path_of(link.url) == path_of(self.page.url) or bool(
+            link.text and re.fullmatch(_TURNS_THE_PAGE, link.text)
+        )
+
+    def _sets_preference(self, link: Link) -> bool:
+        if link.kind != "link":
+            return False
+        pairs, path = set(pairs_of(link.url)), path_of(link.url)
+        if re.search(f"/{_PREFERENCE}/[\\w-]+/?$", path) and not pairs:
+            return bool(
+                re.search(r"/(?:set|switch|change|user|account|prefs?|settings)[/_-]?\w*/[\w-]+/?$", path)
+            )
+        added = pairs - set(pairs_of(self.page.url)) if path == path_of(self.page.url) else pairs
+        added = {(name, value) for name, value in added if "/" not in value}  # which says where to return to
+        return bool(added) and all(
+            re.fullmatch(_PREFERENCE, snake_case(name)) and self._carried[name, value] < _STICKY
+            for name, value in added
+        )
+
+    @cached_property
+    def _carried(self) -> Counter[tuple[str, str]]:
+        targets = {(pair, shape_of(link.url)) for link in self.page.links for pair in pairs_of(link.url)}
+        return Counter(pair for pair, _ in targets)
+
+
+def _kin(url: str) -> str:
+    """Equal for the members of one list, whether they go by a number or by a slug below a folder."""
+    shape = shape_of(url[len(origin_of(url)) :])
+    return re.sub(r"(?<=./)[^/?]*[-_][^/?]*/?(?=\?)", "*", shape)
+
+
+class MethodWatch:
+    """A 405 shows that only the application's own check has stopped an action, so its like is not asked for."""
+
+    def __init__(self) -> None:
+        self._refusals: Counter[str] = Counter()  # by shape, since any of it was a page
+
+    def observe(self, page: Page) -> None:
+        if page.status == 405:
+            self._refusals[shape_of(page.url)] += 1
+        elif self._refusals and page.outcome == "ok":
+            self._refusals.pop(shape_of(page.url), None)
+
+    def why_not(self, url: str) -> Cause | None:
+        is_refused = self._refusals and self._refusals[shape_of(url)] >= _REFUSALS
+        return _acts("its like have answered 405") if is_refused else None
