@@ -60,6 +60,8 @@ class Reason(StrEnum):
     PRIVATE_ADDRESS = auto()
     IGNORED = auto()  # by a middleware, a proxy or a source
     CATCH_ALL = auto()  # only such a rewrite of a build's host answers it
+    HOPS = auto()  # it lies beyond max_hops
+    HOST_BUDGET = auto()
     ALIAS = auto()  # it is crawled under the site's own name
 
     # Its request failed.

@@ -53,7 +53,7 @@ def test_a_link_that_a_script_sends_is_no_page(cli, serve):
 
 
 def test_a_pattern_that_answers_405_is_soon_left_alone(cli, serve):
-    stars = [f"/things/{n}/favour" for n in range(30)]
+    stars = [f"/users/{chr(97 + n % 26) * (1 + n // 26)}/favour" for n in range(30)]
     site = serve(application({"/": page("/about", *stars)} | dict.fromkeys(stars, page(status=405))))
     cli.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert 3 <= len(set(site.targets) & set(stars)) <= 10
@@ -61,7 +61,13 @@ def test_a_pattern_that_answers_405_is_soon_left_alone(cli, serve):
 
 @pytest.mark.parametrize("options", [TOKEN, {}])
 def test_a_preference_is_left_alone_only_when_logged_in(cli, serve, options):
-    switches = ["/commit/1?style=split", "/commit/1?whitespace=ignore-all", "/commit/1?lang=de"]
+    switches = [
+        "/commit/1?style=split",
+        "/commit/1?whitespace=ignore-all",
+        "/commit/1?lang=de",
+        "/theme/dark",
+        "/setlang?code=de",
+    ]
     site = serve(application({"/": page("/commit/1"), "/commit/1": page(*switches)}))
     cli.crawl(site.url, **options)
     assert set(site.targets) == {"/", "/commit/1", *([] if options else switches)}
@@ -72,6 +78,8 @@ def test_a_title_among_like_addresses_is_no_button(cli, serve):
         "/issue13": "Remove old logo",
         "/issue14": "Logout button is misaligned",
         "/issue15": "Wrong total",
+        "/issue16": "Slow search",
+        "/issue17": "Delete account",
     }
     more = {"/?token=c2VlIG1vcmUgaXNzdWVz": "Next"}
     site = serve(
@@ -93,6 +101,22 @@ def test_the_page_that_the_login_leads_to_is_the_start(cli, serve):
     assert crawled.outcome("/?db=shop&user=ada") == "ok"
 
 
+@pytest.mark.parametrize("has_redirect", [True, False])
+def test_a_crawl_may_start_at_the_login_page(cli, serve, has_redirect):
+    home = page("/a", text="Welcome", headers=HTML | {"Set-Cookie": "s=1"})
+    answer = redirect("/home", Set_Cookie="s=1") if has_redirect else home
+    routes = {"/home": home, "/a": behind_cookie("s=1", page(text="Secret"), page(status=403))}
+    routes["/login"] = routes["/login?next=/home"] = lambda hit: (
+        answer if hit.method == "POST" else page(text=LOGIN_FORM)
+    )
+    site, login_url = serve(routes), "/login?next=/home" if has_redirect else "/login"
+    crawled = Crawled(
+        cli, site, start=f"{site.url}login", login_url=login_url, login_user="ada", env=PASSWORD
+    )
+    assert crawled.outcome("/a") == "ok"
+    assert sum(hit.method == "POST" for hit in site.log) == 1
+
+
 def test_basic_credentials_go_first_to_the_one_address_that_asks(cli, serve):
     prompt = Reply("Who?", 401, HTML | {"WWW-Authenticate": 'Basic realm="r"'})
     routes = {
@@ -112,12 +136,19 @@ def test_an_archive_that_is_marked_nofollow_is_not_requested(cli, serve):
     assert site.targets == ["/", "/about"]
 
 
-def test_the_exports_of_every_view_are_not_all_requested(cli, serve):
-    exports = [f"/table.csv?sort={n}" for n in range(100)]
-    table = Reply("a,b", headers={"Content-Type": "text/csv"})
-    site = serve(lambda hit: page(*exports) if hit.target == "/" else table)
-    cli.crawl(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
-    assert 20 <= len(site.targets) <= 40
+def test_the_exports_of_every_view_are_not_all_requested_but_a_list_of_files_is(cli, serve):
+    views, files = [f"/table?sort={n}" for n in range(60)], [f"/report.pdf?id={n}" for n in range(60)]
+
+    def answer(hit):
+        if hit.target.startswith("/table?"):
+            return page(hit.target.replace("?", ".csv?"), text=f"Row {hit.target.encode().hex(' ')}")
+        return (
+            page(*views, *files) if hit.target == "/" else Reply("a,b", headers={"Content-Type": "text/csv"})
+        )
+
+    cli.crawl((site := serve(answer)).url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert {*views, *files} < set(site.targets)
+    assert 20 <= sum(".csv" in target for target in site.targets) <= 30
 
 
 def test_the_hint_names_the_parameter_that_changes_nothing(cli, serve):

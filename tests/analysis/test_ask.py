@@ -128,7 +128,7 @@ def test_the_listing_and_the_database_have_every_table(asked, tmp_path):
     asked.cli("export", "database", path := tmp_path / "site.duckdb")
     with duckdb.connect(path, read_only=True) as database:
         assert sorted(name for (name,) in database.sql("SHOW TABLES").fetchall()) == sorted(listed)
-        assert len(listed) == 7
+        assert len(listed) == 9
         assert database.execute("SELECT count(*) FROM links").fetchone() == (len(asked.cli.export("links")),)
         assert database.execute("SELECT count(text), count(pagerank) FROM pages").fetchone() == (5, 7)
 

@@ -104,3 +104,20 @@ def test_an_unrelated_404_hides_no_removed_page_and_a_mended_link_is_fixed(diff)
         ("page_removed", "/b"),
         ("page_changed", "/"),
     ]
+
+
+def test_a_price_or_an_age_is_no_clock_wherever_it_stands(cli, serve):
+    markups = [
+        '<div class="header">Pro plan ${}</div><p>Our plans',
+        "<section><header><h2>Up to {} users</h2></header></section>",
+        "<main><h1>Kettle</h1><aside>{} €</aside></main>",
+        "<main>For children {} years old</main>",
+        "<main>Response time: {}.5 s guaranteed</main>",
+    ]
+    site = serve({})
+    for number in (3, 12):
+        site.routes = {f"/{n}": page(text=markup.format(number)) for n, markup in enumerate(markups)}
+        site.routes["/"] = page(*site.routes)
+        cli.crawl(site.url)
+    cli("diff", "-O", "diff.jsonl", status=4)
+    assert [row["url"] for row in cli.rows("diff.jsonl")] == [f"{site.url}{n}" for n in range(len(markups))]

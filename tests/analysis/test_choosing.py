@@ -12,7 +12,7 @@ pytestmark = pytest.mark.xdist_group("analysis")
 @pytest.mark.parametrize(
     ("args", "status", "words"),
     [
-        (("export", "edges", "-"), 2, ["links|pages|corpus|items|graph|tree|sitemap"]),
+        (("export", "edges", "-"), 2, ["links|pages|corpus|items|sites|graph|picture|tree|sitemap"]),
         (("export", "graph", "site.png"), 2, [".graphml", ".dot"]),
         (("export", "corpus", "-"), 2, ["corpus=yes"]),
         (("export", "links", "scrapy.txt/links.csv"), 1, ["cannot write scrapy.txt/links.csv"]),

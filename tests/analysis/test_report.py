@@ -2,13 +2,13 @@
 
 import csv
 import re
-import shutil
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 
 import pytest
 
+from tests.analysis.browser import chromium, expect, needs_chromium, opened, written
 from tests.analysis.sites import HEBREW, HOSTILE, LONG, awkward_site
 from tests.support.cli import Cli
 from tests.support.site import Site, page
@@ -21,23 +21,13 @@ from webcrawl.analysis.report.facts import FACTS
 from webcrawl.analysis.report.page import render
 from webcrawl.analysis.tables.session import Tables
 
-playwright = pytest.importorskip("playwright.sync_api", reason="install the render extra")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium")
-
-pytestmark = [
-    pytest.mark.xdist_group("analysis"),
-    pytest.mark.skipif(not CHROMIUM, reason="install Debian's chromium"),
-]
+pytestmark = [pytest.mark.xdist_group("analysis"), needs_chromium]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
+    with chromium() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture(scope="module")
@@ -65,26 +55,6 @@ def awkward_report(tmp_path_factory):
 def awkward(browser, awkward_report):
     with opened(browser, awkward_report) as tab:
         yield tab
-
-
-def written(cli, *args):
-    cli("report", "report.html", *args)
-    return cli.folder / "report.html"
-
-
-@contextmanager
-def opened(browser, path, width=1400, fragment="", **options):
-    """Whatever a test does there, the report must log no error and ask for nothing."""
-    tab = browser.new_page(viewport={"width": width, "height": 1100}, offline=True, **options)
-    errors, requests = [], []
-    tab.on("console", lambda message: errors.append(message.text))
-    tab.on("pageerror", errors.append)
-    tab.on("request", lambda request: requests.append(request.url))
-    tab.set_default_timeout(10_000)
-    tab.goto(path.as_uri() + fragment)
-    yield tab
-    tab.close()
-    assert (errors, set(requests)) == ([], {path.as_uri()})
 
 
 def labels(tab, selector=""):
@@ -393,13 +363,14 @@ def test_several_sites_keep_their_hosts_and_a_dead_start_url_is_marked(browser, 
     cli.crawl(None, start_file="starts.txt", status=None)
     one, two = (site.origin.removeprefix("http://") for site in (first, second))
     with opened(browser, written(cli)) as tab:
-        assert tab.inner_text("h1") == f"{one}, {two}"
+        assert tab.inner_text("h1") == f"2 sites, from {one}, {two}"
         rows = zip(column(tab, "broken_link", "Target"), column(tab, "broken_link", "On page"), strict=True)
         assert {target: source.split("\n")[0] for target, source in rows} == {
             f"{one}/lost": f"{one}/",
             f"{two}/lost": f"{two}/",
             f"{two}/dead": "a start URL",
         }
+        tab.locator("#table-sites").get_by_text(two).click()
         assert labels(tab, ".broken[aria-level='1']:has(.flag)") == [f"{two}/dead"]
         assert f"{second.url}dead led to no page: 404" in tab.inner_text("#alerts")
 

@@ -26,6 +26,7 @@ from tests.benchmark import (
     speed,
     startup,
     warc,
+    web,
     workers,
 )
 from tests.benchmark.measure import BenchmarkError
@@ -33,7 +34,21 @@ from tests.support.cli import ROOT
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part
-    for part in (speed, audit, startup, scale, large, hosts, many, faults, workers, corpus, warc, similarity)
+    for part in (
+        speed,
+        audit,
+        startup,
+        scale,
+        large,
+        hosts,
+        many,
+        web,
+        faults,
+        workers,
+        corpus,
+        warc,
+        similarity,
+    )
 }
 
 

@@ -34,6 +34,7 @@ class Shape:
     menu: int = 0  # links that every page has
     has_slugs: bool = False  # URLs and link texts of a few words, as a real site's are
     dead_links: int = 0  # of every page, to the same missing pages
+    web: int = 0  # so many hosts link to each other, mostly within groups of 500
     page_size: int = 0  # bytes of text, if more than a paragraph
 
     def targets(self, number):
@@ -42,13 +43,22 @@ class Shape:
         earlier = random.Random(number).sample(range(number), min(number, self.back_links))
         return [*range(self.menu), *range(first, min(first + self.children, self.size)), *earlier]
 
-    def page(self, number, edition):
+    def page(self, number, edition, host=""):
         """In each new edition, one page in a hundred is edited."""
         name, anchor = (_name, _slug_anchor) if self.has_slugs else (_numbered, _plain_anchor)
         text = _TEXT * max(self.page_size // len(_TEXT), 1) + f"Edition {edition}." * (number % 100 == 0)
         links = "".join(map(anchor, self.targets(number)))
         links += "".join(f'<li><a href="/gone/{n}">Gone {n}</a>' for n in range(self.dead_links))
+        if self.web:
+            links += "".join(
+                f'<li><a href="http://host{n}.test/p/0">A friend</a>' for n in self._friends(host, number)
+            )
         return f"<!DOCTYPE html><title>{name(number)}</title><p>{number}{text}<ul>{links}</ul>"
+
+    def _friends(self, host, number):
+        chance, own = random.Random(f"{host} {number}"), int(host.removeprefix("host").partition(".")[0])
+        near = (own - own % 500 + int(500 * chance.random() ** 3) for _ in range(2))
+        return [n % self.web for n in near] + [chance.randrange(self.web)] * (chance.random() < 0.2)
 
 
 def _numbered(number):
@@ -140,7 +150,7 @@ def _run(shape, listener):
         if request.host == shape.hanging_host:
             await asyncio.Event().wait()
         return web.Response(
-            text=shape.page(int(request.path.split("/")[2]), edition), content_type="text/html"
+            text=shape.page(int(request.path.split("/")[2]), edition, request.host), content_type="text/html"
         )
 
     async def serve():

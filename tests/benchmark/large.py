@@ -23,13 +23,14 @@ COMMANDS = {
     "export links as Parquet": ("export", "links", "links.parquet"),
     "export pages": ("export", "pages", "pages.csv"),
     "export graph": ("export", "graph", "graph.graphml"),
+    "export picture": ("export", "picture", "site.svg"),
     "export database": ("export", "database", "site.duckdb"),
     "search": ("search", "edition"),
     "path": ("path", "/p/0", DEEP_PATH),
     "diff": ("diff", "-O", "diff.csv"),
     "report": ("report", "report.html"),
 }
-_NEW = ("sql", "search", "path", "database")
+_NEW = ("sql", "search", "path", "database", "picture")
 
 
 def add_flags(parser):
@@ -57,7 +58,8 @@ def run(flags):
         )
         report = folder / "report.html"
         print(
-            f"\nThe report has {report.stat().st_size / 1e6:.0f} MB, and opens in {time_to_open(report):.1f} s."
+            f"\nThe report has {report.stat().st_size / 1e6:.0f} MB, and opens in {time_to_open(report):.1f} s,"
+            f" or on its rings in {time_to_open(report, '#view=rings'):.1f} s."
         )
 
 
@@ -91,7 +93,7 @@ def crawl_twice(flags, folder, prefix):
             )
 
 
-def time_to_open(report):
+def time_to_open(report, fragment=""):
     from playwright.sync_api import sync_playwright
 
     with (
@@ -99,7 +101,7 @@ def time_to_open(report):
         driver.chromium.launch(executable_path=shutil.which("chromium")) as browser,
     ):
         tab, began = browser.new_page(), time.monotonic()
-        tab.goto(report.absolute().as_uri())
+        tab.goto(report.absolute().as_uri() + fragment)
         tab.wait_for_selector("#details h3")
         tab.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
         return time.monotonic() - began

@@ -95,3 +95,44 @@ def test_a_seed_gives_the_same_crawl_again():
 def test_the_frontier_loads_no_part_of_scrapy():
     script = "import sys, webcrawl.frontier; print({'scrapy', 'twisted', 'aiohttp'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_each_host_gets_its_budget_of_pages_and_no_more(workers):
+    for seed in SEEDS:
+        sim = simulate(seed, workers=workers, hiccups=0.1, stops=seed % 3, max_host_pages=4)
+        outcomes, _ = sim.visits()
+        pages = Counter(
+            origin_of(url) for url, outcome in outcomes.items() if outcome in ("ok", "http_error")
+        )
+        cut = {origin_of(url) for url, outcome in outcomes.items() if outcome == "excluded"}
+        assert max(pages.values()) <= 4, seed
+        assert {pages[origin] for origin in cut} <= {4}, seed
+        assert "pending" not in outcomes.values(), seed
+
+
+def within_hops(web, most):
+    """Follow every path. A link and the redirects that it meets change the host at most once."""
+    states, waiting = set(), [(web.start_url, 0, False)]
+    while waiting:
+        url, hops, has_changed = state = waiting.pop()
+        if state in states or hops > most or "/private/" in url:
+            continue
+        states.add(state)
+        resource = web.resources[url]
+        is_paid = has_changed and resource.status == 301
+        for link in resource.links:
+            changes = origin_of(link) != origin_of(url)
+            is_home = origin_of(link) == web.origins[0]
+            waiting.append(
+                (link, 0, False) if is_home else (link, hops + (changes and not is_paid), changes or is_paid)
+            )
+    return {url for url, _, _ in states}
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_max_hops_does_not_depend_on_the_order_of_the_answers(workers):
+    for seed in SEEDS:
+        sim = simulate(seed, workers=workers, stops=seed % 3, max_hops=seed % 4, DEPTH_LIMIT=0)
+        fetched = {url for url, outcome in sim.visits()[0].items() if outcome not in ("excluded", "robots")}
+        assert fetched == within_hops(sim.web, seed % 4), seed

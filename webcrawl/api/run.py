@@ -16,6 +16,7 @@ from webcrawl.analysis.summary import summarize
 from webcrawl.analysis.tables.public import sorted_links, sorted_pages
 from webcrawl.analysis.tables.queries import add_tables, blamed, run_query
 from webcrawl.analysis.tables.session import Tables
+from webcrawl.analysis.tables.sites import By, Sites
 from webcrawl.output.duck import plain_failures
 from webcrawl.store import runs
 from webcrawl.store.reading import RunReader
@@ -42,6 +43,11 @@ class Run:
         with self._tables() as tables:
             yield from sorted_pages(tables).dicts()
 
+    def sites(self, by: By = "host") -> _Rows:
+        if by not in ("host", "domain"):
+            raise ValueError(f'by is "host" or "domain", and not {by!r}')
+        return self._sites(by)
+
     def problems(self, checks: Iterable[str] = ()) -> _Rows:
         return self._problems(
             Selection(AuditOptions(checks=[checks] if isinstance(checks, str) else list(checks)))
@@ -61,6 +67,10 @@ class Run:
     def items(self) -> _Rows:
         with self._opened() as (crawl, run):
             yield from RunReader(crawl.db, run.id).items()
+
+    def _sites(self, by: By) -> _Rows:
+        with self._tables() as tables:
+            yield from tables.table(f"FROM {Sites(tables, by).ranked}").dicts()
 
     def _problems(self, selection: Selection) -> _Rows:
         with self._tables() as tables:

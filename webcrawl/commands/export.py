@@ -19,13 +19,21 @@ _FORMATS = {
     "pages": (*_TABLES, "txt"),
     "corpus": ("jsonl", "csv", "parquet"),
     "items": _TABLES,
+    "sites": _TABLES,
     "graph": ("graphml", "dot"),
+    "picture": ("svg",),
     "tree": ("txt",),
     "sitemap": ("xml",),
     "database": ("duckdb",),
 }
 _FOLDER_FORMATS = ("txt", "md")
-_ONLY_FOR = {"resolve_redirects": "links", "top": "corpus", "sample": "corpus"}
+_SITE_GRAPH_FORMATS = ("graphml", "gexf", "dot", "csv")
+_ONLY_FOR = {
+    "resolve_redirects": ("links",),
+    "by": ("sites", "graph", "picture"),
+    "top": ("corpus",),
+    "sample": ("corpus",),
+}
 
 
 class Command(ReadsCrawl, ScrapyCommand):
@@ -33,7 +41,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         return f"{'|'.join(_FORMATS)} FILE [options]"
 
     def short_desc(self) -> str:
-        return "Write a crawl's links, pages, corpus, items, graph, tree, sitemap or database"
+        return "Write a crawl's links, pages, corpus, items, sites, graph, picture, tree, sitemap or database"
 
     def long_desc(self) -> str:
         formats = "; ".join(f"{what}: .{' .'.join(known)}" for what, known in _FORMATS.items())
@@ -50,6 +58,9 @@ class Command(ReadsCrawl, ScrapyCommand):
             default=None,
             help="links: point each link at its last target",
         )
+        parser.add_argument(
+            "--by", choices=("host", "domain"), help="sites, graph, picture: fold the pages into such sites"
+        )
         parser.add_argument("--top", metavar="K", type=int, help="corpus: keep the K most like the sample")
         parser.add_argument("--sample", metavar="FILE", type=Path, help="corpus: in place of the crawl's own")
         add_run_option(parser)
@@ -58,9 +69,11 @@ class Command(ReadsCrawl, ScrapyCommand):
         if len(args) != 2 or args[0] not in _FORMATS:
             raise UsageError(f"type export {'|'.join(_FORMATS)} FILE, with - for standard output.")
         what, name = args
-        for option, owner in _ONLY_FOR.items():
-            if getattr(opts, option) is not None and what != owner:
-                raise UsageError(f"--{option.replace('_', '-')} is only for export {owner}. Leave it out.")
+        for option, owners in _ONLY_FOR.items():
+            if getattr(opts, option) is not None and what not in owners:
+                raise UsageError(
+                    f"--{option.replace('_', '-')} is only for export {', '.join(owners)}. Leave it out."
+                )
         if what == "corpus":
             self._export_corpus(name, opts)
         elif what == "items":
@@ -71,14 +84,18 @@ class Command(ReadsCrawl, ScrapyCommand):
     def _export_tables(self, what: str, name: str, opts: Namespace) -> None:
         from webcrawl.output.destination import Destination
 
-        destination = self.encoded(Destination.choose(name, _FORMATS[what]))
-        more: dict[str, object] = {"resolve_redirects": True} if opts.resolve_redirects else {}
+        module, function, formats = what, f"export_{what}", _FORMATS[what]
+        if what == "graph" and opts.by:
+            module, function, formats = "sites", "export_site_graph", _SITE_GRAPH_FORMATS
+        alternative = ", or add --by host for .gexf or .csv" if function == "export_graph" else ""
+        destination = self.encoded(Destination.choose(name, formats, alternative=alternative))
+        more = {option: value for option in ("resolve_redirects", "by") if (value := getattr(opts, option))}
         if what == "database":
             more["selection"] = self.choose_checks(opts)
         crawl = self.open(opts)
         # The pages of a run that got nowhere say why.
         run = crawl.run(opts.run) if what in ("pages", "database") else crawl.run_with_pages(opts.run)
-        export = getattr(import_module(f"webcrawl.analysis.exports.{what}"), f"export_{what}")
+        export = getattr(import_module(f"webcrawl.analysis.exports.{module}"), function)
         export(self.load(crawl, run), destination, **more)
         if what == "database" and not run.has_text:
             from webcrawl.analysis.caveats import lack_of_text

@@ -1,7 +1,7 @@
 """At the end of a run, asks the old address of each page that has moved, so that `diff` can say if it redirects."""
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider, NotConfigured
+from scrapy.exceptions import DontCloseSpider
 
 from webcrawl.engine.crawl import Component
 from webcrawl.store.entries import CHECK, Entry
@@ -13,9 +13,8 @@ class MovedPages(Component):
     def set_up(self) -> None:
         run = self.crawl.run
         earlier = [one for one in Runs(self.crawl.db).all() if one.id < run.id and one.state == "finished"]
-        if not earlier or earlier[-1].options["start_urls"] != run.options["start_urls"]:
-            raise NotConfigured
-        self._earlier: int | None = earlier[-1].id
+        is_comparable = earlier and earlier[-1].options["start_urls"] == run.options["start_urls"]
+        self._earlier = earlier[-1].id if is_comparable else None
         self.crawler.signals.connect(self.spider_idle, signals.spider_idle)
 
     def spider_idle(self) -> None:

@@ -18,6 +18,8 @@ _MOST_REASONS = 20
 _SEE_PAGES = "`export pages` says why"
 _REMEDIES = {
     Reason.ALLOW: "did not match allow",
+    Reason.HOPS: "beyond max_hops",
+    Reason.HOST_BUDGET: "beyond their host's budget: a higher -a max_host_pages fetches more",
     Reason.DENY: "matched deny",
     Reason.NOFOLLOW_QUERY: "marked nofollow, with a query: -a follow_nofollow=yes follows those",
     Reason.NOFOLLOW_ARCHIVE: "marked nofollow, as archives: -a follow_nofollow=yes fetches those",

@@ -12,11 +12,10 @@ from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Page
 from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
 
-_LOOKED_AT = ("h1", "img", "source", "embed", "form", "pre")
+_LOOKED_AT = ("h1", "img", "source", "embed", "iframe", "video", "audio", "form", "pre")
 _NEEDS_NO_ALT = "[aria-label],[aria-labelledby],[aria-hidden=true],[role=presentation],[role=none]"
-_FILLED_LATER = (
-    "[data-src],[data-srcset],[srcset],[data-lazy-src],[id],[hidden]"  # by a script, or by the browser
-)
+# By a script, or by the browser.
+_FILLED_LATER = "[data-src],[data-srcset],[srcset],[data-lazy-src],[srcdoc],[name],[id],[hidden]"
 _MOST_IMAGES = 20
 _WRAPPED = re.compile(
     r"^\s*(?://\s*|/\*\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?://\s*|/\*\s*)?(?:\]\]>|-->)(?:\s*\*/)?\s*$"
@@ -27,11 +26,9 @@ _PLACEHOLDER = re.compile(
     r"|\{%-? ?[a-z]+\b[^{}]{0,80}%\}|<%=.{1,80}?%>"
 )
 _SIGNS_OF_PLACEHOLDERS = (b"{{", b"{%", b"<%=", b"psumdolor", b"psum,dolor", b"psumDolor")
-# Where template syntax is an example or a formula, or is still to be filled in by a script.
-_AS_MEANT = (
-    "pre,code,kbd,samp,tt,var,textarea,math,.math,.arithmatex,.code,"
-    "[v-pre],[v-cloak],[ng-app],[data-ng-app],[x-data],#app"
-)
+# Where a placeholder is an example or a formula.
+_AS_MEANT = "pre,code,kbd,samp,tt,var,textarea,math,.math,.arithmatex,.code,[v-pre]"
+_FILLED_BY_SCRIPT = "[v-cloak],[ng-app],[data-ng-app],[x-data],#app"
 
 
 def read_facts(page: Page, document: Document) -> None:
@@ -43,7 +40,14 @@ def read_facts(page: Page, document: Document) -> None:
     _read_head(page, document)
     _read_headings(page, document, found["h1"])
     _read_scripts(page, document)
-    for element in (*found["img"], *found["source"], *found["embed"]):
+    for element in (
+        *found["img"],
+        *found["source"],
+        *found["embed"],
+        *found["iframe"],
+        *found["video"],
+        *found["audio"],
+    ):
         _read_picture(page, document, element)
     for form in found["form"]:
         _check_form(document, form)
@@ -89,7 +93,7 @@ def _read_scripts(page: Page, document: Document) -> None:
         elif (script.attr("type") or "").strip().lower() == "application/ld+json" and script.text.strip():
             try:
                 json.loads(
-                    _WRAPPED.sub("", script.text), strict=False
+                    _WRAPPED.sub("", script.text), strict=False, parse_constant=_refuse
                 )  # search engines allow line breaks in strings
             except (ValueError, RecursionError) as error:
                 document.note_flaw("invalid_json_ld", f"it is no JSON: {error}", script)
@@ -97,10 +101,15 @@ def _read_scripts(page: Page, document: Document) -> None:
         page.script_hosts = sorted(hosts - {host_of(page.url)})
 
 
+def _refuse(constant: str) -> None:
+    """Python takes NaN and Infinity for JSON."""
+    raise ValueError(f"{constant} is no value")
+
+
 def _read_picture(page: Page, document: Document, element: Element) -> None:
     source = element.attr("src")
     if source is not None and not source.strip() and not element.matches(_FILLED_LATER):
-        document.note_flaw("empty_target", f"an <{element.tag}> has an empty src", element)
+        document.note_flaw("empty_target", f"an empty src in <{element.tag}>", element)
     lacks_alt = element.attr("alt") is None and element.tag == "img"
     if lacks_alt and len(page.images_without_alt) < _MOST_IMAGES and not element.matches(_NEEDS_NO_ALT):
         page.images_without_alt.append(one_line(source or element.attr("data-src") or "")[:200])
@@ -111,7 +120,9 @@ def _check_form(document: Document, form: Element) -> None:
     target = document.base.resolve(action) if action else document.url
     if not target or is_this_machine(split_origin(origin_of(target))[0]):
         return
-    if document.url.startswith("https:") and target.startswith("http:"):
+    if document.url.startswith("https:") and (
+        target.startswith("http:") or form.select_one("[formaction^='http:']")
+    ):
         document.note_flaw("insecure_form", "a form is sent over http", form, action)
     elif document.url.startswith("http:") and form.select_one("input[type=password i]"):
         document.note_flaw("insecure_form", "a password is asked for over http", form)
@@ -124,6 +135,7 @@ def check_placeholders(document: Document, visible: bytes) -> None:
     elif any(sign in visible for sign in _SIGNS_OF_PLACEHOLDERS) and (body := document.body):
         for node in body.descendants:
             found = _PLACEHOLDER.search(node.text) if isinstance(node, Text) else None
-            if found and isinstance(parent := node.parent, Element) and not parent.closest(_AS_MEANT):
+            as_meant = _AS_MEANT if found and found[0][0].isalpha() else f"{_AS_MEANT},{_FILLED_BY_SCRIPT}"
+            if found and isinstance(parent := node.parent, Element) and not parent.closest(as_meant):
                 document.note_flaw("placeholder", f"its text has {found[0]}", parent)
                 return

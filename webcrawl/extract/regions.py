@@ -15,10 +15,10 @@ _TAG_BY_ROLE = {
     "main": "main",
 }
 _MAIN = "main,[role=main]"
-_OWNERS = f"article,{_MAIN}"
+_OWNERS = f"article,section,{_MAIN}"
 _TAG_BY_NAME = {"header": "header", "footer": "footer", "nav": "nav", "navbar": "nav", "sidebar": "aside"}
 _NAMED = f":is(div,p,ul,section,table,td):is({','.join(f'#{name},.{name}' for name in _TAG_BY_NAME)})"
-_CONTENT = "article,#content,.content,.post"
+_CONTENT = "article,#content,.content,.post,.card,.product"
 _PLACEHOLDER = "\0"  # which the parser leaves in no text
 
 
@@ -31,7 +31,7 @@ class Regions:
                 self._found[tag].append(element)
         for element in tagged:
             tag = element.tag
-            # An article's own header and footer are part of it (HTML-AAM, "header" and "footer").
+            # An article's or a section's own header and footer are part of it (HTML-AAM, "header" and "footer").
             if not (element.attr("role") or (tag in ("header", "footer") and element.closest(_OWNERS))):
                 self._found[tag].append(element)
         if not self._found["main"]:

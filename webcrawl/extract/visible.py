@@ -14,7 +14,8 @@ _UNSEEN = "iframe,video,audio,canvas,datalist,dialog:not([open]),svg title,svg d
 _WITHIN_WORDS = re.compile("[\xad\u200b\u2060\ufeff]")  # soft hyphens and spaces of no width
 _PLAIN = PlainText(layout="strict", bullet="")
 # Chinese and Japanese put no space between words. As in word processors, each character counts as one.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# Nor do Thai, Lao, Burmese and Khmer, whose words have about five.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}")
 
 
 def visible_words(document: Document) -> tuple[list[str], list[str]]:

@@ -6,13 +6,24 @@ from functools import cached_property
 
 from webcrawl.items import Cause, Link, Page, Reason
 from webcrawl.signatures import any_of
-from webcrawl.urls.actions import A_TOKEN, action_in, has_bare_token, snake_case, users_action_in
+from webcrawl.urls.actions import (
+    A_TOKEN,
+    action_in,
+    has_bare_token,
+    is_in_collection,
+    snake_case,
+    users_action_in,
+)
 from webcrawl.urls.hazards import hazard, is_a_command
 from webcrawl.urls.hosts import origin_of, path_of
 from webcrawl.urls.queries import pairs_of, shape_of
 
 _PREFERENCE = any_of("actions", "preferences")
-_TURNS_THE_PAGE = r"(?i)\W*(?:(?:next|prev(?:ious)?|older|newer|more|load more|show more|page)\b.*|\d*)\W*"
+_TURNS_THE_PAGE = (
+    r"(?i)\W*(?:(?:next|prev(?:ious)?|older|newer|(?:load |show )?more|page"
+    r"|weiter|nächste|zurück|mehr|suivante?|précédente?|siguiente|anterior)\b.*|\d*)\W*"
+)
+_NAMES_A_LANGUAGE = r"[a-z]{2,3}(?:[-_]\w+)*"  # as de-CH does, and python does not
 _STICKY = 3  # paths that a page links to with the same parameter, which its site then carries along
 _REFUSALS = 3
 
@@ -47,14 +58,19 @@ class UsersCaution:
     def _is_a_title(self, link: Link) -> bool:
         """In a list of like addresses, "Remove old logo" names an issue. It may stand in the address too."""
         slug = "[-_+ ]".join(map(re.escape, words := re.findall(r"\w+", link.text.lower())))
-        if is_a_command(link.text) or len(words) < 2:
+        neighbours = self._harmless[_kin(link.url)]
+        if len(words) < 2:
             return False
+        if is_a_command(
+            link.text
+        ):  # a button's address may differ from its neighbours' in a parameter's digit
+            is_numbered = "?" not in link.url and "0" in _kin(link.url) and neighbours > 1
+            return is_numbered and hazard(link.url, link.text) == "deleting" and not hazard(link.url)
         if not hazard(link.url):
-            return self._harmless[_kin(link.url)] > 0 and (len(words) > 2 or "0" in _kin(link.url))
-        is_only_in_slug = not hazard(
-            origin_of(link.url) + re.sub(slug, "", link.url[len(origin_of(link.url)) :].lower())
-        )
-        return len(words) > 2 and is_only_in_slug and self._harmless[_kin(link.url)] > 0
+            return neighbours > 0 and (len(words) > 2 or "0" in _kin(link.url))
+        origin = origin_of(link.url)
+        is_only_in_slug = not hazard(origin + re.sub(slug, "", link.url[len(origin) :].lower()))
+        return len(words) > 2 and is_only_in_slug and (neighbours > 0 or is_in_collection(path_of(link.url)))
 
     @cached_property
     def _harmless(self) -> Counter[str]:
@@ -69,21 +85,35 @@ class UsersCaution:
         if link.kind != "link":
             return False
         pairs, path = set(pairs_of(link.url)), path_of(link.url)
-        if re.search(f"/{_PREFERENCE}/[\\w-]+/?$", path) and not pairs:
-            return bool(
-                re.search(r"/(?:set|switch|change|user|account|prefs?|settings)[/_-]?\w*/[\w-]+/?$", path)
-            )
+        if _is_a_switch(path):
+            return True
         added = pairs - set(pairs_of(self.page.url)) if path == path_of(self.page.url) else pairs
         added = {(name, value) for name, value in added if "/" not in value}  # which says where to return to
         return bool(added) and all(
-            re.fullmatch(_PREFERENCE, snake_case(name)) and self._carried[name, value] < _STICKY
-            for name, value in added
+            _is_a_preference(name, value) and self._carried[name, value] < _STICKY for name, value in added
         )
 
     @cached_property
     def _carried(self) -> Counter[tuple[str, str]]:
         targets = {(pair, shape_of(link.url)) for link in self.page.links for pair in pairs_of(link.url)}
         return Counter(pair for pair, _ in targets)
+
+
+def _is_a_preference(name: str, value: str) -> bool:
+    is_of_language = re.search("(?i)lang|locale|lng", name)
+    return bool(
+        re.fullmatch(_PREFERENCE, snake_case(name))
+        and (not is_of_language or re.fullmatch(_NAMES_A_LANGUAGE, value))
+    )
+
+
+def _is_a_switch(path: str) -> bool:
+    """Such as /theme/dark, /account/lang/de or /setlang."""
+    *above, name, value = ["", *path.strip("/").split("/")]
+    if re.match("set|switch|change", value) and re.fullmatch(_PREFERENCE, snake_case(value)):
+        return True
+    is_own = all(re.fullmatch(r"|set|switch|change|user|account|prefs?|settings", one) for one in above[-1:])
+    return is_own and _is_a_preference(name, value)
 
 
 def _kin(url: str) -> str:
@@ -100,10 +130,15 @@ class MethodWatch:
 
     def observe(self, page: Page) -> None:
         if page.status == 405:
-            self._refusals[shape_of(page.url)] += 1
+            self._refusals[_pattern(page.url)] += 1
         elif self._refusals and page.outcome == "ok":
-            self._refusals.pop(shape_of(page.url), None)
+            self._refusals.pop(_pattern(page.url), None)
 
     def why_not(self, url: str) -> Cause | None:
-        is_refused = self._refusals and self._refusals[shape_of(url)] >= _REFUSALS
+        is_refused = self._refusals and self._refusals[_pattern(url)] >= _REFUSALS
         return _acts("its like have answered 405") if is_refused else None
+
+
+def _pattern(url: str) -> str:
+    """Between a path's first and last segment, a name is as good as a number: /users/ada/favour."""
+    return re.sub(r"^(\w+://[^/]*/[^/?]*/)[^?]+(?=/[^/?]+/?\?)", r"\1*", shape_of(url))

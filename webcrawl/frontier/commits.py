@@ -83,7 +83,8 @@ class Commits:
         self._write(batch, is_last=is_last)
         self._is_closed = is_last
         for entry in [page.entry for page in batch.results] + batch.refused:
-            self._hosts.of(entry.url).committed(entry)
+            if (host := self._hosts.of(entry.url)).committed(entry):
+                self._hosts.update(host)
         if leases and not is_last:
             self._share(leases, has_written=bool(batch))
             now = self._clock()

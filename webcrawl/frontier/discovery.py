@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from webcrawl.extract.sitemaps import looks_like_sitemap
 from webcrawl.frontier.caution import MethodWatch, UsersCaution, why_it_acts
+from webcrawl.frontier.distance import distance_of, hops_of
 from webcrawl.items import CSS_TYPE, SITEMAP_KINDS, SVG_TYPE, Cause, Link, Page, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
@@ -26,10 +27,10 @@ from webcrawl.store.entries import (
     Via,
 )
 from webcrawl.urls import traps
-from webcrawl.urls.aliases import Homes, with_origin
+from webcrawl.urls.aliases import ALIAS, Homes, with_origin
 from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.scope import Scope
-from webcrawl.urls.variants import VariantWatch
+from webcrawl.urls.variants import VariantWatch, is_export_of
 
 GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
 _SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|redirect_uri)=")  # such a form may ask for the name alone
@@ -41,6 +42,7 @@ _url_of = attrgetter("url")
 _UNSEEN = Route(Via.UNREACHED, 1)
 
 _OFF_SITE = Cause("off_site", "")
+_TOO_FAR = Cause("excluded", "max_hops", Reason.HOPS)
 _DENIED = Cause("excluded", "deny", Reason.DENY)
 _NOT_ALLOWED = Cause("excluded", "allow", Reason.ALLOW)
 _TOO_LONG = Cause("too_large", "URLLENGTH_LIMIT", Reason.URL_LENGTH)
@@ -49,7 +51,6 @@ _NOFOLLOW_ARCHIVE = Cause("excluded", "an archive that is marked nofollow", Reas
 _NOFOLLOW_PAGE = Cause("excluded", "linked only from a nofollow page", Reason.NOFOLLOW_PAGE)
 _CHECKED_FILE = Cause("excluded", "linked only from a file that was checked", Reason.CHECKED_FILE)
 _SIGN_IN = Cause("excluded", "linked only from another host's sign-in form", Reason.SIGN_IN_ELSEWHERE)
-_ALIAS = Cause("excluded", "it is crawled under the site's own name", Reason.ALIAS)
 _NO_RULE = Cause("excluded", "no rule follows it", Reason.NO_RULE)
 _REDIRECT_CHAIN = Cause("trap", traps.REDIRECT_CHAIN, Reason.REDIRECT_CHAIN)
 
@@ -62,6 +63,7 @@ class Discovery:
         self._options = plan.options
         self._depth_limit = plan.limits.depth or math.inf
         self._seen: dict[str, Route] = {}  # the best route by which each URL was discovered
+        self._distances: dict[str, int] = {}  # the least of each, with max_hops
         self._scores: dict[str, float] = {}  # of those that wait, if a better link can raise them
         self.start_pages = set(start_pages)  # where the start URLs ended up, after any redirects
         self.hosts_with_start_page = set(map(host_of, self.start_pages))
@@ -134,8 +136,6 @@ class Discovery:
         """Whether its family of suspects has used up its allowance while it waited."""
         if refusal := self._methods.why_not(entry.url):
             return refusal
-        if self._options.traps and SITEMAP < entry.route < CHECK and self.variants.is_spent_export(entry.url):
-            return Cause("trap", traps.QUERY_VARIANTS, Reason.TRAP)
         if entry.suspicion in _OF_QUERIES and self.variants.is_spent(entry.url):
             return Cause("trap", entry.suspicion, Reason.TRAP)
         if entry.suspicion and entry.suspicion != traps.QUERY_VARIANTS:
@@ -152,7 +152,6 @@ class Discovery:
                 page.is_stale_variant = not page.links and page.words is None
             elif not page.is_confirmed:
                 page.is_stale_variant = self.variants.is_stale(page.url, page.phrases, page.targets)
-            self.variants.count_export(page.url, is_file=not page.has_html)
             self.variants.count(
                 page.url, is_stale=page.is_stale_variant, was_suspected=bool(source.suspicion)
             )
@@ -161,6 +160,7 @@ class Discovery:
 
     def forget(self) -> None:
         self._seen.clear()
+        self._distances.clear()
         self._scores.clear()
 
     def start_over(self) -> None:
@@ -184,30 +184,43 @@ class Discovery:
         click = UNREACHED if held else onward
         seen, scores = self._seen, self._scores
         copies_itself: bool | None = None
+        counts_hops = self._options.max_hops is not None
         if source.alias and page.outcome == "http_error":  # the alias is a site of its own after all
-            return [Entry(with_origin(page.url, source.alias), source.route, score=source.score)]
+            return [source.as_alias(with_origin(page.url, source.alias))]
         links, aliases = self._under_own_name(page)
-        entries = [_left_out(url, _ALIAS) for url in aliases.values()]
+        entries = [_left_out(url, ALIAS) for url in aliases.values()]
         for link in links:
             url = link.url
             route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
             if is_start and url == page.forwards_to and source.route.depth < self._plan.limits.redirects:
                 # A start page's instant refresh widens the scope as a redirect does, but costs a click.
                 route = Route(Via.START, source.route.depth + 1)
-            known = seen.get(url, _UNSEEN)
-            if known <= route:
-                if scores and url in scores and route < CHECK:
+            known, distance, is_nearer = seen.get(url, _UNSEEN), 0, False
+            if counts_hops and route.via != Via.START:
+                distance = distance_of(link, source, self.scope.start_hosts)
+                is_nearer = route < UNREACHED and distance < self._distances.get(url, math.inf)
+            if known <= route and not is_nearer:
+                if scores and url in scores and route < CHECK and not self._is_too_far(distance):
                     score = self._score(source, page, link, route)
                     if score > scores[url]:
                         scores[url] = score
-                        entries.append(Entry(url, route, "pending", "", score, link.original, link.rule or 0))
+                        rule = link.rule or 0
+                        entries.append(
+                            Entry(url, route, "pending", "", score, link.original, rule, distance=distance)
+                        )
                 continue
-            entry = self._judge(source, page, link, route, held)
+            entry = self._judge(source, page, link, route, held, distance)
+            if is_nearer and entry.route < UNREACHED:
+                self._distances[url] = distance
             if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:
                 if copies_itself is None:
                     copies_itself = traps.copies_itself(page.url, map(_url_of, page.links))
                 _suspect(entry, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
-                if page.is_stale_variant and "?" in url and not entry.suspicion:
+                if (
+                    "?" in url
+                    and not entry.suspicion
+                    and (page.is_stale_variant or is_export_of(url, page.url))
+                ):
                     entry.suspicion = traps.QUERY_VARIANTS
             if entry.outcome == "pending":
                 entry.score = self._score(source, page, link, entry.route)
@@ -220,7 +233,7 @@ class Discovery:
             # No nearer link changes these verdicts.
             is_final = not self.scope.covers(url) or entry.reason in (Reason.DENY, Reason.HAZARD)
             seen[url] = min(LISTED if is_final and route < UNREACHED else entry.route, known)
-            if entry.route < known:
+            if entry.route < known or is_nearer:
                 entries.append(entry)
         return entries
 
@@ -258,14 +271,17 @@ class Discovery:
         is_held = page.nofollow and self._plan.obeys_nofollow and not self._options.exhaustive
         return _NOFOLLOW_PAGE if is_held else None
 
-    def _judge(self, source: Entry, page: Page, link: Link, route: Route, held: Cause | None) -> Entry:
+    def _judge(
+        self, source: Entry, page: Page, link: Link, route: Route, held: Cause | None, distance: int = 0
+    ) -> Entry:
         caution = self._caution_for(page)
         url, options, limits = link.url, self._options, self._plan.limits
         is_redirect = link.kind == "redirect"
-        is_internal = self.scope.covers(url)
+        is_covered = self.scope.covers(url)
+        is_internal = is_covered and not (distance and self._is_too_far(distance))
         if not is_internal and route > SITEMAP:
             if not options.external or route == UNREACHED or link.kind == "listed":
-                return _left_out(url, _OFF_SITE)
+                return _left_out(url, _TOO_FAR if is_covered else _OFF_SITE)
             route = CHECK
         if options.deny and options.deny.search(url):
             return _left_out(url, _DENIED)
@@ -289,12 +305,15 @@ class Discovery:
         if route == UNREACHED:
             return _left_out(url, held if held and link.rule is not None else _NO_RULE)
         if route == TOO_DEEP:
-            return Entry(url, TOO_DEEP, "too_deep", original=link.original)
+            return Entry(url, TOO_DEEP, "too_deep", original=link.original, distance=distance)
         hops = source.hops + 1 if is_redirect or link.kind == "sitemap" or source.route == CHECK else 0
         if hops > limits.redirects:
             return _left_out(url, _REDIRECT_CHAIN)
         rule = source.rule if is_redirect else link.rule or 0
-        return Entry(url, route, original=link.original, rule=rule, hops=hops)
+        return Entry(url, route, original=link.original, rule=rule, hops=hops, distance=distance)
+
+    def _is_too_far(self, distance: int) -> bool:
+        return self._options.max_hops is not None and hops_of(distance) > self._options.max_hops
 
     def _caution_for(self, page: Page) -> UsersCaution | None:
         if self._plan.guesses_actions and not (self._caution and self._caution.page is page):

@@ -9,6 +9,7 @@ from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.fetch import Clock, Fetch, Purpose, State, Wanted
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
+from webcrawl.frontier.ledgers import Ledgers
 from webcrawl.frontier.revalidation import revalidate
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.writer import BatchWriter
@@ -38,10 +39,12 @@ class Dispatcher:
         backoff: Backoff,
         discovery: Discovery,
         writer: BatchWriter,
+        ledgers: Ledgers,
         clock: Clock,
     ) -> None:
         self._plan, self._store, self._hosts, self._clock = plan, store, hosts, clock
         self._robots, self._backoff, self._discovery, self._writer = robots, backoff, discovery, writer
+        self._ledgers = ledgers
         self._reads_robots = plan.limits.obey_robots or plan.options.sitemap.lower() == "auto"
         self._resources: deque[Fetch] = deque()
         self._is_behind = False  # it stopped looking with hosts still ready
@@ -122,6 +125,12 @@ class Dispatcher:
         entry = waiting.entry
         if self._has_worked_lately(waiting):  # its site is asked nothing, not even for robots.txt
             return self._open(entry.url, host.take_entry(), is_due=False)
+        if self._ledgers.must_wait(host, entry):
+            host.hold_back()
+            self._hosts.release_page(host)
+            return None
+        if cause := self._ledgers.why_not(host, entry):
+            return self._refuse(entry.url, self._take(host), cause)
         rules = self._rules(host, entry.url)
         if rules is None:
             self._robots.fetch(origin_of(entry.url))
@@ -129,9 +138,7 @@ class Dispatcher:
             if entry.route < CHECK:
                 self._hosts.reserve_page(host)
             return None
-        self._hosts.release_page(host)
-        host.take_entry()
-        self._discovery.take(entry.url)
+        self._take(host)
         url = entry.original or entry.url
         # robots.txt may forbid only a parameter that the canonical form drops.
         if entry.original and entry.route != REQUEST and rules.refusal(url):
@@ -147,6 +154,12 @@ class Dispatcher:
         if refusal is None:
             return self._open(url, waiting)
         return self._refuse(url, waiting, refusal)
+
+    def _take(self, host: Host) -> Waiting:
+        self._hosts.release_page(host)
+        waiting = host.take_entry()
+        self._discovery.take(waiting.entry.url)
+        return waiting
 
     def _has_worked_lately(self, waiting: Waiting) -> bool:
         previous, options = waiting.previous, self._plan.options

@@ -40,7 +40,9 @@ class Frontier:
             )
             self._commits = commits = Commits(plan, store, writer, hosts, discovery, results, listener, clock)
         self._backoff = Backoff(plan, hosts, discovery, store.notes, results.outage.has_good_page, clock)
-        self._dispatcher = Dispatcher(plan, store, hosts, robots, self._backoff, discovery, writer, clock)
+        self._dispatcher = Dispatcher(
+            plan, store, hosts, robots, self._backoff, discovery, writer, results.ledgers, clock
+        )
         self._ends = EndConditions(plan, writer, commits, hosts, results)
         self.scope = discovery.scope
         self.status = RunStatus(

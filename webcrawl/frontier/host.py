@@ -40,6 +40,14 @@ class ClosedHost:
     ticket: int = 0
 
 
+@dataclass(slots=True)
+class Ledger:
+    """What a run has had of a host."""
+
+    pages: int = 0
+    origins: set[str] = field(default_factory=set)
+
+
 class Host:
     def __init__(self, name: str, number: int, politeness: Politeness) -> None:
         self.name = name
@@ -52,7 +60,9 @@ class Host:
         self._has_more = False  # the store may hold others
         self._best = LAST  # the highest score among those others
         self._retries: list[Fetch] = []  # by the time at which they are due
-        self._uncommitted: set[int] = set()  # ids of the entries that have left the buffer
+        self._uncommitted: set[str] = set()  # URLs that have left the buffer
+        self._is_held_back = False  # its URLs wait for one of those to be committed
+        self.ledger: Ledger | None = None  # until it is read from the store
         self._refusal: Cause | None = None
         self._has_notes = False
         # Hosts keeps the rest.
@@ -93,17 +103,30 @@ class Host:
 
     def take_entry(self) -> Waiting:
         waiting = self._buffer.popleft()
-        self._uncommitted.add(waiting.entry.id)
+        self._uncommitted.add(waiting.entry.url)
         return waiting
 
-    def committed(self, entry: Entry) -> None:
-        self._uncommitted.discard(entry.id)
+    def hold_back(self) -> None:
+        """Leave its URLs in the store until its next commit."""
+        self._best = self.score
+        self._buffer.clear()
+        self._has_more, self._is_held_back = False, True
+
+    def committed(self, entry: Entry) -> bool:
+        """Return whether it has work again."""
+        self._uncommitted.discard(entry.url)
+        was_held_back, self._is_held_back = self._is_held_back, False
+        self._has_more |= was_held_back
+        return was_held_back
+
+    def has_uncommitted(self, urls: list[str]) -> bool:
+        return not self._uncommitted.isdisjoint(urls)
 
     def fill(self, found: list[Waiting], *, has_more: bool) -> None:
         """Take its best URLs from the store, which still lists those that are not committed."""
         self._has_more = has_more
         self._best = found[-1].entry.score if found else LAST
-        self._buffer.extend(waiting for waiting in found if waiting.entry.id not in self._uncommitted)
+        self._buffer.extend(waiting for waiting in found if waiting.entry.url not in self._uncommitted)
 
     def gain(self, score: float) -> None:
         """The store has new URLs for it, of which the best has this score."""
@@ -122,13 +145,15 @@ class Host:
         waiting = self.waiting
         for work in (self._urgent, self._queue, self._buffer, self._retries, self._uncommitted):
             work.clear()
-        self._has_more = False
+        self._has_more = self._is_held_back = False
+        self.ledger = None
         return waiting
 
     def take_over(self, now: float) -> None:
         """Another process had it until a moment ago."""
         self.pace.assume_asked(now)
         self._has_notes = False
+        self.ledger = None
 
     def needs_notes(self) -> bool:
         """Return True once for each time that another process may have noted something of it."""

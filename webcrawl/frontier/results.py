@@ -10,6 +10,7 @@ from webcrawl.frontier.fetch import Clock, Fetch, Purpose, Result, State
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
 from webcrawl.frontier.last_tries import LastTries
+from webcrawl.frontier.ledgers import Ledgers
 from webcrawl.frontier.outage import OutageDetector
 from webcrawl.frontier.robots import RobotsCache
 from webcrawl.frontier.suspects import FAILURE, Suspect, linked_paths, signature_of
@@ -39,6 +40,7 @@ class Results:
         """`is_shared` says whether another worker may have fetched a host's URLs."""
         self._plan, self._store, self._hosts, self._robots = plan, store, hosts, robots
         self._discovery, self._writer, self._is_shared, self._clock = discovery, writer, is_shared, clock
+        self.ledgers = Ledgers(plan, store, writer)
         self._chains = Chains(self._met_by_another, plan.keeps_cookies)
         self._last_tries = LastTries(hosts, plan.limits.retries, self._fetch_again)
         self.outage = OutageDetector(
@@ -178,6 +180,7 @@ class Results:
             discovery.forget()
             raise
         writer.add(fetch, page, result)
+        self.ledgers.count(self._hosts.of(fetch.entry.url), fetch, page)
         if fetch.is_due and (page.location or fetch.earlier):
             is_second_try = fetch.earlier is not None
             writer.ask_again(

@@ -11,7 +11,7 @@ from webcrawl.frontier.hosts import Hosts
 from webcrawl.items import Cause, Page, Reason
 from webcrawl.plan import Plan
 from webcrawl.policies.politeness import RATE_LIMITS
-from webcrawl.policies.robots import LIFETIME, RobotsFile, Rules
+from webcrawl.policies.robots import LIFETIME, RobotsFile, Rules, only_directives
 from webcrawl.store.notes import Notes
 from webcrawl.urls.hosts import host_of, origin_of
 from webcrawl.urls.resolve import as_requested
@@ -79,6 +79,8 @@ class RobotsCache:
             stale = self.stored(origin)  # section 2.4 allows the old copy while a new one cannot be had
             self._record(visited[:1], stale[0] if stale else RobotsFile(status, refusal=refusal))
         elif not target or len(visited) > _MAX_REDIRECTS or visited.count(target) > 1:
+            if self._plan.has_login and page.content_type != "text/plain":
+                body = only_directives(body)  # the rest may be a member's page, and this is stored
             # Section 2.3.1.3: a 4xx, or too many redirects, means that there are no rules.
             self._record(visited, RobotsFile(status, body if page.outcome == "ok" else b"", visited[-1]))
         elif _is_robots(target) and (known := self.stored(origin_of(target))) and known[1] < LIFETIME:

@@ -52,10 +52,10 @@ class LoginDetector:
         return leads_on and not _FAILURE.search(document.body_text)
 
     def denial(self, response: Response) -> Denial:
-        if self._is_form_page(response.url) and not self._is_start(response.url):
+        if self.is_form_page(response.url) and not self._is_start(response.url):
             return Denial.NONE
         if target := redirect_target(response) or _refresh_target(response):
-            if self._is_form_page(target):
+            if self.is_form_page(target):
                 return Denial.MAYBE if self._is_start(target) else Denial.SURE
             return Denial.MAYBE if _GATE.search("".join(urlsplit(target)[1:3])) else Denial.NONE
         form = self._form_means_denial and response.status in (200, 403) and self._form_on(response)
@@ -66,7 +66,7 @@ class LoginDetector:
     def _is_start(self, url: str) -> bool:
         return self._plan.canonical(url) in self._plan.start_set
 
-    def _is_form_page(self, url: str) -> bool:
+    def is_form_page(self, url: str) -> bool:
         """A parameter may choose the page, as in index.php?do=login. One that holds an address says where next."""
         ours, other = urlsplit(self._form_page), urlsplit(url)
         wanted = {pair for pair in parse_qsl(ours.query) if "/" not in pair[1]}

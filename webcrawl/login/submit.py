@@ -84,14 +84,17 @@ class FormLogin:
         self._succeed(answers)
 
     def _succeed(self, answers: list[Response]) -> None:
-        if len(answers) > 1 and answers[-1].status == 200 and not self.number:  # so that it is fetched once
-            self.landing = answers[-1].url
-            self.led_to[masked(self._plan.canonical(self.landing), self._plan.secrets.words)] = answers[-1]
+        """Keep the page that the login led to, so that it is fetched once."""
+        last = answers[-1]
+        is_a_page = len(answers) > 1 or self._plan.canonical(last.url) in self._plan.start_set
+        if is_a_page and last.status == 200 and not self.number:
+            self.landing = last.url
+            self.led_to[masked(self._plan.canonical(self.landing), self._plan.secrets.words)] = last
         self.number += 1
 
     def stands_in_for(self, url: str) -> str:
         """Return the page that the login led to, if this is a start URL that shows the form to everyone."""
-        is_the_form = self._plan.canonical(url) == self._plan.canonical(self._url) and self.landing != url
+        is_the_form = self._detector and self._detector.is_form_page(url) and self.landing != url
         return self.landing if is_the_form and self._plan.canonical(url) in self._plan.start_set else ""
 
     def failure(self) -> CrawlError:

@@ -40,7 +40,11 @@ def read_options(given: Mapping[str, object]) -> Options:
             )
     if options.budget is not None and options.revisit == "none":
         raise UsageError("budget has no effect with revisit=none. Leave one of them out.")
-    return replace(options, assets=True) if options.warc and "assets" not in given else options
+    if options.warc and "assets" not in given:
+        options = replace(options, assets=True)
+    if options.max_hops is not None and "scope" not in given:
+        options = replace(options, scope="any")
+    return options
 
 
 def read_option(name: str, value: str) -> object:

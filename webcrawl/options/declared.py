@@ -38,6 +38,10 @@ class Options:
     scope: ScopeName = option(
         "host", values.choice("path", "host", "domain", "any"), "How far to go: path, host, domain or any."
     )
+    max_hops: int | None = option(
+        None, values.count, "Most changes of host from a start URL. It implies scope=any."
+    )
+    max_host_pages: int = option(0, values.count, "Most pages to fetch from each host. 0 lifts it.")
     allow: re.Pattern[str] | None = option(None, values.regex, "Crawl only URLs that match this regex.")
     deny: re.Pattern[str] | None = option(None, values.regex, "Never request URLs that match this regex.")
     drop_params: tuple[str, ...] = option((), values.names, "Query parameters to ignore: a,b or *.")

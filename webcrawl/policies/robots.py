@@ -30,6 +30,10 @@ class RobotsFile(msgspec.Struct, array_like=True):
     refusal: Cause | None = None
 
 
+def only_directives(body: bytes) -> bytes:
+    return b"\n".join(line for line in body.splitlines() if _LINE.match(line.decode("utf-8-sig", "replace")))
+
+
 def _for_protego(body: bytes, token: str) -> Iterator[str]:
     """Protego takes any agent that begins as ours does for us, and lets an unknown line end a group (2.2.4)."""
     lines = re.split(r"\r\n?|\n", body[:MAX_BYTES].decode("utf-8-sig", "replace"))

@@ -51,7 +51,12 @@ class Entry(msgspec.Struct, gc=False):
     request: bytes | None = None  # what a spider's own code made of it, packed
     reason: Reason = Reason.NONE
     alias: str = ""  # the origin under which a page has linked to it, if it is crawled under the site's own
+    distance: int = 0  # from the start hosts, as frontier/distance.py measures it, if max_hops is set
     id: int = 0
+
+    def as_alias(self, url: str) -> "Entry":
+        """Return an entry for another name of this URL, which is as near to the start."""
+        return Entry(url, self.route, score=self.score, distance=self.distance)
 
     def leave_out(self, cause: Cause) -> None:
         self.outcome, self.detail, self.reason = cause.outcome, cause.detail, cause.reason

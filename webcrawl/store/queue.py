@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from webcrawl.items import Cause, Reason
 from webcrawl.store.database import Database, Row
-from webcrawl.store.entries import CHECK, LAST, Entry, Previous, Route, Via, Waiting, Window
+from webcrawl.store.entries import CHECK, LAST, UNREACHED, Entry, Previous, Route, Via, Waiting, Window
 from webcrawl.store.versions import unpack
 from webcrawl.urls.hosts import host_of
 
@@ -90,7 +90,7 @@ class Queue:
             update.note(host, e.score)
         return (
             *(int(e.route.via), e.route.depth, e.outcome, e.detail, e.score, e.original, e.rule),
-            *(e.hops, e.suspicion, e.streak, e.failures, e.request, str(e.reason), e.alias),
+            *(e.hops, e.suspicion, e.streak, e.failures, e.request, str(e.reason), e.alias, e.distance),
             *(host, self._run, e.id),
         )
 
@@ -134,10 +134,10 @@ class Queue:
 
     def nearer(self, entries: Sequence[Entry]) -> list[Entry]:
         """As they are now, those for which a shorter route has turned up since they were handed out."""
-        routes = {entry.id: entry.route for entry in entries}
-        sql = "SELECT url, via, depth FROM visits WHERE run = ? AND url IN LIST"
-        rows = self._db.query(sql, self._run, list(routes))
-        ids = [id_ for id_, via, depth in rows if Route(via, depth) < routes[id_]]
+        known = {entry.id: (entry.route, entry.distance) for entry in entries}
+        sql = "SELECT url, via, depth, distance FROM visits WHERE run = ? AND url IN LIST"
+        rows = self._db.query(sql, self._run, list(known))
+        ids = [id_ for id_, via, depth, distance in rows if (Route(via, depth), distance) < known[id_]]
         sql = f"SELECT {_ENTRY} {_FROM} WHERE v.run = ? AND v.url IN LIST"
         return list(map(_entry, self._db.query(sql, self._run, ids))) if ids else []
 
@@ -212,7 +212,10 @@ def _entry(row: Row) -> Entry:
 
 def _better(old: Entry, new: Entry) -> Entry | None:
     """The entry that results, or None if the new one adds nothing. The first original URL and rule stay."""
+    is_nearer = new.route < UNREACHED and new.distance < old.distance
     if new.route < old.route:
+        if old.route < UNREACHED:
+            new.distance = min(new.distance, old.distance)
         if old.route <= CHECK:
             new.score = max(new.score, old.score)
         if old.route < CHECK:
@@ -221,7 +224,9 @@ def _better(old: Entry, new: Entry) -> Entry | None:
             new.original = old.original
             new.request = old.request or new.request
         return new
-    if old.outcome == new.outcome == "pending" and new.score > old.score:
+    is_raised = old.outcome == new.outcome == "pending" and new.score > old.score
+    if is_raised:
         old.score = new.score
-        return old
-    return None
+    if is_nearer:
+        old.distance = new.distance
+    return old if is_raised or is_nearer else None

@@ -19,7 +19,7 @@ CREATE TABLE visits (
     rule INTEGER NOT NULL, hops INTEGER NOT NULL, suspicion TEXT NOT NULL, streak INTEGER NOT NULL,
     version BIGINT, position BIGINT, checked BIGINT, worker TEXT, verdict TEXT, likeness TEXT,
     via INTEGER NOT NULL, failures INTEGER NOT NULL, request {blob}, items {blob}, milliseconds INTEGER,
-    reason TEXT NOT NULL, alias TEXT NOT NULL, PRIMARY KEY (run, url)
+    reason TEXT NOT NULL, alias TEXT NOT NULL, distance INTEGER NOT NULL, PRIMARY KEY (run, url)
 ) {clustered};
 CREATE INDEX frontier ON visits (run, host, score DESC, via, depth, url) WHERE host IS NOT NULL;
 CREATE TABLE versions (

@@ -21,7 +21,10 @@ _AS_VALUE = (
 )
 _WITH_ANY_OBJECT = rf"(?:do_)?{_VERBS}(?:{_OBJECT}|_(?!{any_of('actions', 'attributes')}$)\w+)"
 _ID = r"\d+|[\da-f-]{12,}"
-_ROUTING = r"route|r|q|p|_?url|module"
+_ROUTING = r"route|r|p|page|_?url|module"
+_TOPICS = any_of("actions", "topics")
+_COLLECTION = any_of("actions", "collections")
+_SEGMENT = rf"(?!edit_[a-z]+s$)(?:do_)?{_VERBS}(?:{_OBJECT}|_(?:as_|all_)?[a-z]+)"  # edit-comments is a list
 _DOWNLOAD = (
     r"(?i)\.(?:pdf|zip|gz|[dxp]\w\wx|doc|xls|csv|txt|epub|png|jpe?g|gif|web[pm]|svg|mp[34]|exe|dmg|iso)$"
 )
@@ -65,30 +68,42 @@ def users_action_in(url: str) -> str:
         name = snake_case(written)
         if re.fullmatch(_WITH_ANY_OBJECT, name) and not _is_a_thing(name, value):
             return _NAMES_AN_ACTION
-        if "/" in value and re.fullmatch(_ROUTING, name):
+        if re.fullmatch(_ROUTING, name) or (name == "q" and "/" in value):
             paths.append(value)
+        elif written.startswith("/"):  # index.php?/jobs/kill/3
+            paths.append(written)
     return "a path that ends in an action" if any(map(_ends_in_verb, paths)) else ""
 
 
 def _ends_in_verb(path: str) -> bool:
-    """Such as /pages/3/edit/ or /processes/kill/27. A slug such as /update-on-our-plans does not."""
+    """Such as /pages/3/edit/, /admin/clear-cache or /processes/kill/web1. /update-on-our-plans does not."""
     names = [name for name in path.split("/") if name]
-    has_id = bool(names and re.fullmatch(_ID, names[-1]))
+    has_id = any(re.fullmatch(_ID, name) for name in names[-2:])
     while names and re.fullmatch(_ID, names[-1]):
         names.pop()
-    if not names or (
-        not has_id and re.fullmatch(any_of("actions", "collections"), "".join(names[-2:-1]).lower())
-    ):
+    if not names:
         return False
-    last = re.sub(r"\.(?:php|aspx?|jsp|do|cgi|action)$", "", names[-1])
-    if last[:1].isupper() and "_" in last:  # a wiki's title
-        return False
-    return (
-        re.fullmatch(
-            f"{_VERBS}{_OBJECT}" if "-" in last or "." in last else _WITH_ANY_OBJECT, snake_case(last)
-        )
-        is not None
-    )
+    extensions = r"php|aspx?|jsp|do|cgi|action|json" + ("|html" if has_id else "")
+    last = re.sub(rf"\.(?:{extensions})$", "", names[-1])
+    verb = (
+        "" if "." in last or (last[0].isupper() and "_" in last) else snake_case(last)
+    )  # a file, or a wiki's title
+    if has_id and not re.fullmatch(r"(?:19|20)\d\d|0\d", "".join(names[-2:-1])):  # a date is no id
+        return bool(re.fullmatch(f"{_SEGMENT}|{any_of('actions', 'with_an_id')}", verb))
+    if is_in_collection(path):  # where authors choose the names, only a bare verb after a member's name acts
+        is_a_member = re.fullmatch(_COLLECTION, names[-2].lower())
+        return not is_a_member and _is_only_a_verb(verb)
+    if re.fullmatch(_SEGMENT, verb) and not re.fullmatch(_ALSO_THINGS, verb):
+        return True
+    return len(names) > 2 and _is_only_a_verb(names[-2])
+
+
+def is_in_collection(path: str) -> bool:
+    return any(re.fullmatch(_COLLECTION, name) for name in path.lower().strip("/").split("/")[:-1])
+
+
+def _is_only_a_verb(name: str) -> bool:
+    return bool(re.fullmatch(_VERBS, name)) and not re.fullmatch(f"{_TOPICS}|{_ALSO_THINGS}", name)
 
 
 def _is_a_thing(name: str, value: str) -> bool:

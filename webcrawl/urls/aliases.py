@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+from webcrawl.items import Cause, Reason
 from webcrawl.urls.hosts import origin_of, site_key
+
+ALIAS = Cause("excluded", "it is crawled under the site's own name", Reason.ALIAS)
 
 
 class Homes:

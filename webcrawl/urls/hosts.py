@@ -23,6 +23,11 @@ def path_of(url: str) -> str:
     return unquote(url[len(origin_of(url)) :].partition("?")[0].partition("#")[0], errors="surrogateescape")
 
 
+def readable_path(url: str) -> str:
+    """For people: bytes that are no UTF-8 show as the replacement character."""
+    return path_of(url).encode(errors="surrogateescape").decode(errors="replace")
+
+
 def site_key(url: str) -> str:
     """Equal for http and https, with and without www."""
     return url.partition("://")[2].removeprefix("www.")
@@ -37,15 +42,14 @@ def split_origin(origin: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1024)  # the frontier asks several times for each URL, until it is committed
 def host_of(url: str) -> str:
-    """The unit of pacing. Ports and `www.` share a server, except on this machine."""
+    """The unit of pacing. A `www.` name shares its server, and so do ports, except on this machine."""
     return _host_of_origin(origin_of(url))
 
 
 @lru_cache(maxsize=4096)
 def _host_of_origin(origin: str) -> str:
     name, port = split_origin(origin)
-    if not is_this_machine(name):
-        name, port = name.removeprefix("www.").removesuffix("."), ""
+    name, port = name.removeprefix("www.").removesuffix("."), port if is_this_machine(name) else ""
     # No real name is longer, and an index has limits. Many tables hold the name, so they share one object.
     return sys.intern((f"{name}:{port}" if port else name)[-300:])
 

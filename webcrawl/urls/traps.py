@@ -127,6 +127,11 @@ def phrase_key(phrase: str, echoes: Iterable[str]) -> str:
     return _CLOCK_OR_ID.sub("", phrase[:500]) + phrase[500:]
 
 
+def words_of(phrases: Iterable[str]) -> frozenset[str]:
+    """Return their words, without the clock and the request's id."""
+    return frozenset(_CLOCK_OR_ID.split(" ".join(phrase[:500] for phrase in phrases))) - {""}
+
+
 class TrapWatch:
     """Counts suspects, and says when a family of them has had its allowance."""
 

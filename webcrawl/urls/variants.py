@@ -7,7 +7,7 @@ from itertools import chain
 
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.queries import pairs_of
-from webcrawl.urls.traps import phrase_key
+from webcrawl.urls.traps import phrase_key, words_of
 
 ALLOWANCE = 20  # stale variants of one family
 _MAX_REMEMBERED = 300_000
@@ -21,20 +21,20 @@ class VariantWatch:
     def __init__(self) -> None:
         self._known: set[int] = set()  # hashes of what each family's pages say and link to
         self._stale: Counter[str] = Counter()  # by family
-        self._exports: Counter[str] = Counter()  # files in a row, by family
         self._without: dict[int, int] = {}  # hashes: each URL without each parameter, and what it said
         # For each parameter, how often a URL that differed from an earlier one in it alone read alike, or not.
         self._alike: Counter[str] = Counter()
         self._unlike: Counter[str] = Counter()
 
-    def is_stale(self, url: str, phrases: Iterable[str], targets: Collection[str]) -> bool:
+    def is_stale(self, url: str, phrases: Collection[str], targets: Collection[str]) -> bool:
         """A page that only repeats its own query, as in "Filtered by red, oak", says nothing new."""
         family, own = _family(url), pairs_of(url)
         echoes = sorted({value for _, value in own if len(value) > 1 and not value.isdecimal()}, key=len)
-        phrases = [phrase_key(phrase, ()) for phrase in phrases]
+        words = words_of(phrases) - words_of(echoes)
         if _has_session_id(own, targets):  # then a view counter is no news either
-            phrases = [re.sub(r"\d+", "", phrase) for phrase in phrases]
-        self._compare(url, hash(_words(phrases) - _words(echoes)))
+            phrases = [re.sub(r"\d+", "", phrase_key(phrase, ())) for phrase in phrases]
+            words = frozenset(filter(str.isalpha, words))
+        self._compare(url, hash(words))
         said = [phrase_key(phrase, echoes[::-1]) for phrase in phrases]
         keys = {hash((family, key)) for key in (*said, *_destinations(targets, dict(own)))}
         is_stale = keys <= self._known
@@ -53,14 +53,6 @@ class VariantWatch:
 
     def is_spent(self, url: str) -> bool:
         return self._stale[_family(url)] >= ALLOWANCE
-
-    def count_export(self, url: str, *, is_file: bool) -> None:
-        if family := _export_family(url):
-            self._exports[family] = self._exports[family] + 1 if is_file else -_MAX_REMEMBERED
-
-    def is_spent_export(self, url: str) -> bool:
-        """Each view of a table may have its own /table.csv?sort=name."""
-        return bool(self._exports) and self._exports[_export_family(url)] >= ALLOWANCE
 
     def _compare(self, url: str, said: int) -> None:
         """Count for each parameter whether the page has the words of one whose URL differs in that parameter alone."""
@@ -84,13 +76,11 @@ class VariantWatch:
         return idle[0] if idle and self.is_multiplying else ""
 
 
-def _words(texts: Iterable[str]) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", " ".join(texts)))
-
-
-def _export_family(url: str) -> str:
-    found = _EXPORT.search(url)
-    return f"{url.partition('?')[0]} {found[0]}" if found else ""
+def is_export_of(url: str, page_url: str) -> bool:
+    """Each view of a table may have its own /table.csv?sort=name. But /report.pdf?id=7 is a file of its own."""
+    if "?" not in page_url or not _EXPORT.search(url) or not url.startswith(page_url.partition("?")[0]):
+        return False
+    return any(not name.lower().endswith("id") for name, _ in set(pairs_of(page_url)) & set(pairs_of(url)))
 
 
 def _family(url: str) -> str:
@@ -99,6 +89,8 @@ def _family(url: str) -> str:
     URLs with three parameters or more are one family, as filters pile up in countless combinations.
     """
     path, _, query = url.partition("?")
+    if export := _EXPORT.search(url):
+        return f"{path} {export[0]}"
     names = sorted(part.partition("=")[0] for part in re.split("[&;]", query))
     return f"{path}?{'&'.join(names)}" if len(names) < 3 else path
 

@@ -176,7 +176,11 @@ class Findings:
         return [f"Left out: {'; '.join(counts)}."] if (counts := self._omitted_counts()) else []
 
     def _omitted_counts(self) -> list[str]:
-        counts = {"ignored": self._omitted.ignored, "known from the baseline": self._omitted.known}
+        counts = {
+            "ignored": self._omitted.ignored,
+            "known from the baseline": self._omitted.known,
+            "in the pages of sites that are no start hosts": self._omitted.foreign,
+        }
         return [f"{count:,} {why}" for why, count in counts.items() if count]
 
     def notes(self) -> list[str]:

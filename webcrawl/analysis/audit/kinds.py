@@ -59,6 +59,7 @@ class AuditOptions:
     ignore: Sequence[re.Pattern[str]] = ()
     limits: PageLimits = PageLimits()
     warns_external: bool = False
+    only_start_hosts: bool = False  # the faults in other people's pages are left out
     baseline: Path | None = None
     built_from: Path | None = None
     labels: Mapping[str, str] = field(default_factory=dict)  # what the user knows each of these fields as

@@ -16,6 +16,7 @@ WITHOUT_VIEW = f"""rtrim(regexp_replace(
     '/page/[0-9]+/?$|([?&;])[&;]+', '\\1', 'g'
 ), '?&;/')"""
 PARAMETERS = "list_filter(regexp_split_to_array(split_part(url, '?', 2), '[&;]'), lambda part: part <> '')"
+_IDS = "regexp_extract_all({}, '[?&;](?:\\w+_)?id=[^&;]*')"  # which choose another thing, and no view of it
 
 
 def repeats(column: str, among: str, what: str, text: str) -> str:
@@ -31,7 +32,8 @@ def repeats(column: str, among: str, what: str, text: str) -> str:
             WHERE {column} <> '' AND NOT names_another AND NOT says_not_found
             WINDOW same_path AS (PARTITION BY {column}, split_part(url, '?', 1) ORDER BY len(own), standing)
             QUALIFY row_number() OVER (PARTITION BY {column}, {WITHOUT_VIEW} ORDER BY standing) = 1
-                AND (row_number() OVER same_path = 1 OR NOT list_has_all(own, first_value(own) OVER same_path))
+                AND (row_number() OVER same_path = 1 OR NOT list_has_all(own, first_value(own) OVER same_path)
+                    OR {_IDS.format("url")} <> {_IDS.format("first_value(url) OVER same_path")})
         ) QUALIFY "from" <> url
     """
 

@@ -54,6 +54,7 @@ class Omitted:
     """What is not in `found`, as the user has asked."""
 
     ignored: int = 0
+    foreign: int = 0
     known: int = 0  # from the baseline
     mended: list[str] = field(default_factory=list)  # the baseline's entries that are no problem any more
 
@@ -74,6 +75,8 @@ def find_problems(tables: Tables, selection: Selection) -> Omitted:
     if options.ignore:
         omitted.ignored = _ignore(tables, options.ignore)
     _drop_those_of_aliases(tables)
+    if options.only_start_hosts:
+        omitted.foreign = _drop_foreign(tables, [check.name for check in checks if check.of_links])
     if options.warns_external:
         tables.execute(_EXCUSE_OTHER_SITES)
     add_places(tables, [check.name for check in checks if check.of_links])
@@ -97,6 +100,16 @@ def _ignore(tables: Tables, patterns: Sequence[re.Pattern[str]]) -> int:
     matching = (_Url(url) for (url,) in urls if any(pattern.search(url) for pattern in patterns))
     tables.keep("ignored", Table.of(tables.duck, _Url, matching))
     return int(tables.value("DELETE FROM found WHERE url IN (FROM ignored) OR final_url IN (FROM ignored)"))
+
+
+def _drop_foreign(tables: Tables, of_links: list[str]) -> int:
+    own = "SELECT site FROM nodes WHERE start IS NOT NULL OR id IN (SELECT final FROM nodes WHERE start IS NOT NULL)"
+    page = 'if(list_contains(?, problem), coalesce("from", url), url)'
+    return int(
+        tables.value(
+            f"DELETE FROM found WHERE {page} IN (SELECT url FROM nodes WHERE site NOT IN ({own}))", of_links
+        )
+    )
 
 
 def _drop_those_of_aliases(tables: Tables) -> None:

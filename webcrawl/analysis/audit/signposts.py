@@ -17,7 +17,7 @@ _NEVER_LINKED = (
 
 def can_tell_orphans(tables: Tables) -> bool:
     """A page that was not fetched may hold the link that is missing."""
-    return not tables.has("outcome IN ('too_deep', 'pending')")
+    return not tables.has("is_cut_off")
 
 
 def _has_sitemap(tables: Tables) -> bool:
@@ -184,6 +184,7 @@ class BlockedByRobots(Check):
                 if(bool_or(kind = 'asset'), 'a script or stylesheet', 'a linked page') || ' is barred' AS detail
             FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target
             WHERE other.is_barred AND other.internal AND NOT page.is_barred AND NOT edges.nofollow
-                AND if(kind = 'asset', regexp_matches(other.url, '\.(m?js|css)(\?|$)'), kind = 'link')
+                AND if(kind = 'asset', regexp_matches(other.url, '\b(style|script|css|m?js)s?\b([^.]*$|\?)'),
+                    kind = 'link')
             GROUP BY other.url, other.status
         """

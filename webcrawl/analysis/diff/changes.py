@@ -9,6 +9,7 @@ from webcrawl.analysis.diff.pair import Pair, was_read_as
 from webcrawl.analysis.diff.passages import with_ages_of
 from webcrawl.analysis.diff.rows import NAMES, Change
 from webcrawl.analysis.diff.site import site_changes
+from webcrawl.analysis.diff.web import web_changes
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.output.duck import batched
 from webcrawl.policies.verdicts import GONE
@@ -27,6 +28,7 @@ def find_changes(pair: Pair, *, with_noise: bool = False) -> list[Change]:
         *_edits(pair, noise),
         *breakage(pair),
         *site_changes(pair),
+        *web_changes(pair),
     ]
     return sorted(changes, key=lambda c: (NAMES.index(c.change), c.url, c.source or ""))
 

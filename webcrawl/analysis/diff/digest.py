@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from webcrawl.analysis.diff.edits import Part
 from webcrawl.analysis.diff.rows import Change, Edit, Name
 from webcrawl.analysis.wording import counted
+from webcrawl.urls.hosts import host_of
 
 MENU = 4  # pages; a link that came or went on so many is taken for part of a template
 
@@ -14,7 +15,7 @@ MENU = 4  # pages; a link that came or went on so many is taken for part of a te
 def digest(changes: list[Change]) -> list[Change]:
     """Folds a menu's link and the pages that changed with it, and the links of a page that came or went."""
     shifts = [(c.url, c.shift) for c in changes if isinstance(c, Edit) and c.shift is not None]
-    changes = _without_widget(changes)
+    changes = _without_widget(_by_site(changes))
     whole = {c.url for c in changes if c.change in ("page_added", "page_removed")}
     links = [c for c in changes if c.change in ("link_added", "link_removed")]
     sources: defaultdict[tuple[Name, str], list[str | None]] = defaultdict(list)
@@ -51,6 +52,26 @@ def digest(changes: list[Change]) -> list[Change]:
     return rows
 
 
+def _by_site(changes: list[Change]) -> list[Change]:
+    """One row stands for a site that came or went: for its pages, their links, and the links that broke with it."""
+    whole = {host_of(c.url): c for c in changes if c.change in ("site_added", "site_lost")}
+    if not whole:
+        return changes
+    rows, folded = [], defaultdict[str, Counter[Name]](Counter)
+    for change in changes:
+        hosts = [host_of(url) for url in (change.source, change.url) if url and host_of(url) in whole]
+        if hosts and change.change not in ("site_added", "site_lost"):
+            folded[hosts[0]][change.change] += 1
+        else:
+            rows.append(change)
+    return [
+        replace(row, detail=f"{row.detail}; with {_counts(folded[host])}")
+        if (host := host_of(row.url)) in folded
+        else row
+        for row in rows
+    ]
+
+
 def _without_widget(changes: list[Change]) -> list[Change]:
     """One row stands for the pages on which only the surroundings changed, and for the links that they share."""
     pages = [c for c in changes if isinstance(c, Edit) and c.is_of_surroundings]
@@ -79,5 +100,8 @@ def _also_edited(shifts: list[tuple[str, int]]) -> set[str]:
 
 
 def totals(changes: list[Change]) -> str:
-    counts = Counter(change.change for change in changes)
+    return _counts(Counter(change.change for change in changes))
+
+
+def _counts(counts: Counter[Name]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())

@@ -101,13 +101,11 @@ def _edited_parts(before: Page, after: Page, moved: list[Link], *, has_text: boo
         passages = changed_passages(before.content, after.content) if has_text else None
         if passages != ("", ""):
             parts[text] = passages
-    if (
-        has_text
-        and before.code != after.code
-        and text not in parts
-        and any(lines := reindented(before.code, after.code))
-    ):
-        parts[text] = lines
+    if has_text and before.code != after.code:
+        lines = reindented(before.code, after.code, has_same_words=text not in parts)
+        if any(lines):
+            was, now = parts.get(text) or ("", "")
+            parts[text] = f"{was}\n{lines[0]}".lstrip("\n"), f"{now}\n{lines[1]}".lstrip("\n")
     if any(link.position == "content" or not is_html for link in moved):
         parts[Part.LINKS] = None
     if parts or not (moved or has_other_text):

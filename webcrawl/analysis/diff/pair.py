@@ -28,7 +28,7 @@ class Pair:
 
     @cached_property
     def new_stopped_short(self) -> bool:
-        return self.new.has(f"outcome IN ('too_deep', 'pending') AND via <> {Via.CHECK}")
+        return self.new.has(f"is_cut_off AND via <> {Via.CHECK}")
 
 
 def share_a_start(old: Run, new: Run) -> bool:

@@ -25,7 +25,8 @@ _CLOCK = re.compile(
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "year": 31_557_600}
 # Whole minutes or days may be a recipe's or a delivery's, so they always count.
 _BARE_AGE = re.compile(rf"\b(?:\d+ seconds?|\d+\.\d+ (?:{'|'.join(_SECONDS)})s?)\b")
-_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_CURRENCY = r"(?:[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b)"
+_NUMBER = re.compile(rf"(?P<price>{_CURRENCY} ?\d[\d.,]*|\d[\d.,]*+ ?{_CURRENCY})|\d+(?:[.,:]\d+)*")
 
 
 def without_clocks(text: str) -> str:
@@ -56,7 +57,8 @@ def _seconds(age: re.Match[str]) -> tuple[float, float]:
 
 
 def without_numbers(text: str) -> str:
-    return _NUMBER.sub("0", without_clocks(text))
+    """Prices stay."""
+    return _NUMBER.sub(lambda number: number["price"] or "0", without_clocks(text))
 
 
 def changed_passages(before: str, after: str) -> tuple[str, str]:
@@ -74,13 +76,19 @@ def changed_passages(before: str, after: str) -> tuple[str, str]:
     return "\n".join(olds + more), "\n".join(news + more)
 
 
-def reindented(before: str, after: str) -> tuple[str, str]:
-    """Of the indented lines of two pages whose words are the same, return those that differ."""
+def reindented(before: str, after: str, *, has_same_words: bool) -> tuple[str, str]:
+    """Of the indented lines of two pages, return those that differ in nothing else."""
     old, new = before.splitlines(), after.splitlines()
     pairs: list[tuple[str, str]] = []
     for start, end, new_start, new_end in _differences(old, new):
         for was, now in zip_longest(old[start:end], new[new_start:new_end]):
             pairs.append((was or now.lstrip(), now or was.lstrip()))  # only indented lines are kept
+    if not has_same_words:  # then a line that came or went may be new words
+        pairs = [
+            (was, now)
+            for was, now in pairs
+            if was.strip() == now.strip() and was[0].isspace() == now[0].isspace()
+        ]
     pairs = [(was, now) for was, now in pairs if without_clocks(was).rstrip() != without_clocks(now).rstrip()]
     return "\n".join(was for was, _ in pairs[:_MOST_PASSAGES]), "\n".join(
         now for _, now in pairs[:_MOST_PASSAGES]

@@ -8,6 +8,8 @@ Name = Literal[
     "newly_broken",
     "fixed",
     "site_changed",
+    "site_added",
+    "site_lost",
     "page_hidden",
     "page_shown",
     "page_moved",

@@ -83,27 +83,28 @@ def _graphml(tables: Tables) -> Iterator[str]:
 
 
 def _dot(tables: Tables) -> Iterator[str]:
-    def listed(attributes: _Attributes) -> str:
-        return ", ".join(f"{name}={_quoted(text)}" for name, text in _texts(attributes))
-
     yield "digraph site {\n  rankdir=LR;\n  node [shape=box];"
     for url, attributes in _nodes(tables):
         # Graphviz decodes HTML entities in a label.
         label = str(attributes["title"] or url)[:80].replace("&", "&amp;")
-        yield f"  {_quoted(url)} [{listed({'label': label} | attributes)}];"
-    edge_data = _for_edges(listed)
+        yield f"  {dot_string(url)} [{dot_attributes({'label': label} | attributes)}];"
+    edge_data = _for_edges(dot_attributes)
     for source, links in _edges(tables):
-        start = f"  {_quoted(source)} -> "
+        start = f"  {dot_string(source)} -> "
         yield "\n".join(
             [
-                f"{start}{_quoted(to)} [{edge_data(kind, text, nofollow)}];"
+                f"{start}{dot_string(to)} [{edge_data(kind, text, nofollow)}];"
                 for _, to, kind, text, nofollow in links
             ]
         )
     yield "}"
 
 
-def _quoted(text: str) -> str:
+def dot_attributes(attributes: _Attributes) -> str:
+    return ", ".join(f"{name}={dot_string(text)}" for name, text in _texts(attributes))
+
+
+def dot_string(text: str) -> str:
     if len(text) > _DOT_PIECE:
-        return " + ".join(_quoted(text[i : i + _DOT_PIECE]) for i in range(0, len(text), _DOT_PIECE))
+        return " + ".join(dot_string(text[i : i + _DOT_PIECE]) for i in range(0, len(text), _DOT_PIECE))
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -12,12 +12,12 @@ def export_tree(tables: Tables, destination: Destination) -> None:
     destination.write_lines(_lines(tables))
 
 
-def page_parents(tables: Tables) -> list[int]:
+def page_parents(tables: Tables, is_page: str = "is_page") -> list[int]:
     """For each node, its nearest ancestor that is a page of the site. A route may leave the site and come back."""
     parents, are_pages = [], []
-    for parent, is_page in tables.rows(f"SELECT coalesce(parent, {NONE}), is_page FROM nodes ORDER BY id"):
+    for parent, counts in tables.rows(f"SELECT coalesce(parent, {NONE}), {is_page} FROM nodes ORDER BY id"):
         parents.append(parent)
-        are_pages.append(is_page)
+        are_pages.append(counts)
     for node, parent in enumerate(parents):
         while parent != NONE and not are_pages[parent]:
             parent = parents[parent]

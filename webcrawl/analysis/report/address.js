@@ -1,6 +1,6 @@
 // Keeps what the reader chose in the URL's fragment, so that it can be sent, reloaded and left with Back.
 // Its keys are `page`, `search`, `show` (the section or table in view, if not the panel), `only` (the one URL that
-// table shows), TABLE.filter and TABLE.sort.
+// table shows), `view` (rings), `site` and `find` (of the network), TABLE.filter and TABLE.sort.
 
 class Address {
   values = new URLSearchParams(location.hash.slice(1));
@@ -70,7 +70,7 @@ class Address {
     this.set({ show: "", search: "", ...changes });
     const place = this.scroll();
     if (changes.page) details.enter(table && link, pageBefore);
-    else place.querySelector("h2, h3").focus({ preventScroll: true });
+    else (changes.site ? byId("site-details") : place).querySelector("h2, h3").focus({ preventScroll: true });
   }
 }
 

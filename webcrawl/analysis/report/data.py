@@ -16,6 +16,7 @@ from webcrawl.analysis.diff.digest import digest
 from webcrawl.analysis.diff.pair import Pair
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.report.findings import Finding, of_changes, of_problems, totals
+from webcrawl.analysis.report.sites import Web, gather_web
 from webcrawl.analysis.report.urls import SHOWN, Pairs, encoded_urls
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted, minute, why_stopped
@@ -64,10 +65,12 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
     alerts: list[str]
     limits: Limits
     changes: Changes | None
+    web: Web
 
 
 def gather(tables: Tables, earlier: Tables | None, selection: Selection | None = None) -> Report:
     selection = selection or Selection(AuditOptions(checks=["all"]))
+    selection.options.only_start_hosts = tables.run.options.get("scope") == "any"
     findings, run = Findings(tables, selection), tables.run
     coverage, checks, problems = findings.coverage, [], []
     for check in selection.checks_for(run):
@@ -114,6 +117,7 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
         alerts=[*coverage.alerts, *too_large],
         limits=Limits.of(coverage, *findings.omissions()),
         changes=changes,
+        web=gather_web(tables),
     )
 
 

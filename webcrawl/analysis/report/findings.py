@@ -48,7 +48,7 @@ def totals(changes: list[Change]) -> str:
     parts = []
     for name, count in Counter(change.change for change in changes).items():
         first, *rest = name.split("_")
-        plural = "s" * (count != 1 and first in ("page", "link"))
+        plural = "s" * (count != 1 and (first in ("page", "link") or name in ("site_added", "site_lost")))
         parts.append(" ".join([f"{count:,}", first + plural, *rest]))
     return ", ".join(parts)
 

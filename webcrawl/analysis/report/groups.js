@@ -28,7 +28,7 @@ function branchesOf(item) {
   return item.branches;
 }
 
-function topItems() {
+function topItems(roots) {
   const unreached = roots.filter((page) => page.depth === null);
   const items = fan(roots.filter((page) => page.depth !== null), "");
   return unreached.length ? [...items, groupItem("No click path", unreached, homeFolder)] : items;

@@ -5,7 +5,9 @@ const MOST_BARS = 7;
 function drawOverview() {
   const hosts = [...withHost.keys()];
   const named = hosts.slice(0, 3).join(", ") + (hosts.length > 3 ? ` and ${counted(hosts.length - 3, "other site")}` : "");
-  byId("site").textContent = report.startUrls.length > 1 ? named : readable(report.startUrls[0]);
+  const starts = report.startUrls.length > 1 ? named : readable(report.startUrls[0]);
+  const from = hosts.length > 3 ? counted(hosts.length, "start host") : starts;
+  byId("site").textContent = report.web.hasNetwork ? `${counted(report.web.total, "site")}, from ${from}` : starts;
   document.title = `Crawl of ${byId("site").textContent}`;
   fill(byId("alerts"), {}, report.alerts.map((alert) => html("p", {}, readable(alert))));
   fill(byId("run"), {}, [

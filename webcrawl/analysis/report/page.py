@@ -16,13 +16,13 @@ _PART = 1 << 20
 # Each may use what the ones before it define.
 _SCRIPTS = (
     *("dom", "text", "site", "address", "groups", "layout", "tree", "search", "details"),
-    *("csv", "table", "overview", "problems", "listings", "main"),
+    *("csv", "table", "overview", "problems", "listings", "plot", "network", "main"),
 )
 
 
 def render(report: Report) -> Iterator[bytes]:
     """In parts, as the data of a large run would not fit in memory several times."""
-    style = "".join(_resource(f"{name}.css") for name in ("page", "tree", "table"))
+    style = "".join(_resource(f"{name}.css") for name in ("page", "tree", "table", "plot"))
     script = '"use strict";\n' + "\n".join(_resource(f"{name}.js") for name in _SCRIPTS)
     page = Template(_resource("page.html")).substitute(
         title=escape(report.start_urls[0]),

@@ -18,13 +18,49 @@ const nodeAt = new Map(nodes.map((node) => [node.url, node]));
 const nodeFor = (url) => nodeAt.get(url.split("#", 2).join("#")) ?? nodeAt.get(url.split("#")[0]);
 const pages = nodes.filter((node) => node.isPage);
 const okPages = pages.filter((page) => page.outcome === "ok"); // what the crawl's summary calls pages
-const roots = pages.filter((page) => page.parent === null);
 const kinds = new Map(report.checks.map(({ kind }) => [kind.name, kind]));
 const isAsset = (label) => report.labels[label][1] === "asset";
 
+const sites = report.web.sites.map((row, index) => {
+  const { site: name, ...facts } = Object.fromEntries(report.web.columns.map((column, at) => [column, row[at]]));
+  return { index, name, ...facts, linksIn: [], linksOut: [], members: [], roots: [] };
+});
+const siteNamed = new Map(sites.map((site) => [site.name, site]));
+for (const [from, to, weight] of report.web.links) {
+  sites[from].linksOut.push({ other: sites[to], weight });
+  sites[to].linksIn.push({ other: sites[from], weight });
+}
+
+// `parent` is the step before a page on its click path, and `above` its parent in the tree.
 for (const node of nodes) {
-  node.parent = node.parent === null ? null : nodes[node.parent];
-  if (node.isPage) node.parent?.children.push(node);
+  node.parent = node.above = node.parent === null ? null : nodes[node.parent];
+  node.site = sites[report.web.siteOf[node.index]];
+  node.isInTree = node.isPage && (!report.web.hasNetwork || (node.outcome !== "redirect" && Boolean(node.site)));
+  if (node.isInTree) node.site?.members.push(node);
+}
+for (const [place, end] of report.web.ends) nodes[place].end = nodes[end];
+if (report.web.hasNetwork) sites.forEach(growOwnTree);
+const roots = pages.filter((page) => page.isInTree && !page.above);
+for (const page of pages) if (page.isInTree) page.above?.children.push(page);
+
+// In a web each site has a tree of its own. It grows from the site's shortest address, wherever the crawl came in.
+function growOwnTree(site) {
+  const reached = new Set();
+  for (const root of site.members.toSorted((a, b) => a.url.length - b.url.length)) {
+    if (reached.has(root)) continue;
+    root.above = null;
+    reached.add(root);
+    site.roots.push(root);
+    const branch = [root];
+    for (const page of branch) {
+      for (const target of page.targets.map((index) => nodes[index].end ?? nodes[index])) {
+        if (target.site !== site || !target.isInTree || reached.has(target)) continue;
+        target.above = page;
+        reached.add(target);
+        branch.push(target);
+      }
+    }
+  }
 }
 
 // A finding is a problem or a change at one URL. It has a row for each page that it was found on.
@@ -66,7 +102,7 @@ function failuresBelow(tops) {
   const downwards = [...roots];
   for (const page of downwards) for (const child of page.children) downwards.push(child);
   for (const page of downwards.reverse()) {
-    if (page.parent) page.parent.size += page.size;
+    if (page.above) page.above.size += page.size;
   }
 }
 
@@ -74,13 +110,14 @@ function failuresBelow(tops) {
 const originOf = (url) => url.match(/^[^/]*\/\/[^/]*/)?.[0];
 const hostOf = (origin) => origin.replace(/^.*\/\//, "");
 const origins = new Set(report.startPages.map(originOf));
-const home = origins.size === 1 ? [...origins][0] : null;
+const home = origins.size === 1 && !report.web.hasNetwork ? [...origins][0] : null;
 const withHost = groupBy(origins, hostOf);
 
 function shortUrl(url) {
   const origin = originOf(url);
+  if (!origin) return url;
   if (origin === home) return readable(url.slice(origin.length) || "/");
-  const needsScheme = !origins.has(origin) || withHost.get(hostOf(origin)).length > 1;
+  const needsScheme = origins.has(origin) ? withHost.get(hostOf(origin)).length > 1 : !report.web.hasNetwork;
   return readable(needsScheme ? url : hostOf(origin) + url.slice(origin.length));
 }
 
@@ -106,7 +143,7 @@ function nameOf(node) {
 // A title does not say that its page is on another host than the site, or than the page above it.
 function withItsHost(node, title) {
   const origin = originOf(node.url);
-  return origin === (home ?? originOf(node.parent?.url ?? "")) ? title : `${hostOf(origin)}: ${title}`;
+  return origin === (home ?? originOf(node.above?.url ?? "")) ? title : `${hostOf(origin)}: ${title}`;
 }
 
 const depthClass = (depth) => (depth === null ? "" : `depth-${depth && ((depth - 1) % 4) + 1}`);

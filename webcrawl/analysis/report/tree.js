@@ -11,11 +11,12 @@ class Tree {
     this.viewport.addEventListener("pointermove", (event) => this.drag(event));
     this.viewport.addEventListener("pointerdown", () => (this.dragged = 0));
     this.viewport.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    this.roots = report.web.hasNetwork ? roots[0].site.roots : roots;
     this.reset();
   }
 
   reset(columns = Math.max(2, Math.round(this.viewport.clientWidth / COLUMN))) {
-    this.top = topItems();
+    this.top = topItems(this.roots);
     this.current = this.top[0];
     openLargest(this.top, columns, this.viewport.clientHeight / 0.9);
     this.scale = 1;
@@ -117,7 +118,12 @@ class Tree {
   // Opens the way to a page, or to the page that links to a URL which is not in the tree.
   reveal(node) {
     const path = [];
-    for (let page = node.isPage ? node : node.parent; page; page = page.parent) path.push(page);
+    while (node && !node.isInTree) node = node.parent;
+    for (let page = node; page; page = page.above) path.push(page);
+    if (node && !this.roots.includes(path.at(-1))) {
+      this.roots = node.site.roots;
+      this.reset();
+    }
     let item = null;
     for (const page of path.reverse()) {
       do {

@@ -10,7 +10,7 @@ from webcrawl import __version__
 from webcrawl.store.runs import Run
 from webcrawl.system import private_temporary_folder
 
-_LAYOUT = 3  # raise it when a loaded table changes
+_LAYOUT = 4  # raise it when a loaded table changes
 _MOST_RUNS = 4
 _ABANDONED = 24 * 3600  # seconds after which a half-built file is nobody's
 

@@ -28,6 +28,7 @@ CREATE VIEW nodes AS SELECT *,
     outcome IN ('ok', 'redirect') AS is_live,
     is_live AND (has_facts OR location <> '' OR reading <> '') AS was_read,
     verdict = 'broken' AS is_broken,
+    outcome IN ('too_deep', 'pending') OR reason = 'host_budget' AS is_cut_off,  -- a longer crawl would fetch it
     internal AND has_html AND status = 200 AND why_hidden = '' AND NOT is_stub AS is_indexable,
     depth IS NOT NULL OR is_page OR is_sitemap OR NOT has_html OR file <> '' AS is_source  -- its links are judged
 FROM accepted;
@@ -39,7 +40,10 @@ CREATE VIEW answers AS SELECT node.*,
     if(final.id IS NULL, node.status, final.status) AS final_status,
     final.says_not_found AS ends_not_found,
     coalesce(
-        node.outcome = 'redirect' AND (final.is_sign_in OR names_login(final.url)) AND NOT names_login(node.url), false
+        node.outcome = 'redirect' AND NOT names_login(node.url) AND (
+            final.is_sign_in OR names_login(final.url) AND coalesce(final.words, 0) < 100
+                AND NOT regexp_matches(final.url, '/(help|docs?|support|faq|kb)/')  -- an article about signing in
+        ), false
     ) AND NOT final.is_broken AND alias_key(rtrim(node.url, '/')) <> alias_key(rtrim(final.url, '/')) AS needs_login,
     if(needs_login, 'refused', final.verdict) AS final_verdict,
     CASE

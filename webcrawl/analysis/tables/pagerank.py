@@ -20,11 +20,14 @@ class PageRanks:
     def __init__(self, tables: "Tables", which: str, *, through_redirects: bool = False) -> None:
         """`which` is a condition on `nodes`. With `through_redirects`, a link counts for where it ends."""
         cursor = tables.cursor()
-        nodes = cursor.execute(
-            f"SELECT coalesce({which}, false) AS ranked, has_html, coalesce(final, id) AS final FROM nodes ORDER BY id"
-        ).fetchnumpy()
+        nodes = cursor.execute(f"""
+            SELECT coalesce({which}, false) AS ranked, has_html, coalesce(final, id) AS final,
+                min(id) OVER (PARTITION BY site) AS site
+            FROM nodes ORDER BY id
+        """).fetchnumpy()
         self.ids = np.flatnonzero(nodes["ranked"])
-        self._html_pages = int(np.count_nonzero(np.asarray(nodes["has_html"])[self.ids]))
+        self._sites = np.asarray(nodes["site"], np.int64)[self.ids]  # a number for each page's site
+        self._html_pages = np.bincount(self._sites, np.asarray(nodes["has_html"])[self.ids])  # of each site
         places = np.full(len(nodes["ranked"]), -1, np.int64)  # of each node among the ranked ones
         places[self.ids] = range(len(self.ids))
         ends = places[np.asarray(nodes["final"])] if through_redirects else places
@@ -39,31 +42,38 @@ class PageRanks:
 
     def plain(self) -> list[float]:
         """In the order of `ids`."""
-        return self._rank(np.ones(len(self.ids)))
+        return self._rank(self._edges)
 
     def without_menu(self) -> list[float]:
-        """A link that most pages carry says nothing about what their authors think of its target."""
-        most = max(self._html_pages / 2, 2)
-        return self._rank((self._passed_on(np.ones(len(self.ids))) <= most).astype(float))
+        """A link that most pages of a site carry says nothing about what their authors think of its target."""
+        keys: NDArray[np.int64] = np.zeros(0, np.int64)
+        counts: NDArray[np.int64] = np.zeros(0, np.int64)
+        for edges in self._edges:
+            more, times = np.unique(self._keys(edges), return_counts=True)
+            keys, places = np.unique(np.concatenate([keys, more]), return_inverse=True)
+            counts = np.bincount(places, np.concatenate([counts, times]))
+        menus = keys[counts > np.maximum(self._html_pages[keys >> 32] / 2, 2)]
+        return self._rank([_only(edges, ~np.isin(self._keys(edges), menus)) for edges in self._edges])
 
-    def _passed_on(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For each page, the sum of the shares of the pages that link to it."""
-        sums = np.zeros(len(shares))
-        for sources, degrees, targets in self._edges:
-            sums += np.bincount(targets, shares[sources].repeat(degrees), len(shares))
-        return sums
+    def _keys(self, edges: _Edges) -> NDArray[np.int64]:
+        """Return each link's site and target, as one number."""
+        sources, degrees, targets = edges
+        return np.asarray(self._sites[sources].repeat(degrees) << 32 | targets)
 
-    def _rank(self, counts: NDArray[np.float64]) -> list[float]:
-        """`counts` is 1 for the pages to which a link counts, and else 0."""
+    def _rank(self, edges: list[_Edges]) -> list[float]:
         size = len(self.ids)
-        parts = np.zeros(size)  # of its rank, that a page passes along each link
-        for sources, degrees, targets in self._edges:
-            counted = np.bincount(np.arange(len(degrees)).repeat(degrees), counts[targets], len(degrees))
-            parts[sources] = DAMPING / np.maximum(counted, 1)
         ranks, moved = np.ones(size) / max(size, 1), size
         while moved > _TOLERANCE:
-            linked = self._passed_on(ranks * parts) * counts
+            linked = np.zeros(size)
+            for sources, degrees, targets in edges:
+                linked += np.bincount(targets, (DAMPING * ranks[sources] / degrees).repeat(degrees), size)
             # The random jumps, and the rank of pages without links, go to all pages alike.
             linked += (1 - linked.sum()) / size
             ranks, moved = linked, np.abs(linked - ranks).sum()
         return [float(f"{rank:.8g}") for rank in ranks.tolist()]
+
+
+def _only(edges: _Edges, are_kept: NDArray[np.bool_]) -> _Edges:
+    sources, degrees, targets = edges
+    linking, kept = np.unique(sources.repeat(degrees)[are_kept], return_counts=True)
+    return linking, kept, targets[are_kept]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import msgspec
 
 from webcrawl.analysis.tables.session import Tables
+from webcrawl.analysis.tables.sites import Sites
 from webcrawl.analysis.wording import timestamp
 from webcrawl.output.duck import literal, quoted
 from webcrawl.output.rows import link_line
@@ -114,6 +115,10 @@ def add_view(tables: Tables, name: str, parts: Collection[str] = tuple(PARTS_OF_
     elif name == "occurrences":
         tables.need("occurrence_rows")
         tables.execute(f"CREATE OR REPLACE VIEW occurrences AS {_OCCURRENCES}")
+    elif name == "sites":
+        tables.execute(f"CREATE OR REPLACE VIEW sites AS FROM {Sites(tables).ranked}")
+    elif name == "site_links":
+        tables.execute(f"CREATE OR REPLACE VIEW site_links AS FROM {Sites(tables).links}")
     elif name == "runs":
         rows = [
             _Run(

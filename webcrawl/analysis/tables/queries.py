@@ -11,7 +11,7 @@ from webcrawl.analysis.tables.session import Tables
 from webcrawl.errors import UsageError
 from webcrawl.output.table import Table
 
-NAMES = ("pages", "links", "occurrences", "problems", "documents", "items", "runs")
+NAMES = ("pages", "links", "occurrences", "problems", "documents", "items", "sites", "site_links", "runs")
 # Ways in which a query takes columns without naming them.
 _TAKES_ALL = re.compile(
     r"(?<!count\()\*|\b(?:columns|natural|pivot|unpivot|unnest|\w*to_json)\b|^(?!\s*(?:select|with)\b)",
