@@ -31,6 +31,8 @@ Position = Literal["content", "nav", "header", "footer", "aside"]
 AssetUse = Literal["", "form", "mention"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
+Heading = tuple[int, str, str]  # its line in the Markdown from 0, its text, and its fragment
+
 PROMPT = "a confirmation prompt"
 
 
@@ -243,6 +245,13 @@ class Page:
     # With corpus=yes or a ranker that reads text.
     text: str = ""
     markdown: str = ""  # only with corpus=yes, and only of HTML
+    headings: list[Heading] = field(default_factory=list)  # of the Markdown
+    prose_words: int = 0  # of the main text, in paragraphs and outside links
+    unread_length: int = 0  # of a main text that was too long to be written
+    opt_outs: list[str] = field(default_factory=list)  # the uses that its own headers and tags refuse
+    reserves_mining: bool | None = None  # by TDMRep's header or tag
+    reserved: list[str] = field(default_factory=list)  # all uses that its site opts out of
+    license: str = ""
     author: str = ""
     published: str = ""  # as 2024-05-31
     language: str = ""

@@ -65,7 +65,7 @@ class Plan:
         self.sitemap = self._sitemap_url()
         self.rank = choose_rank(options)
         self.filters = choose_filters(options) if options.corpus else []
-        self.ends = choose_ends(options)
+        self.ends = choose_ends(options, has_own_depth=limits.has_own_depth)
         # These may change when a run is resumed, but the workers of one must agree on them.
         self.politeness = {
             "DOWNLOAD_DELAY": self.limits.politeness.delay,
@@ -103,6 +103,7 @@ class Plan:
             text=options.corpus or self.rank.reads_text,
             context=self.rank.reads_text,
             documents=options.corpus,
+            longest_text=options.max_length if options.corpus else 0,
             fields=options.fields,
             robots_token=self.limits.robots_token,
             secrets=frozenset(self.secrets.words),

@@ -34,7 +34,7 @@ def test_each_accepted_page_is_a_row(corpus):
     rows = corpus.rows("export", "corpus", "-")
     assert {row["url"]: row["text"] for row in rows} == TEXTS
     for row in rows:
-        assert list(row) == FIELDS.split()
+        assert list(row) == [*FIELDS.split(), "reserved", "license"]
         assert (row["language"], row["sha256"]) == ("en", hashlib.sha256(row["text"].encode()).hexdigest())
 
 
@@ -49,8 +49,8 @@ def test_top_keeps_those_most_like_the_sample(corpus):
 def test_a_folder_gets_a_file_for_each_and_keeps_what_it_had(corpus, tmp_path):
     (tmp_path / "mine.txt").write_text("Mine")
     done = corpus.cli("export", "corpus", tmp_path)
-    assert sorted(path.read_text() for path in tmp_path.iterdir()) == sorted([*TEXTS.values(), "Mine"])
-    assert len({path.name.lower() for path in tmp_path.iterdir()}) == 4
+    assert sorted(path.read_text() for path in tmp_path.glob("*.txt")) == sorted([*TEXTS.values(), "Mine"])
+    assert len({path.name.lower() for path in tmp_path.glob("*.txt")}) == 4
     assert "not part of this export: 1" in done.stderr
 
 
@@ -76,5 +76,6 @@ def test_a_markdown_folder_has_front_matter_that_no_title_can_break(cli, serve):
     assert "author" not in files["/notes.txt"][0]
 
 
-def test_markdown_cannot_go_to_standard_output(corpus):
-    assert_plain_failure(corpus.cli("export", "corpus", "-:md", status=2), "folder")
+def test_markdown_on_standard_output_is_the_whole_corpus(corpus):
+    markdown = corpus.cli("export", "corpus", "-:md").stdout
+    assert all(text in markdown for text in TEXTS.values())

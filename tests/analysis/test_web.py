@@ -200,6 +200,26 @@ def test_a_budget_and_hops_leave_out_with_a_reason(cli, serve):
     assert sorted(rows) == [("a.test", 2, 0, True), ("b.test", 3, 1, True), ("c.test", 0, 2, None)]
 
 
+def test_a_site_that_refuses_us_is_no_shortener_but_a_page_that_forwards_is(cli, serve):
+    hosts = {
+        "a.test": {"/": page("http://news.test/", "http://news.test/ad", "http://fwd.test/1", "/%0B")},
+        "news.test": {"/": page(status=403), "/ad": redirect("http://b.test/")},
+        "fwd.test": {"/1": page(head='<meta http-equiv="refresh" content="0; url=http://c.test/">')},
+        "b.test": {"/": page(text="One")},
+        "c.test": {"/": page(text="Another")},
+    }
+    small_web(cli, serve, hosts)
+    cli.crawl("http://a.test/", max_hops=1, **AT_ONCE)
+    assert {row["site"]: row["pages"] for row in cli.export("sites")} == {
+        "a.test": 1,
+        "news.test": 0,
+        "b.test": 1,
+        "c.test": 1,
+    }
+    cli.crawl("http://a.test/", **AT_ONCE)
+    assert "%0B" in ElementTree.fromstring(cli("export", "picture", "-").stdout).itertext()
+
+
 def test_a_diff_has_one_line_for_a_site_that_came_or_died(cli, serve):
     stays = [f"/{name}" for name in "abcdefgh"]
     links = ["http://dies.test/", "http://dies.test/1", "http://dies.test/2", *stays]

@@ -16,6 +16,7 @@ from tests.support.cli import ROOT
 from tests.support.manuals import MANUALS, serve_manual
 
 RELEASE = "4c24435"
+_ITS_LIBRARIES = ["scrapy==2.19.*"]  # it runs on no later one
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ def checked_out(commit):
     folder = TemporaryDirectory(prefix="webcrawl-release-")
     archive = subprocess.check_output(["git", "archive", commit, "webcrawl"], cwd=ROOT)
     subprocess.run(["tar", "x"], input=archive, cwd=folder.name, check=True)
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", folder.name]
+    subprocess.run([*pip, *_ITS_LIBRARIES], check=True)
     compileall.compile_dir(folder.name, quiet=2)
     return folder
 
@@ -86,6 +89,10 @@ PEERS = {
     "crawlee": Crawler(
         "Crawlee ParselCrawler", lambda url: [sys.executable, script("parsel_crawler"), url, "edges.jsonl"]
     ),
+    "crawlberg": Crawler(
+        "crawlberg", lambda url: [sys.executable, script("crawlberg_crawler"), url, "edges.jsonl"]
+    ),
+    "corpus": Crawler("webcrawl with `corpus=yes`", lambda url: crawl(url, corpus="yes")),
     "wget2": Crawler("wget2 (no graph)", wget2, statuses=(0, 8)),  # 8: some link was broken
     "floor": Crawler("Bare aiohttp loop", lambda url: [sys.executable, script("floor"), url, "edges.jsonl"]),
 }

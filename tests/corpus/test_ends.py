@@ -16,10 +16,10 @@ def endless(hit):
     return None
 
 
-def test_a_corpus_ends_at_exactly_100_documents_by_default(cli, serve):
-    done = cli.crawl(serve(endless).url, corpus="yes", DEPTH_LIMIT=0)
+def test_a_corpus_ends_at_exactly_max_docs(cli, serve):
+    done = cli.crawl(serve(endless).url, corpus="yes", DEPTH_LIMIT=0, max_docs=100)
     assert len(cli.export("corpus")) == 100
-    assert "CorpusSizeEndCondition" in done.stderr
+    assert "max_docs" in done.stderr
 
 
 def test_max_pages_is_exact_under_concurrency_and_across_a_resume(cli, serve):
@@ -53,5 +53,5 @@ def test_the_run_ends_when_nothing_waiting_is_good_enough(cli, serve, options, r
 def test_max_time_ends_a_run_that_is_waiting_for_its_host(cli, serve):
     site = serve(endless)
     done = cli.crawl(site.url, max_time="1s", DOWNLOAD_DELAY=500, ROBOTSTXT_OBEY=False, timeout=60)
-    assert "RuntimeEndCondition" in done.stderr
+    assert "max_time" in done.stderr
     assert site.targets == ["/"]

@@ -1,10 +1,9 @@
 from pathlib import Path
 
 import pytest
-import turbohtml
 
+from tests.support.manuals import main_text_of
 from webcrawl.extract.languages import language_of
-from webcrawl.extract.main_text import main_text
 
 REFERENCE = Path("/usr/share/debian-reference")
 TRANSLATIONS = ["de", "en", "es", "fr", "id", "it", "ja", "pt", "pt-br", "zh-cn", "zh-tw"]
@@ -37,9 +36,5 @@ def test_the_declared_language_settles_a_close_call():
 @pytest.mark.skipif(bool(MISSING), reason=f"install Debian's {' '.join(MISSING)}")
 def test_the_translations_of_the_debian_reference_are_told_apart():
     pages = [(path, name[:2]) for name in TRANSLATIONS for path in REFERENCE.glob(f"*.{name}.html")]
-    wrong = [
-        path.name
-        for path, code in pages
-        if language_of(main_text(turbohtml.parse(path.read_bytes())).prose) != code
-    ]
+    wrong = [path.name for path, code in pages if language_of(main_text_of(path).prose) != code]
     assert len(wrong) <= 0.05 * len(pages), wrong

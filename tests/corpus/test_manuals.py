@@ -7,9 +7,8 @@ import pytest
 import turbohtml
 
 from tests.support.cli import Cli
-from tests.support.manuals import MANUALS, serve_manual
+from tests.support.manuals import MANUALS, main_text_of, serve_manual
 from tests.support.topics import TOPICS
-from webcrawl.extract.main_text import main_text
 
 
 def needs(name):
@@ -42,7 +41,7 @@ def test_main_text_has_no_menu_footer_or_anchor_mark(manual, boilerplate):
     assert len(paths) > 30
     for path in paths:
         html = path.read_bytes()
-        lines = main_text(turbohtml.parse(html)).text.splitlines()
+        lines = main_text_of(path).text.splitlines()
         assert any(word.encode() in html for word in boilerplate)
         assert not [line for line in lines if line.startswith(tuple(f"{word} " for word in boilerplate))], (
             path
@@ -56,7 +55,7 @@ def test_main_text_has_no_menu_footer_or_anchor_mark(manual, boilerplate):
 def test_main_text_keeps_the_words_and_every_code_block(manual):
     shares, blocks = [], 0
     for path in sorted(MANUALS[manual].root.rglob("*.html"))[::10]:
-        text = main_text(turbohtml.parse(path.read_bytes())).text
+        text = main_text_of(path).text
         tree = turbohtml.parse(path.read_bytes()).remove("script,.navheader,.navfooter")
         content = tree.select_one("[role=main]") or tree.select_one("body")
         words = set(re.findall(r"\w+", content.to_text()))

@@ -11,8 +11,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import turbohtml
+
 from tests.support.cli import wait_until
 from tests.support.ports import free_port, is_listening
+from webcrawl.extract.main.text import main_text
+from webcrawl.extract.metadata import read_metadata
 
 NGINX = shutil.which("nginx", path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin"]))
 
@@ -104,3 +108,8 @@ def serve_manual(name):
         finally:
             process.terminate()
             process.wait()
+
+
+def main_text_of(path):
+    tree = turbohtml.parse(path.read_bytes())
+    return main_text(tree, read_metadata(tree, []))

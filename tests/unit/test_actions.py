@@ -29,7 +29,8 @@ FOR_A_USER = """/admin/clear-cache /admin/flush-cache/ /services/3/restart-servi
 /users/ban/alice
 /processes/kill/web1 /?flushcache=1 /?stop=nginx /?update_status=closed /?r=restart /?page=kill&id=3
 /issues/3/close
-/index.php?/jobs/kill/3 /jobs/3/retry.json /jobs/3/restart.html /wiki/Home/edit /docs/3/publish /pages/3/edit/""".split()  # noqa: SIM905
+/index.php?/jobs/kill/3 /jobs/3/retry.json /jobs/3/restart.html
+/wiki/Home/edit /docs/3/publish /pages/3/edit/""".split()  # noqa: SIM905
 READING = """/docs/admin/install /docs/v2/upgrade/ /projects/a/wiki/Release/Upgrade /a/b/src/main/db/migrate /users/mark
 /a/b/src/main/install.php /watch?v=abc /news/update_on_our_plans /?publish_year=2020 /?q=restart /blog/2024/archive
 /wp-admin/edit-comments.php /update-on-our-plans /install.html /wiki/Edit /issues/3""".split()  # noqa: SIM905

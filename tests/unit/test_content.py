@@ -9,13 +9,14 @@ from tests.support.prose import prose
 from webcrawl.extract.content import read_html, read_pdf
 from webcrawl.extract.document import Document
 from webcrawl.extract.languages import language_of
+from webcrawl.extract.reading import Reading
 from webcrawl.items import Page
 
 
-def read(html, **options):
+def read(html, *, markdown=False):
     response = HtmlResponse("http://site.test/a/b", body=html.encode(), headers={"Content-Type": "text/html"})
     page = Page(response.url)
-    read_html(page, Document(response).tree, response, **options)
+    read_html(page, Document(response, Reading(documents=markdown)))
     return page
 
 

@@ -1,13 +1,17 @@
 from html import escape
 
 import pytest
-import turbohtml
 from markdown_it import MarkdownIt
+from scrapy.http import HtmlResponse
 
 from tests.support.prose import prose
-from webcrawl.extract.main_text import main_text
-from webcrawl.urls.resolve import Base
+from webcrawl.extract import pages
+from webcrawl.extract.reading import Reading
 
+URL = "http://site.test/docs/page"
+ARTICLE = (
+    '<meta property="og:type" content="article"><meta property="article:published_time" content="2026-05-01">'
+)
 TEXTS = [prose(n, 48) for n in range(3)]
 BODY = "".join(f"<p>{text}</p>" for text in TEXTS)
 
@@ -37,11 +41,15 @@ def test_the_whole_text_is_kept_in_paragraphs_and_nothing_else(content):
     html = (
         f"<div id=menu><a href=/a>Menu</a></div>{content}<div id=footer>Copyright, all rights reserved.</div>"
     )
-    assert main_text(turbohtml.parse(html)).text.split("\n\n") == ["Title", *TEXTS]
+    assert read(html).text.split("\n\n") == ["Title", *TEXTS]
 
 
-def read(html, **options):
-    return main_text(turbohtml.parse(html), base=Base("http://site.test/docs/page", "UTF-8"), **options)
+def read(html, *, is_article=False):
+    head = ARTICLE if is_article else ""
+    response = HtmlResponse(
+        URL, body=(head + html).encode(), headers={"Content-Type": "text/html; charset=utf-8"}
+    )
+    return pages.read(response, URL, Reading(text=True, documents=True))
 
 
 CODE = "  if x:   \n\n\n\n\ty    =  `1`\n# <b>"
@@ -121,7 +129,7 @@ def test_a_cookie_notice_is_never_the_text_but_a_section_on_cookies_is():
 def test_code_with_a_div_for_each_line_keeps_its_lines(line):
     lines = ["if a:", "    b()", "", "c()"]
     html = f"<main><pre><code>{''.join(map(line.format, lines))}</code></pre></main>"
-    main = main_text(turbohtml.parse(html), base=Base("http://example.com/", "UTF-8"))
+    main = read(html)
     assert main.text.split("\n") == lines
     assert main.markdown.split("\n") == ["```", *lines, "```"]
 
@@ -138,18 +146,89 @@ def test_code_with_a_div_for_each_line_keeps_its_lines(line):
     ids=["behind a dialog", "cell", "source of a quotation", "footnote", "accordion"],
 )
 def test_text_that_only_looks_like_boilerplate_is_kept(html):
-    assert "Wanted" in main_text(turbohtml.parse(html)).text
+    assert "Wanted" in read(html).text
 
 
 @pytest.mark.parametrize(
     ("html", "text"),
     [
         ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt>じ</rt></ruby>を読む", "漢字を読む"),
-        ("If <math><semantics><mi>x</mi><annotation>{x}</annotation></semantics></math> is", "If x is"),
+        ("If <math><semantics><mi>x</mi><annotation>{x}</annotation></semantics></math> is", "If $x$ is"),
         ("See <a href=/law/5>§</a> 5", "See § 5"),
+        ("In 1998<sup><a href=#note4>4</a></sup>, 5 m<sup>2</sup>", "In 1998[4], 5 m^2"),
+        ("<math><mn>2.5</mn><mo>×</mo><msup><mn>10</mn><mn>7</mn></msup></math>", "$2.5×10^{7}$"),
         ("Pay <del>9</del><ins>10<sup>6</sup></ins>", "Pay 10^6"),
         ("Or <span role=tabpanel hidden>yarn add</span><b hidden>x</b>", "Or yarn add"),
     ],
 )
 def test_a_sentence_reads_as_it_was_written(html, text):
-    assert main_text(turbohtml.parse(f"<main><p>{html}</p></main>")).text == text
+    assert read(f"<main><p>{html}</p></main>").text == text
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        (
+            '<div class="highlight-python3"><div class=highlight><pre><span class=linenos>1</span>a</pre></div></div>',
+            "```python\na\n```",
+        ),
+        (
+            '<div class="language-yaml highlight"><table class=highlighttable><tr><td class=linenos><pre>1</pre>'
+            "<td class=code><div><pre><code>a: 1</code></pre></div></table></div>",
+            "```yaml\na: 1\n```",
+        ),
+        (
+            "<div class=tabbed-set><div class=tabbed-labels><label>Linux</label><label>Windows</label></div>"
+            "<div class=tabbed-content><div class=tabbed-block><p>ls</div>"
+            "<div class=tabbed-block><p>dir</div></div></div>",
+            "**Linux**\n\nls\n\n**Windows**\n\ndir",
+        ),
+        (
+            "<div><div role=tablist><button role=tab>A</button><button role=tab>B</button></div>"
+            "<div role=tabpanel>one</div><div role=tabpanel hidden>two</div></div>",
+            "**A**\n\none\n\n**B**\n\ntwo",
+        ),
+        (
+            '<div class="admonition note"><p class=admonition-title>Note</p><p>Mind it.</div>',
+            "> **Note**\n>\n> Mind it.",
+        ),
+        (
+            r'<p>So <span class="math">\(a_1 &lt;b^*\)</span></p><div class=arithmatex>\[x_2\]</div>',
+            "So $a_1 < b^*$\n\n$$x_2$$",
+        ),
+        (
+            '<section><dl class="py function"><dt class="sig" id=os.f>'
+            "<em>os.</em>f(a_b, *c)</dt><dd><p>Does it.</dl></section>",
+            "## `os.f(a_b, *c)`\n\nDoes it.",
+        ),
+        (
+            "<div class=summary-table><div class=table-header>Type</div><div class=table-header>Name</div>"
+            "<div class=col-first>int</div><div class=col-last>size</div></div>",
+            "| Type | Name |\n| --- | --- |\n| int | size |",
+        ),
+        ('A<img src="data:," data-src=/real.png alt=B>', "A![B](http://site.test/real.png)"),
+        (
+            "<div><button aria-controls=a>How long does it take?</button><div id=a hidden>Two days.</div></div>",
+            "How long does it take?\n\nTwo days.",
+        ),
+    ],
+)
+def test_a_generators_markup_becomes_what_it_means(html, markdown):
+    assert read(f"<main>{html}</main>").markdown == markdown
+
+
+def test_what_react_streams_into_a_hidden_div_is_the_page():
+    html = f"""<main><!--$?--><template id="B:0"></template><p>Loading</p><!--/$--></main><footer>Legal</footer>
+        <div hidden id="S:0">{BODY}</div><div hidden>Join our newsletter</div>"""
+    assert read(html).text.split("\n\n") == TEXTS
+
+
+def test_each_post_of_a_thread_keeps_its_author_and_date():
+    posts = "".join(
+        f'<article class="message"><div class="message-user"><a class="username" href="/u/{n}">Member{n}</a></div>'
+        f'<div class="message-main"><time>{n + 1} May 2026</time><div class="message-body">{text}</div></div></article>'
+        for n, text in enumerate(TEXTS)
+    )
+    head = '<script type="application/ld+json">{"@type": "DiscussionForumPosting"}</script>'
+    text = read(f"{head}<div class=thread><h1>Hives</h1>{posts}</div>").text
+    assert all(part in text for n in range(3) for part in (f"Member{n}", f"{n + 1} May 2026", TEXTS[n]))

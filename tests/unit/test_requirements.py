@@ -29,7 +29,9 @@ def test_what_is_required_is_what_is_imported():
         }
 
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    optional = names(line for name in extras.keys() - {"test", "benchmark"} for line in extras[name])
+    optional = names(
+        line for name in extras.keys() - {"test", "benchmark", "training"} for line in extras[name]
+    )
     modules = {module.partition(".")[0] for _, module in imports()} - sys.stdlib_module_names
     modules -= {"webcrawl", "compression"}  # Python 3.14 has the second built in
     distributions = packages_distributions()

@@ -10,11 +10,12 @@ from scrapy.http import HtmlResponse
 from webcrawl import signatures
 from webcrawl.analysis.diff.passages import _SPAN, without_clocks
 from webcrawl.analysis.tables.nodes import _NOT_FOUND
-from webcrawl.extract.boilerplate import remove_boilerplate, remove_named_boilerplate
+from webcrawl.extract.main.boilerplate import remove_boilerplate, remove_named_boilerplate, remove_regions
 from webcrawl.extract.marks import is_script_button, marks_of
 from webcrawl.extract.pages import _is_challenge
 from webcrawl.frontier.caution import UsersCaution
 from webcrawl.items import Link, Page
+from webcrawl.policies.robots import Rules
 from webcrawl.signatures.secrets import is_secret
 from webcrawl.urls.actions import action_in, snake_case, users_action_in
 from webcrawl.urls.canonical import Canonicalizer
@@ -39,6 +40,7 @@ def is_removed(pattern, markup):
     tree = turbohtml.parse(f"<body>{markup}<p>The text of the page, which is longer.")
     is_named = pattern in markup or tree.select(pattern)
     remove_boilerplate(tree)
+    remove_regions(tree.select_one("body"))
     remove_named_boilerplate(tree)
     return is_named and "Menu" not in tree.text and "longer" in tree.text
 
@@ -62,6 +64,9 @@ CHECKS = {
     "actions.preferences": found(
         lambda query: UsersCaution(Page(URL)).why_left_alone(Link(f"{URL}?{query}"))
     ),
+    "crawlers": lambda _, agent: Rules(
+        f"User-agent: {agent}\nDisallow: /".encode(), "webcrawl", is_training=True
+    ).refusal(URL),
     "marks": is_marked,
     "marks.buttons": lambda selector, markup: is_script_button(turbohtml.parse(markup).select(selector)[0]),
     "parameters.tracking": is_dropped,

@@ -7,7 +7,8 @@ import msgspec
 
 from webcrawl.analysis.wording import timestamp
 from webcrawl.errors import UsageError
-from webcrawl.extract.markdown import text_to_markdown
+from webcrawl.extract.main.markdown import text_to_markdown
+from webcrawl.items import Heading
 from webcrawl.policies.similarity import Subject, terms
 from webcrawl.store.database import Database
 from webcrawl.store.entries import FIRST
@@ -29,6 +30,8 @@ class Document(msgspec.Struct, kw_only=True, gc=False):
     published: str
     description: str
     canonical: str
+    reserved: list[str]
+    license: str
 
 
 class Corpus:
@@ -40,6 +43,7 @@ class Corpus:
         sample = sample or run.options.get("sample_text", "")
         if top and not sample:
             raise UsageError("--top needs a sample to compare with. Add --sample FILE.")
+        self.run = run
         self._versions = Versions(db)
         self._documents = RunReader(db, run.id).documents()
         # Start URLs go first whatever the ranker thinks, so their stored score means nothing.
@@ -56,9 +60,12 @@ class Corpus:
             self._scores[row.url] = round(subject.likeness(terms(f"{row.title} {row.text}")), 6)
 
     def rows(self) -> Iterable[Document]:
+        return (document for document, _ in self.with_headings())
+
+    def with_headings(self) -> Iterable[tuple[Document, list[Heading]]]:
         for url, version, checked, _ in self._documents:
             page = self._versions.page(url, version)
-            yield Document(
+            document = Document(
                 url=url,
                 title=page.title,
                 text=page.text,
@@ -72,4 +79,7 @@ class Corpus:
                 published=page.published,
                 description=page.description,
                 canonical=page.canonical,
+                reserved=page.reserved,
+                license=page.license,
             )
+            yield document, page.headings

@@ -26,6 +26,7 @@ def summarize(run: Run, totals: Totals) -> dict[str, Any]:
         "items": run.tally.items,
         "documents": run.tally.documents,
         "rejected": dict(totals.rejected.most_common()),
+        "reserved": dict(totals.reserved.most_common()),
     }
 
 

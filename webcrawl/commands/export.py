@@ -17,7 +17,7 @@ _TABLES = ("jsonl", "csv", "xlsx", "parquet")
 _FORMATS = {
     "links": (*_TABLES, "txt"),
     "pages": (*_TABLES, "txt"),
-    "corpus": ("jsonl", "csv", "parquet"),
+    "corpus": ("jsonl", "csv", "parquet", "md"),
     "items": _TABLES,
     "sites": _TABLES,
     "graph": ("graphml", "dot"),
@@ -33,6 +33,8 @@ _ONLY_FOR = {
     "by": ("sites", "graph", "picture"),
     "top": ("corpus",),
     "sample": ("corpus",),
+    "chunks": ("corpus",),
+    "since": ("corpus",),
 }
 
 
@@ -63,6 +65,12 @@ class Command(ReadsCrawl, ScrapyCommand):
         )
         parser.add_argument("--top", metavar="K", type=int, help="corpus: keep the K most like the sample")
         parser.add_argument("--sample", metavar="FILE", type=Path, help="corpus: in place of the crawl's own")
+        parser.add_argument(
+            "--chunks", metavar="N", type=int, help="corpus: cut into pieces of at most N characters"
+        )
+        parser.add_argument(
+            "--since", metavar="RUN", type=int, help="corpus: only what differs from that run"
+        )
         add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
@@ -123,22 +131,40 @@ class Command(ReadsCrawl, ScrapyCommand):
         _tell_if_unfinished(run)
 
     def _export_corpus(self, name: str, opts: Namespace) -> None:
-        from webcrawl.analysis.corpus import Corpus, Document
-        from webcrawl.analysis.exports.corpus import export_corpus_folder
+        from webcrawl.analysis.chunks import SMALLEST
+        from webcrawl.analysis.corpus import Corpus
+        from webcrawl.analysis.exports.corpus import (
+            corpus_table,
+            export_corpus_folder,
+            export_corpus_markdown,
+        )
         from webcrawl.options.sample import read_sample
         from webcrawl.output.destination import Destination
         from webcrawl.output.duck import Duck
-        from webcrawl.output.table import Table
 
+        if opts.chunks is not None and opts.chunks < SMALLEST:
+            raise UsageError(f"--chunks: type a number of characters, {SMALLEST} or more, such as 2000.")
         if opts.top is not None and opts.top < 1:
             raise UsageError("--top: type a whole number, 1 or more, such as 100.")
         output = Destination.choose_or_folder(name, _FORMATS["corpus"], _FOLDER_FORMATS)
+        is_table = isinstance(output, Destination) and output.format != "md"
+        if not is_table and (opts.chunks or opts.since is not None):
+            raise UsageError(
+                "--chunks and --since give rows. End the file's name in .jsonl, .csv or .parquet."
+            )
         sample = read_sample(opts.sample) if opts.sample else ""
         crawl = self.open(opts)
         run = crawl.run_with_pages(opts.run)
         corpus = Corpus(crawl.db, run, sample=sample, top=opts.top)
-        if isinstance(output, Destination):
-            self.put(Table.of(self.held(Duck()), Document, corpus.rows()), [self.encoded(output)])
+        if isinstance(output, Destination) and is_table:
+            earlier = (
+                None
+                if opts.since is None
+                else Corpus(crawl.db, crawl.run(opts.since), sample=sample, top=opts.top)
+            )
+            self.put(corpus_table(self.held(Duck()), corpus, earlier, opts.chunks), [self.encoded(output)])
+        elif isinstance(output, Destination):
+            export_corpus_markdown(corpus, self.encoded(output))
         elif others := export_corpus_folder(corpus, output):
             tell(
                 f"{output.path} also holds .{output.format} files that are not part of this export: {others:,}."

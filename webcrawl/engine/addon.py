@@ -35,6 +35,7 @@ _COMPONENTS = {
         "webcrawl.middlewares.canonicalize.CanonicalizeMiddleware": 20,
     },
     "ITEM_PIPELINES": {
+        "webcrawl.pipelines.reservations.ReservationPipeline": 0,
         "webcrawl.pipelines.corpus.CorpusPipeline": 1,
         "webcrawl.pipelines.store.StorePipeline": 2,
         "webcrawl.pipelines.edges.EdgePipeline": 3,

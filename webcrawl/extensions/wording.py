@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from webcrawl.analysis.wording import counted, how_served
+from webcrawl.analysis.wording import counted, how_served, why_stopped
 from webcrawl.engine.crawl import Crawl
 from webcrawl.errors import Status
 from webcrawl.extract.text import one_line
@@ -36,7 +36,7 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
     status, ending = crawl.frontier.status, crawl.ending
     assert ending
     pending = counted(totals.outcomes["pending"], "URL")
-    why = "an error" if ending.is_error else ending.reason
+    why = "an error" if ending.is_error else why_stopped(ending.reason)
     items = (
         f"{counted(status.tally.items, 'item')}, "
         if status.tally.items or not crawl.plan.limits.feeds_edges
@@ -60,6 +60,11 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
     if crawl.plan.options.corpus:
         rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
         lines.append(f"Corpus: {counted(crawl.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
+        if reserved := totals.reserved.most_common():
+            counts = ", ".join(f"{count:,} from {use}" for use, count in reserved)
+            lines.append(
+                f"Documents that their sites reserve: {counts}. -a use={reserved[0][0]} leaves such pages out."
+            )
         if totals.unread_pdfs:
             lines.append(
                 f"{counted(totals.unread_pdfs, 'PDF')} left out: the extra webcrawl[pdf] reads them."

@@ -15,6 +15,7 @@ from webcrawl.extract.reading import Reading
 from webcrawl.extract.regions import LANDMARK_TAGS, Regions
 from webcrawl.extract.response import Response
 from webcrawl.extract.text import are_tidy_names, one_line
+from webcrawl.extract.unfolding import place_streamed_parts, remove_hidden
 from webcrawl.items import Occurrence
 from webcrawl.urls.resolve import Base, resolve
 
@@ -89,6 +90,8 @@ class Document:
     def __init__(self, response: Response, reading: Reading = Reading()) -> None:  # noqa: B008 (it is frozen)
         self.response, self.url, self.reading = response, response.url, reading
         self.tree, assets = parse(response), reading.assets
+        if b'<template id="' in response.body:
+            place_streamed_parts(self.tree)
         self.anchors: set[str] = set()  # the names that a #fragment can point at, with `reading.fragments`
         # Reading the links fills these two, each with the links' texts.
         self.own_fragments: dict[str, str] = {}  # of href="#part" links that point at no anchor
@@ -150,10 +153,7 @@ class Document:
         return self.regions.texts(body) if (body := self.body) else (b"", b"")
 
     def remove_hidden(self) -> None:
-        """But not what a reader opens with a click: a tab, or a folded answer."""
-        for element in self._flagged:
-            if element.attr("hidden") not in (None, "until-found") and element.attr("role") != "tabpanel":
-                element.extract()
+        remove_hidden(self.tree, [element for element in self._flagged if element.attr("hidden") is not None])
 
     def _pick(self, tags: tuple[str, ...], assets: bool) -> None:
         """All but the <a> elements, which are too many to be sorted one by one."""

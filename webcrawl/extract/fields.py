@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from parsel import Selector, SelectorList
 
-from webcrawl.extract.response import Response, text_of
+from webcrawl.extract.document import parse
+from webcrawl.extract.response import Response
 from webcrawl.extract.text import without_controls
 
 _XPATH = re.compile(r"\.*/|\(|[\w-]+\(")  # //a, ./a, (//a)[1] or count(//a)
@@ -17,7 +18,7 @@ _MAX_VALUE = 100_000
 
 def read_fields(response: Response, selectors: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     """Each has its first match, without the white space around it."""
-    root = Selector(text_of(response), type="html")
+    root = Selector(parse(response).html, type="html")  # lxml alone would stop at a stray </html>
     found = {name: _select(root, selector).get() for name, selector in selectors}
     return {name: value and without_controls(value.strip()[:_MAX_VALUE]) for name, value in found.items()}
 

@@ -28,9 +28,12 @@ _ARTICLE_TYPE = re.compile(r"(?<!Tech)Article\b|BlogPosting\b")  # schema.org's;
 
 @dataclass(frozen=True)
 class Metadata:
-    author: str
-    published: str  # as 2024-05-31
-    is_article: bool
+    author: str = ""
+    published: str = ""  # as 2024-05-31
+    is_article: bool = False
+    types: frozenset[str] = frozenset()  # of schema.org and Open Graph, in lower case
+    generator: str = ""
+    summary: str = ""
 
 
 def read_metadata(tree: Document, json_ld: list[Any]) -> Metadata:
@@ -47,7 +50,11 @@ def read_metadata(tree: Document, json_ld: list[Any]) -> Metadata:
     days = [str(thing.get("datePublished")) for thing in articles or things]
     days += [value for name in _PUBLISHED for value in metas.get(name, ())]
     is_article = bool(articles) or "article" in map(str.lower, metas.get("og:type", ()))
+    types = {str(name) for thing in things for name in _listed(thing.get("@type"))}
+    types |= {f"og:{name}" for name in metas.get("og:type", ["none"] * ("og:title" in metas))}
     for element in tree.select(_MARKED_UP):
+        if itemtype := element.attr("itemtype"):
+            types.add(itemtype.rpartition("/")[2])
         is_article |= bool(_ARTICLE_TYPE.search(element.attr("itemtype") or ""))
         if element.matches("[itemprop~=author],[rel~=author]") and not element.closest("[itemtype$=Comment]"):
             person = element.select_one("[itemprop=name]") or element
@@ -58,7 +65,8 @@ def read_metadata(tree: Document, json_ld: list[Any]) -> Metadata:
     published = next(filter(None, map(iso_day, days)), "")
     # Some documentation themes call every page an article. One with code and no date is a manual's.
     is_article = is_article and bool(published or not tree.select_one("pre"))
-    return Metadata(author, published, is_article)
+    generator, summary = (" ".join(metas.get(name, ())) for name in ("generator", "description"))
+    return Metadata(author, published, is_article, frozenset(map(str.lower, types)), generator, summary)
 
 
 def _things(json_ld: list[Any]) -> Iterator[dict[str, Any]]:

@@ -26,6 +26,7 @@ from webcrawl.extract.occurrences import as_written, without_secrets
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
+from webcrawl.extract.reservations import read_reservations
 from webcrawl.extract.response import Response, text_of
 from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import TooLargeError, instant_refresh, read_links
@@ -73,7 +74,7 @@ def read(
     """`url` is the canonical form of the one that was requested."""
     page = _read(response, url, reading, role, extractor)
     is_part = "cut" in response.flags and (page.has_html or page.content_type in _READ_TYPES) and page.reading
-    if is_part or page.outcome != "ok":  # a 304 would make that last
+    if is_part or page.unread_length or page.outcome != "ok":  # a 304 would make that last
         page.etag = page.last_modified = ""
     return page
 
@@ -113,6 +114,7 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
     if reading.text:
         page.headers = _public_headers(response, reading.secrets)
         page.modified = http_date(header(response, b"Last-Modified"))
+        read_reservations(page, response)
     if page.has_html or page.content_type == SVG_TYPE:
         try:
             (_read_html if page.has_html else _read_markup)(page, response, reading, extractor)
@@ -248,7 +250,8 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
     if reading.text:
         from webcrawl.extract.content import read_html
 
-        read_html(page, tree, response, markdown=reading.documents)
+        read_reservations(page, response, document)
+        read_html(page, document)
 
 
 def _keep_words(page: Page, content: list[str], surroundings: list[str], reading: Reading) -> str:

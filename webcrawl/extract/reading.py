@@ -31,6 +31,7 @@ class Reading:
     text: bool = False  # the main text, for a corpus or a ranker
     context: bool = False
     documents: bool = False  # Markdown, and the text of PDFs
+    longest_text: int = 0  # characters; a main text that is far longer is not written
     fields: tuple[tuple[str, str], ...] = ()  # names and selectors
     routes: bool = False  # a route in a fragment is a page; `variant` records it
     robots_token: str = "webcrawl"

@@ -197,7 +197,7 @@ class Discovery:
                 route = Route(Via.START, source.route.depth + 1)
             known, distance, is_nearer = seen.get(url, _UNSEEN), 0, False
             if counts_hops and route.via != Via.START:
-                distance = distance_of(link, source, self.scope.start_hosts)
+                distance = distance_of(link, source, page, self.scope.start_hosts)
                 is_nearer = route < UNREACHED and distance < self._distances.get(url, math.inf)
             if known <= route and not is_nearer:
                 if scores and url in scores and route < CHECK and not self._is_too_far(distance):

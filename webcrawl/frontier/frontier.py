@@ -45,6 +45,7 @@ class Frontier:
         )
         self._ends = EndConditions(plan, writer, commits, hosts, results)
         self.scope = discovery.scope
+        self.reserved_by_robots = robots.reserved
         self.status = RunStatus(
             plan.window, hosts, discovery, self._dispatcher, results, writer, commits, self._ends
         )

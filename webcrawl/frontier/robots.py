@@ -42,6 +42,11 @@ class RobotsCache:
         rules, expires = self._kept.get(origin, (None, 0.0))
         return rules if rules and expires > self._clock() else None
 
+    def reserved(self, url: str) -> set[str]:
+        """Return the uses that the robots.txt which has allowed this URL refuses."""
+        self.rules(origin := origin_of(url))
+        return self._kept[origin][0].reserved(url) if origin in self._kept else set()
+
     def expect(self, origin: str) -> None:
         if origin not in self._kept:
             self._notes.expect("robots", origin)
@@ -114,7 +119,12 @@ class RobotsCache:
         # With room for fewer than the open hosts, which take turns, each request would parse its robots.txt again.
         while len(self._kept) >= max(_MAX_KEPT, len(self._hosts.open)):
             del self._kept[next(iter(self._kept))]
-        rules = Rules(answer.body, self._plan.limits.robots_token, refusal=answer.refusal)
+        rules = Rules(
+            answer.body,
+            self._plan.limits.robots_token,
+            refusal=answer.refusal,
+            is_training=self._plan.options.use == "ai-train",
+        )
         if rules.delay > 60 and self._plan.limits.obey_robots:
             logger.warning("%s/robots.txt asks for %g s between requests.", origin, rules.delay)
         self._kept[origin] = rules, self._clock() + LIFETIME - age

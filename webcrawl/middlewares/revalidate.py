@@ -8,6 +8,8 @@ from scrapy.http import Response
 from webcrawl.engine.crawl import Component
 from webcrawl.extract.headers import header, http_date, robots_tag
 from webcrawl.extract.reading import Role
+from webcrawl.extract.reservations import opt_outs_in_headers, tdm_header
+from webcrawl.items import Page
 from webcrawl.transport.requests import fetch_of
 
 _CONDITIONS = (b"If-None-Match", b"If-Modified-Since")
@@ -36,9 +38,18 @@ class RevalidateMiddleware(Component):
         stored = self.crawl.store.versions.facts(fetch.entry.url, fetch.previous.version)
         modified = not fetch.previous.etag and http_date(header(response, b"Last-Modified"))
         is_other_page = modified and modified != http_date(fetch.previous.last_modified)
+        if self.plan.options.corpus:
+            is_other_page = is_other_page or _reserves_more(response, stored)
         if not (is_other_page or (fetch.role is Role.PAGE and robots_tag(response) != stored.robots_tag)):
             return response
         headers = {
             name: values for name, values in request.headers.items() if name.title() not in _CONDITIONS
         }
         return request.replace(headers=headers, meta=request.meta | {_IN_FULL: True})
+
+
+def _reserves_more(response: Response, stored: Page) -> bool:
+    return bool(
+        opt_outs_in_headers(response) - set(stored.opt_outs)
+        or (tdm_header(response) and not stored.reserves_mining)
+    )

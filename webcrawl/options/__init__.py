@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
+from datetime import timedelta
 
 from webcrawl.errors import UsageError
 from webcrawl.options.declared import Declaration, Options
@@ -26,6 +27,18 @@ ELSEWHERE = {
 }
 
 
+_BOUNDS = (
+    "max_docs",
+    "max_time",
+    "max_pages",
+    "max_depth",
+    "min_score",
+    "until",
+    "max_hops",
+    "max_host_pages",
+)
+
+
 def read_options(given: Mapping[str, object]) -> Options:
     options = Options(**{name: read_option(name, str(value).strip()) for name, value in given.items()})  # type: ignore[arg-type]
     for name in given:
@@ -42,6 +55,9 @@ def read_options(given: Mapping[str, object]) -> Options:
         raise UsageError("budget has no effect with revisit=none. Leave one of them out.")
     if options.warc and "assets" not in given:
         options = replace(options, assets=True)
+    if options.corpus and not given.keys().isdisjoint(_BOUNDS):  # then ours are not needed
+        max_docs = options.max_docs if "max_docs" in given else 0
+        options = replace(options, max_docs=max_docs, max_time=options.max_time or timedelta())
     if options.max_hops is not None and "scope" not in given:
         options = replace(options, scope="any")
     return options

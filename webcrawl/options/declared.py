@@ -121,6 +121,12 @@ class Options:
     noindex: str = option(
         "drop", values.choice("drop", "keep"), "keep: accept pages marked noindex.", needs="corpus"
     )
+    use: str = option(
+        "",
+        values.choice("ai-train", "ai-input", "search"),
+        "Leave out what its site reserves from this use: ai-train, ai-input or search.",
+        needs="corpus",
+    )
     header: tuple[str, re.Pattern[str]] | None = option(
         None, values.header_test, "NAME:REGEX that a response header must match.", needs="corpus"
     )

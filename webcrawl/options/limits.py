@@ -23,6 +23,7 @@ class Politeness:
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     depth: int
+    has_own_depth: bool  # the user has set it
     slots: int  # requests at a time in all
     url_length: int
     redirects: int

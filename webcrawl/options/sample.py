@@ -12,7 +12,7 @@ from webcrawl.options.files import read_bytes, read_text
 def read_sample(path: Path) -> str:
     import turbohtml
 
-    from webcrawl.extract.main_text import main_text
+    from webcrawl.extract.main.text import main_text
     from webcrawl.extract.metadata import read_metadata
 
     text = read_text("sample", path)
@@ -20,7 +20,7 @@ def read_sample(path: Path) -> str:
         raise UsageError(f"sample {path} is neither text nor HTML. Save it as plain text.")
     if path.suffix.lower() in (".html", ".htm", ".xhtml") or re.match(r"\s*<[!?a-zA-Z]", text):
         tree = turbohtml.parse(read_bytes("sample", path))
-        text = main_text(tree, is_article=read_metadata(tree, tree.json_ld()).is_article).text
+        text = main_text(tree, read_metadata(tree, tree.json_ld())).text
     elif "\ufffd" in text:
         raise UsageError(f"sample {path} is not UTF-8. Save it as UTF-8.")
     if not re.search(r"[^\W\d_]", text):

@@ -110,6 +110,7 @@ def read_limits(settings: BaseSettings) -> Limits:
         depth=settings.getint("DEPTH_LIMIT")
         if is_set_by_user(settings, "DEPTH_LIMIT")
         else defaults.DEPTH_LIMIT,
+        has_own_depth=is_set_by_user(settings, "DEPTH_LIMIT"),
         slots=min(settings.getint("CONCURRENT_REQUESTS") or 1 << 20, open_files_allowed() // 3),
         url_length=settings.getint("URLLENGTH_LIMIT"),
         redirects=settings.getint("REDIRECT_MAX_TIMES"),

@@ -60,7 +60,7 @@ class Destination:
         """FOLDER:FORMAT is a folder, and so is a name with no extension, in the first of `folder_formats`."""
         _refuse_url(typed)
         name, _, format_ = typed.rpartition(":")
-        if name and format_ in folder_formats:
+        if name and format_ in folder_formats and not (format_ in formats and cls(name, "").is_stream):
             if cls(name, "").is_stream:
                 raise UsageError(
                     f"{format_} is a file for each document. Name a folder, as in corpus:{format_}."

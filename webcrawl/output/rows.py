@@ -25,7 +25,7 @@ PAGE_FACTS = (
     "content_type",
     "noindex",
 )
-PAGE_TEXTS = ("text", "markdown", "language", "author", "published")
+PAGE_TEXTS = ("text", "markdown", "language", "author", "published", "reserved", "license")
 FORMULA_START = "[\\s\v\xa0\u2000-\u200a\u3000]*[-=+@＝＋－＠]"  # as Python and DuckDB both read it
 _starts_as_formula = re.compile(FORMULA_START).match
 

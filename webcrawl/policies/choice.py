@@ -25,6 +25,7 @@ RANKS: dict[str, type[ranks.URLRank]] = {
 _FILTERS: tuple[type[filters.PageFilter], ...] = (
     filters.MetadataRegexpFilter,
     filters.NoIndexFilter,
+    filters.ReservedUseFilter,
     filters.MinimumLengthFilter,
     filters.MaximumLengthFilter,
     filters.URLCountFilter,
@@ -53,7 +54,10 @@ def choose_filters(options: Options) -> list[filters.PageFilter]:
     return [cls.from_options(options) for cls in _FILTERS if cls is not kept] + own
 
 
-def choose_ends(options: Options) -> list[ends.EndCondition]:
+def choose_ends(options: Options, *, has_own_depth: bool) -> list[ends.EndCondition]:
+    """A corpus has its default ends only while the user has set no bound. With any other end, `max_time` is set."""
+    if has_own_depth and options.corpus and options.max_time is None:
+        return []
     chosen: list[ends.EndCondition] = []
     if options.corpus and options.max_docs:
         chosen.append(ends.CorpusSizeEndCondition(options.max_docs))

@@ -10,6 +10,8 @@ from webcrawl.items import HTML_TYPES, UNCLICKED_KINDS, Page
 from webcrawl.options import Options
 from webcrawl.policies.base import Policy
 
+_MUCH_PROSE = 300  # words; so many are a text, however long a list of links follows
+
 
 class PageFilter(Policy):
     def accepts(self, page: Page) -> bool:
@@ -39,6 +41,18 @@ class NoIndexFilter(PageFilter):
         return not page.noindex
 
 
+class ReservedUseFilter(PageFilter):
+    def __init__(self, use: str) -> None:
+        self._use = use
+
+    @classmethod
+    def from_options(cls, options: Options) -> Self:
+        return cls(options.use)
+
+    def accepts(self, page: Page) -> bool:
+        return self._use not in page.reserved
+
+
 class _Bounded(PageFilter):
     low = high = ""  # the options that give the bounds
 
@@ -50,7 +64,7 @@ class _Bounded(PageFilter):
         return cls(options)
 
     def measure(self, page: Page) -> float:
-        return len(page.text)
+        return page.unread_length or len(page.text)
 
     def accepts(self, page: Page) -> bool:
         return bool(self._bounds[0] <= self.measure(page) <= self._bounds[1])
@@ -77,7 +91,7 @@ class IndexPageFilter(_Bounded):
     high = "max_link_text"
 
     def measure(self, page: Page) -> float:
-        return page.link_text_share
+        return page.link_text_share if page.prose_words < _MUCH_PROSE else 0
 
 
 class LanguageFilter(PageFilter):

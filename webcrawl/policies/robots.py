@@ -1,22 +1,24 @@
 """What an origin's robots.txt permits (RFC 9309)."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 import msgspec
 from protego import Protego
 
+from webcrawl.extract.reservations import USES, preferences
 from webcrawl.items import Cause, Reason
+from webcrawl.signatures import entries
 
 MAX_BYTES = 512 << 10  # section 2.5 asks for at least 500 KiB
 LIFETIME = 24 * 3600  # section 2.4
 
 
 FORBIDDEN = Cause("robots", "forbidden by robots.txt", Reason.FORBIDDEN)
+NOT_FOR_TRAINING = Cause("robots", "forbidden to training crawlers by robots.txt", Reason.FORBIDDEN)
 _LINE = re.compile(
     r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|di[sa]{1,4}l{1,2}[oa]w)|site-?maps?"
-    r"|crawl[- ]delay|request[- ]rate)(?:\s*:|\s)\s*(?P<value>[^#]*)",
+    r"|crawl[- ]delay|request[- ]rate|(?P<usage>content-(?:signal|usage)))(?:\s*:|\s)\s*(?P<value>[^#]*)",
     re.IGNORECASE,
 )
 
@@ -34,17 +36,47 @@ def only_directives(body: bytes) -> bytes:
     return b"\n".join(line for line in body.splitlines() if _LINE.match(line.decode("utf-8-sig", "replace")))
 
 
-def _for_protego(body: bytes, token: str) -> Iterator[str]:
-    """Protego takes any agent that begins as ours does for us, and lets an unknown line end a group (2.2.4)."""
+def _lines(body: bytes) -> list[re.Match[str]]:
     lines = re.split(r"\r\n?|\n", body[:MAX_BYTES].decode("utf-8-sig", "replace"))
     if len(body) > MAX_BYTES:
         lines.pop()  # half of "Disallow: /private" would forbid everything
-    for match in filter(None, map(_LINE.match, lines)):
-        if match["agent"]:
-            name = _product(match["value"])
-            yield f"User-agent: {name if name in ('*', token) else '-'}"
+    return list(filter(None, map(_LINE.match, lines)))
+
+
+def _agent_line(line: re.Match[str], token: str) -> str:
+    """Protego takes any agent that begins as ours does for us."""
+    name = _product(line["value"])
+    return f"User-agent: {name if name in ('*', token) else '-'}"
+
+
+def _access_rules(body: bytes, token: str) -> Protego:
+    """Protego lets an unknown line end a group (2.2.4), so it gets none."""
+    kept = []
+    for line in _lines(body):
+        if line["agent"]:
+            kept.append(_agent_line(line, token))
+        elif line["usage"]:  # it is a rule, so it ends its group's list of agents
+            kept.append("Allow:")
         else:
-            yield _keep_escapes(match[0]) if match["rule"] else match[0]
+            kept.append(_keep_escapes(line[0]) if line["rule"] else line[0])
+    return Protego.parse("\n".join(kept))
+
+
+def _usage_rules(body: bytes, token: str, use: str) -> Protego:
+    """`Content-Usage: /path train-ai=n` holds for a group and a path as Disallow does, so Protego can match it."""
+    kept = ["User-agent: *", "Allow:"]  # for a line that stands before any group
+    for line in _lines(body):
+        if line["agent"]:
+            kept.append(_agent_line(line, token))
+        elif line["usage"] and (is_allowed := preferences(value := line["value"]).get(use)) is not None:
+            path = _keep_escapes(value.split()[0]) if value.startswith(("/", "*")) else "/"
+            kept.append(f"{'Allow' if is_allowed else 'Disallow'}: {path}")
+        else:
+            kept.append("Allow:")  # which says nothing, but ends the group's list of agents
+    refused = {line.replace("Disallow", "Allow", 1) for line in kept if line.startswith("Disallow")}
+    return Protego.parse(
+        "\n".join("Allow:" if line in refused else line for line in kept)
+    )  # of two, the no wins
 
 
 def _product(agent: str) -> str:
@@ -59,16 +91,31 @@ def _keep_escapes(text: str) -> str:
 
 
 class Rules:
-    def __init__(self, body: bytes = b"", token: str = "", *, refusal: Cause | None = None) -> None:
+    def __init__(
+        self, body: bytes = b"", token: str = "", *, refusal: Cause | None = None, is_training: bool = False
+    ) -> None:
         """With a `refusal`, robots.txt could not be had and nothing may be fetched."""
         self.blanket = refusal
         self._token = _product(token)
-        self._parser = Protego.parse("\n".join(_for_protego(body, self._token))) if body else None
+        self._parser = _access_rules(body, self._token) if body else None
+        self._usage = body if b"content-" in body.lower() else b""
+        named = {_product(line["value"]) for line in _lines(body) if line["agent"]} if is_training else set()
+        self._trainers = [Rules(body, name) for name in entries("crawlers", "training") if name in named]
 
     def refusal(self, url: str) -> Cause | None:
         if self._parser and not self._parser.can_fetch(_keep_escapes(url.partition("#")[0]), self._token):
             return FORBIDDEN
-        return self.blanket
+        return NOT_FOR_TRAINING if any(rules.refusal(url) for rules in self._trainers) else self.blanket
+
+    def reserved(self, url: str) -> set[str]:
+        """Return the uses that Content-Signal and Content-Usage lines refuse."""
+        return {
+            use for use, rules in self._by_use.items() if not rules.can_fetch(_keep_escapes(url), self._token)
+        }
+
+    @cached_property
+    def _by_use(self) -> dict[str, Protego]:
+        return {use: _usage_rules(self._usage, self._token, use) for use in USES} if self._usage else {}
 
     @cached_property
     def delay(self) -> float:

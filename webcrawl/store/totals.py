@@ -22,6 +22,7 @@ class Totals:
     outcomes: Counter[str]
     reasons: Counter[Cause]  # a URL that was fetched has only its outcome here
     rejected: Counter[str]  # by filter
+    reserved: Counter[str]  # documents, by use
     broken: int
     unreachable: int
     bad_sitemaps: list[Page]
@@ -37,6 +38,9 @@ def read_totals(db: Database, whole: Run, is_internal: Callable[[str], bool]) ->
     has_failed = f"v.outcome IN ('http_error', 'network_error') OR v.reason = '{Reason.NO_ROBOTS}'"
     doubtful = f"({has_failed}) AND v.via NOT IN ({Via.REQUEST}, ?)"
     judged = Counter(starmap(Verdicts(db, whole, is_internal).of, _visits(db, run, doubtful, Via.SITEMAP)))
+    documents = (
+        _pages(db, run, f"v.verdict = '{ACCEPTED}' AND v.via < ?", Via.CHECK) if whole.tally.documents else ()
+    )
     unread = (
         ()
         if can_read_pdf()
@@ -47,6 +51,7 @@ def read_totals(db: Database, whole: Run, is_internal: Callable[[str], bool]) ->
         outcomes=outcomes,
         reasons=reasons,
         rejected=Counter(dict(db.query(verdicts, run, ACCEPTED))),
+        reserved=Counter(use for page in documents for use in page.reserved),
         broken=judged[Verdict.BROKEN] + _count_loops(db, run, reasons),
         unreachable=sum(judged[verdict] for verdict in UNREACHABLE),
         unread_pdfs=sum(page.content_type == PDF_TYPE for page in unread),

@@ -14,7 +14,7 @@ from webcrawl.store.packing import compressed, decode_fields, decode_links, enco
 _READ_AHEAD = 200
 
 # The bulky fields are kept apart, so that reading a graph does not read the texts.
-_CONTENT = ("text", "markdown", "content", "surroundings", "code", "headers")
+_CONTENT = ("text", "markdown", "content", "surroundings", "code", "headers", "headings")
 _OF_THE_VISIT = ("url", "etag", "last_modified", "verdict", "requests", "phrases", "seconds", "is_confirmed")
 _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
@@ -35,7 +35,7 @@ def pack(page: Page) -> Version:
     filled = {name: value for name in _CONTENT if (value := getattr(page, name))}
     content = encode(filled) if filled else None
     # The headers are left out of the digest: Date alone would make every fetch a new version.
-    texts = encode([page.text, page.markdown, page.content, page.surroundings, page.code])
+    texts = encode([page.text, page.markdown, page.content, page.surroundings, page.code, page.headings])
     digest = hashlib.sha256(facts + links + texts).digest()[:16]
     return Version(digest, facts, links, content, len(page.links))
 

@@ -4,7 +4,7 @@ import sys
 from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -24,8 +24,8 @@ def path_of(url: str) -> str:
 
 
 def readable_path(url: str) -> str:
-    """For people: bytes that are no UTF-8 show as the replacement character."""
-    return path_of(url).encode(errors="surrogateescape").decode(errors="replace")
+    """For people. What cannot be seen keeps its escape."""
+    return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in path_of(url))
 
 
 def site_key(url: str) -> str:

@@ -1,5 +1,6 @@
 """Places the highest ranked sites so that those of a community lie together."""
 
+import cmath
 import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from webcrawl.analysis.wording import counted
 
 MOST_SITES = 2000
 _MOST_LINES = 6000
+_FEW_LINKS = 300  # so few have room for arrowheads
 _LARGEST = 26  # radius
 _INK = 60_000  # the sum of all squared radii, at most
 _ACROSS = 0.08  # how hard a link between two communities pulls, against one within
@@ -63,7 +65,9 @@ def draw_network(sites: Sites) -> Drawing:
         elif not site.pages:
             dot.mark = "hollow"
     total = tables.value(f"SELECT count(*) FROM {ranked}")
-    notes = ["A site's area is its PageRank. A line is wider the more pages link."]
+    notes = [
+        "A site's area is its PageRank. A link curves clockwise towards its target, and is wider the more pages link."
+    ]
     if total > len(drawn):
         notes.append(f"Only the {len(drawn):,} highest ranked sites are drawn.")
     if len(links) > _MOST_LINES:
@@ -122,9 +126,20 @@ def _lines(dots: list[Dot], links: list[_Link]) -> list[Lines]:
         bend = (one.x + other.x) / 2 + (other.y - one.y) / 8, (one.y + other.y) / 2 - (other.x - one.x) / 8
         key = one.colour if one.colour == other.colour else GREY, math.ceil(3 * closeness(weight) / heaviest)
         paths[key].append(f"M{one.x} {one.y}Q{bend[0]:.0f} {bend[1]:.0f} {other.x} {other.y}")
-    opacity = round(min(0.6, max(0.25, 16 / math.sqrt(len(links) + 1))), 2)
+        if len(links) <= _FEW_LINKS:
+            paths[key].append(_arrowhead(bend, other))
+    width = 1.1 if len(links) <= _FEW_LINKS else 0.45
+    opacity = round(min(0.8, max(0.25, 16 / math.sqrt(len(links) + 1))), 2)
     in_layers = sorted(paths, key=lambda key: (key[0] != GREY, key))
-    return [Lines("".join(paths[key]), key[0], 0.45 * key[1], opacity) for key in in_layers]
+    return [Lines("".join(paths[key]), key[0], round(width * key[1], 2), opacity) for key in in_layers]
+
+
+def _arrowhead(start: tuple[float, float], dot: Dot) -> str:
+    """Return one on the rim of the dot, for a line that comes from `start`."""
+    back = cmath.rect(1, math.atan2(start[1] - dot.y, start[0] - dot.x))
+    tip = complex(dot.x, dot.y) + back * (dot.radius + 2)
+    corners = (tip + back * cmath.rect(11, 0.4), tip, tip + back * cmath.rect(11, -0.4))
+    return "M" + "L".join(f"{corner.real:.1f} {corner.imag:.1f}" for corner in corners)
 
 
 def _legend(sites: list[_Site], dots: list[Dot], colours: dict[int, str]) -> list[LegendRow]:
@@ -133,9 +148,9 @@ def _legend(sites: list[_Site], dots: list[Dot], colours: dict[int, str]) -> lis
         names = [site.name for site in sites if site.community == community]
         rows.append(LegendRow(f"{names[0]} and {len(names) - 1:,} more" if names[1:] else names[0], colour))
     if others := sum(site.community not in colours for site in sites):
-        rows.append(LegendRow(counted(others, "other site"), GREY))
+        rows.append(LegendRow(counted(others, "other site" if rows else "site"), GREY))
     marked = (
-        LegendRow("linked to, but not crawled", GREY, "hollow"),
+        LegendRow("no page was read", GREY, "hollow"),
         LegendRow("did not answer", RED, "cross"),
     )
     return rows + [row for row in marked if any(dot.mark == row.mark for dot in dots)]

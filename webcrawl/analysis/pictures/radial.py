@@ -118,7 +118,9 @@ class _Rings:
 
     def dots(self) -> list[Dot]:
         dots = []
-        for place, page in enumerate(sorted(self._pages, key=lambda page: -page.leaves)):
+        for place, page in enumerate(
+            sorted(self._pages, key=lambda page: (-len(page.children), page.ring % 10))
+        ):
             x, y = _point(page.angle, page.radius)
             size = self._dot + 7 * math.sqrt((page.leaves - 1) / len(self._pages))
             dot = Dot(page.id, x, y, round(size, 1), page.colour)

@@ -32,7 +32,8 @@ class Network {
 
   show(site, typed) {
     if (this.input.value !== typed) this.input.value = typed;
-    this.plot.choose(site?.index, site ? [...site.linksIn, ...site.linksOut].map(({ other }) => other.index).sort((a, b) => a - b) : []);
+    const keysOf = (links = []) => links.map(({ other }) => other.index);
+    this.plot.choose(site?.index, keysOf(site?.linksIn), keysOf(site?.linksOut));
     this.panel.replaceChildren(...(site ? this.details(site) : this.list(folded(typed.trim()))));
     this.panel.scrollTop = 0;
   }
@@ -48,7 +49,7 @@ class Network {
 
   details(site) {
     const chips = [
-      site.answered === false ? "did not answer" : site.pages ? counted(site.pages, "page") : "not crawled",
+      site.answered === false ? "did not answer" : site.pages ? counted(site.pages, "page") : "no page was read",
       `rank ${formatNumber(site.index + 1)} of ${formatNumber(report.web.total)}`,
       site.hops !== null && `${counted(site.hops, "hop")} from the start`,
       site.community && `community ${site.community}`,
@@ -57,24 +58,25 @@ class Network {
       html("h3", { tabindex: -1 }, site.name),
       html("p", { class: "chips" }, chips.filter(Boolean).map((text) => html("span", {}, text))),
       html("p", { class: "chips" }, site.roots.length > 0 && linkToNode(site.roots[0], "Show its tree")),
-      ...this.neighbours("Linked from", site.linksIn, (other) => [other, site]),
-      ...this.neighbours("Links to", site.linksOut, (other) => [site, other]),
+      ...this.neighbours("Linked from", "dashed", site.linksIn, (other) => [other, site]),
+      ...this.neighbours("Links to", "solid", site.linksOut, (other) => [site, other]),
     ];
   }
 
   // Each other site unfolds into the links between the two.
-  neighbours(heading, links, endsWith) {
+  neighbours(heading, line, links, endsWith) {
     const draw = ({ other, weight }) => {
       const summary = html("summary", {}, linkToSite(other), html("small", { class: "quiet" }, ` ${counted(weight, "page")}`));
       const toggle = ({ target }) => target.children.length === 1 && target.append(...this.pageLinks(...endsWith(other)));
       return html("li", {}, html("details", { toggle }, summary));
     };
     const list = html("ul");
-    return [html("h4", {}, `${heading} ${counted(links.length, "site")}`), list, inSteps(list, links, draw, 10)];
+    return [html("h4", {}, `${heading} ${counted(links.length, "site")} (${line})`), list, inSteps(list, links, draw, 10)];
   }
 
   pageLinks(from, to) {
-    const links = [...linksAway(from.members)].filter(({ target }) => target.site === to);
+    const all = [...linksAway(from.members)].filter(({ target }) => target.site === to);
+    const links = [...new Map(all.map((link) => [`${link.page.index} ${(link.target.end ?? link.target).index}`, link])).values()];
     if (!links.length) return [html("p", { class: "quiet" }, "The run is too large to list them here: see export links.")];
     const draw = ({ page, target }) => html("li", {}, linkToUrl(page.url), html("span", { class: "pair" }, "→", linkToUrl((target.end ?? target).url)));
     const list = html("ul");

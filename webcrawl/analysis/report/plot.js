@@ -58,10 +58,12 @@ class Plot {
     this.redraw();
   }
 
-  // Marks a dot, and its lines to the dots of `otherKeys`.
-  choose(key, otherKeys = []) {
+  // Marks a dot, and its links from some dots and to others.
+  choose(key, fromKeys = [], toKeys = []) {
+    const dotsOf = (keys) => keys.map((other) => this.dotAt.get(other)).filter(Boolean);
+    [this.sources, this.targets] = [dotsOf(fromKeys), dotsOf(toKeys)];
     this.chosen = this.dotAt.get(key) ?? null;
-    this.neighbours = otherKeys.map((other) => this.dotAt.get(other)).filter(Boolean);
+    this.neighbours = [...this.sources, ...this.targets].sort((a, b) => b.radius - a.radius);
     const [x, y] = this.pixelsOf(this.chosen ?? this);
     if (x < 0 || y < 0 || x > this.canvas.clientWidth || y > this.canvas.clientHeight) [this.x, this.y] = [this.chosen.x, this.chosen.y];
     this.redraw();
@@ -120,12 +122,16 @@ class Plot {
 
   drawChoice(pen, unit) {
     const { x, y, radius } = this.chosen;
-    Object.assign(pen, { strokeStyle: this.ink, lineWidth: 1 / unit, globalAlpha: 0.4 }).beginPath();
-    for (const other of this.neighbours) {
-      pen.moveTo(x, y);
-      pen.lineTo(other.x, other.y);
+    Object.assign(pen, { strokeStyle: this.ink, lineWidth: 1 / unit, globalAlpha: 0.55 });
+    for (const [others, dashes] of [[this.sources, [4 / unit, 3 / unit]], [this.targets, []]]) {
+      pen.setLineDash(dashes);
+      pen.beginPath();
+      for (const other of others) {
+        pen.moveTo(x, y);
+        pen.lineTo(other.x, other.y);
+      }
+      pen.stroke();
     }
-    pen.stroke();
     pen.globalAlpha = 1;
     for (const dot of [...this.neighbours, this.chosen]) this.drawDot(pen, dot);
     Object.assign(pen, { strokeStyle: this.ink, lineWidth: 2 / unit }).beginPath();

@@ -14,14 +14,19 @@ if TYPE_CHECKING:
 
 By = Literal["host", "domain"]
 
-# `lands` is the site on which a visitor of the URL ends up. A host that only sends visitors elsewhere is no site.
+# `lands` is the site on which a visitor of the URL ends up. A host that only sends visitors elsewhere, by
+# redirects or instant refreshes, is no site.
 _MEMBERS = """
     WITH named AS MATERIALIZED (
-        SELECT id, coalesce(final, id) AS final, name AS site, start, is_page, outcome, status
-        FROM nodes JOIN site_names USING (site)
+        SELECT node.id, coalesce(beyond.final, node.final, node.id) AS final, name AS site, node.start, node.is_page,
+            if(node.is_stub AND beyond.id IS NOT NULL, 'redirect', node.outcome) AS outcome, node.status
+        FROM nodes AS node JOIN site_names USING (site) LEFT JOIN nodes AS last ON last.id = node.final
+        LEFT JOIN nodes AS beyond ON beyond.url = last.forwards_to AND beyond.site <> last.site
     ), shorteners AS (
         SELECT node.site FROM named AS node JOIN named AS final ON final.id = node.final GROUP BY 1
-        HAVING bool_or(node.site <> final.site) AND NOT bool_or(node.outcome = 'ok')
+        HAVING bool_or(node.site <> final.site) AND NOT bool_or(
+            node.outcome IN ('ok', 'robots') OR node.outcome = 'http_error' AND node.status NOT IN (404, 410)
+        )
     )
     SELECT node.*, if(final.site IN (FROM shorteners), NULL, final.site) AS lands
     FROM named AS node JOIN named AS final ON final.id = node.final
@@ -30,7 +35,7 @@ _LINKS = f"""
     SELECT "from", "to", count(DISTINCT source) AS weight, count(*) AS links FROM (
         SELECT DISTINCT page.site AS "from", other.lands AS "to", source, other.final
         FROM edges JOIN {{members}} AS page ON page.id = source JOIN {{members}} AS other ON other.id = target
-        WHERE kind IN {CLICKS} AND page.is_page AND page.site <> other.lands
+        WHERE kind IN {CLICKS} AND page.is_page AND page.outcome = 'ok' AND page.site <> other.lands
     ) GROUP BY ALL ORDER BY "from", "to"
 """
 _COUNTS = """
@@ -100,4 +105,5 @@ def is_a_web(tables: "Tables") -> bool:
 
 
 def _domain_of(host: str) -> str:
-    return registered_domain(split_origin(f"http://{host}")[0])
+    name = split_origin(f"http://{host}")[0]
+    return ".".join(name.split(".")[-2:]) if name.endswith(".localhost") else registered_domain(name)

@@ -4,9 +4,11 @@ import re
 
 from turbohtml import Document, Element, Node
 
+from webcrawl.extract.unfolding import is_folded
 from webcrawl.signatures import any_of, entries
 
-_BY_ROLE = ",".join(entries("boilerplate", "selectors"))
+_NO_TEXT = ",".join(entries("boilerplate", "selectors"))
+_BY_ROLE = ",".join(entries("boilerplate", "regions"))
 _UNSEEN = "[style*='display:none' i],[style*='display: none' i]"
 _NAMED = ",".join(f"#{name},.{name}" for name in entries("boilerplate", "names"))
 _POPUP = "[role=dialog],[role=alertdialog]"
@@ -16,7 +18,7 @@ _NOTICE_NAME = re.compile(f"(?:cookies?|consent)[-_]*{any_of('boilerplate', 'not
 
 def remove_boilerplate(tree: Document) -> None:
     """Removes what is boilerplate wherever it stands, even if no text is left."""
-    tree.remove(_BY_ROLE)
+    tree.remove(_NO_TEXT)
     for element in tree.select(_MAYBE_NOTICE):
         is_notice = element.matches(_POPUP) or _NOTICE_NAME.search(
             f"{element.attr('id')} {element.attr('class')}"
@@ -30,12 +32,24 @@ def remove_boilerplate(tree: Document) -> None:
             element.extract()
 
 
+def remove_menus(body: Element) -> None:
+    """A <nav> that was never closed holds the whole page."""
+    for menu in body.select("nav,[role=navigation]"):
+        if not menu.select_one("main,h1,pre"):
+            menu.extract()
+
+
+def remove_regions(body: Element) -> None:
+    body.remove(_BY_ROLE)
+
+
 def remove_named_boilerplate(root: Node) -> None:
     """Removes what a name or a style suggests is boilerplate, unless it holds half of the text, or code."""
     found = [e for e in root.select(f"{_NAMED},{_UNSEEN},form") if e.tag in ("div", "ul", "form", "td", "p")]
     half = len(root.text) / 2 if found else 0
     for element in found:
-        if len(element.text) < half and not element.select_one("pre") and not _is_data_cell(element):
+        is_content = element.select_one("pre") or _is_data_cell(element) or is_folded(element)
+        if len(element.text) < half and not is_content:
             element.extract()
 
 

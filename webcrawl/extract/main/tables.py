@@ -9,6 +9,8 @@ _LONG_CELL = 500  # characters
 
 def tidy_tables(root: Node) -> None:
     """A layout table becomes plain blocks, or a whole text would run together on one line."""
+    for grid in root.select("div.summary-table,div.details-table,div[role=table]"):
+        _make_table(grid)
     for table in reversed(root.select("table")):  # the inner ones first
         if _is_layout(table):
             for part in [part for part in table.select(_PARTS) if part.closest("table") == table]:
@@ -19,6 +21,22 @@ def tidy_tables(root: Node) -> None:
         if caption := table.select_one("caption"):  # turbohtml's plain text leaves a caption out
             table.insert_before(caption.extract())
             caption.tag = "p"
+
+
+def _make_table(grid: Element) -> None:
+    """Some tables are made of divs: with roles, or as in Javadoc, one cell after the other with the headers first."""
+    rows = [row.select("[role=cell],[role$=header]") for row in grid.select("[role=row]")]
+    cells = [cell for cell in grid.children if isinstance(cell, Element)]
+    if not rows and (width := sum(cell.has_class("table-header") for cell in cells)):
+        rows = [cells[start : start + width] for start in range(0, len(cells), width)]
+    if not rows:
+        return
+    table = Element("table")
+    for row in rows:
+        for cell in row:
+            cell.tag = "th" if cell.matches(".table-header,[role=columnheader]") else "td"
+        table.append(Element("tr", children=[cell.extract() for cell in row]))
+    grid.replace_with(table)
 
 
 def _fill_grid(table: Element) -> None:
@@ -53,10 +71,10 @@ def _span(cell: Element, name: str, most: int) -> int:
 
 
 def _is_layout(table: Element) -> bool:
-    if table.attr("role") in ("presentation", "none") or table.select_one("table,h1,h2"):
+    if table.matches("[role=presentation],[role=none],.highlighttable") or table.select_one("table,h1,h2"):
         return True
     if table.select_one("th"):
         return False
-    if not table.select_one("td + td") or (table.select_one("pre") and not table.select_one("tr + tr")):
+    if not table.select_one("td + td") or (table.select_one("pre") and len(table.select("tr")) < 2):
         return True
     return any(len(cell.text) > _LONG_CELL for cell in table.select("td:has(p ~ p, br ~ br, div)"))

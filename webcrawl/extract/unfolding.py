@@ -1,0 +1,46 @@
+"""Tells the hidden parts of a page that a reader gets to see, by a click or as soon as its scripts have run."""
+
+import re
+
+from turbohtml import Document, Element
+
+_FOLDED = re.compile(r"accordion|collaps|answer|faq|tab[-_]*(?:pane|content)|spoiler", re.IGNORECASE)
+_MENUS = "nav,header,[role=navigation],[role=menu],[role=dialog]"
+
+
+def place_streamed_parts(tree: Document) -> None:
+    """React sends a late part in a hidden element, S:n. A script then moves it to the placeholder B:n or P:n."""
+    places = {
+        (place.attr("id") or "")[2:]: place for place in tree.select('template:is([id^="B:"],[id^="P:"])')
+    }
+    for part in tree.select('[id^="S:"]:is([hidden],[hidden] > *)'):
+        place = places.get((part.attr("id") or "")[2:])
+        if not (place and place.parent) or part in place.ancestors:
+            continue
+        if (place.attr("id") or "").startswith("B"):  # what shows meanwhile ends at a comment
+            for node in list(place.next_siblings):
+                if node.html == "<!--/$-->":
+                    break
+                node.extract()
+        for child in list(part.children):
+            place.insert_before(child.extract())
+
+
+def remove_hidden(tree: Document, hidden: list[Element]) -> None:
+    """But not what a reader opens with a click, such as a tab or a folded answer, nor the whole page."""
+    controls = (one for one in tree.select("[aria-controls]") if not one.closest(_MENUS)) if hidden else ()
+    controlled = {name for one in controls for name in (one.attr("aria-controls") or "").split()}
+    for element in hidden:
+        is_the_page = element.select_one("main") and len(tree.select("main")) == 1
+        if not (
+            is_the_page
+            or is_folded(element)
+            or (element.attr("id") in controlled and not element.matches(_MENUS))
+        ):
+            element.extract()
+
+
+def is_folded(element: Element) -> bool:
+    if element.attr("role") == "tabpanel" or element.attr("hidden") == "until-found":
+        return True
+    return bool(_FOLDED.search(element.attr("class") or "")) and not element.closest(_MENUS)
