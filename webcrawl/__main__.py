@@ -31,6 +31,9 @@ def main() -> None:
 
     from scrapy.cmdline import execute
 
+    from webcrawl.options.spelling import speak_as_webcrawl
+
+    speak_as_webcrawl()
     execute(["webcrawl", *args])
 
 

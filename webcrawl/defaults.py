@@ -1,6 +1,7 @@
 """The settings that a SiteSpider has wherever the user sets none, in this project or another."""
 
 from webcrawl import __version__
+from webcrawl.system import has_module
 
 USER_AGENT = f"webcrawl/{__version__}"
 ROBOTSTXT_OBEY = True
@@ -25,6 +26,8 @@ FULL_RESPONSES = False  # every page of the site is fetched whole, though it be 
 
 PRINT_LINKS = True  # to standard output, if there is no feed
 WARC_FILE_SIZE = 10**9  # bytes, as WARC 1.1 suggests
+
+MEMUSAGE_ENABLED = has_module("resource")  # without which it would only warn
 
 # Each of these would open a port.
 TELNETCONSOLE_ENABLED = False

@@ -246,7 +246,7 @@ class Page:
     text: str = ""
     markdown: str = ""  # only with corpus=yes, and only of HTML
     headings: list[Heading] = field(default_factory=list)  # of the Markdown
-    prose_words: int = 0  # of the main text, in paragraphs and outside links
+    prose_words: int = 0  # of a main text with many links, outside those
     unread_length: int = 0  # of a main text that was too long to be written
     opt_outs: list[str] = field(default_factory=list)  # the uses that its own headers and tags refuse
     reserves_mining: bool | None = None  # by TDMRep's header or tag

@@ -30,6 +30,7 @@ from webcrawl.urls.scope import Scope
 # A run may continue under other values of these.
 _NOT_DECISIVE = (
     "resume",
+    "fast",
     "start_file",
     "moves",
     "redirects",

@@ -25,6 +25,7 @@ from tests.benchmark import (
     similarity,
     speed,
     startup,
+    waiting,
     warc,
     web,
     workers,
@@ -36,6 +37,7 @@ PARTS = {
     part.__name__.rpartition(".")[2]: part
     for part in (
         speed,
+        waiting,
         audit,
         startup,
         scale,
@@ -46,6 +48,7 @@ PARTS = {
         faults,
         workers,
         corpus,
+        waiting,
         warc,
         similarity,
     )

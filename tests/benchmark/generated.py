@@ -34,6 +34,7 @@ class Shape:
     menu: int = 0  # links that every page has
     has_slugs: bool = False  # URLs and link texts of a few words, as a real site's are
     dead_links: int = 0  # of every page, to the same missing pages
+    pictures: int = 0  # of each page, its own
     web: int = 0  # so many hosts link to each other, mostly within groups of 500
     page_size: int = 0  # bytes of text, if more than a paragraph
 
@@ -49,6 +50,7 @@ class Shape:
         text = _TEXT * max(self.page_size // len(_TEXT), 1) + f"Edition {edition}." * (number % 100 == 0)
         links = "".join(map(anchor, self.targets(number)))
         links += "".join(f'<li><a href="/gone/{n}">Gone {n}</a>' for n in range(self.dead_links))
+        links += "".join(f'<img alt="" src="/files/{number}-{n}.png">' for n in range(self.pictures))
         if self.web:
             links += "".join(
                 f'<li><a href="http://host{n}.test/p/0">A friend</a>' for n in self._friends(host, number)
@@ -145,7 +147,9 @@ def _run(shape, listener):
         if request.path == "/robots.txt":
             slow = f"Crawl-delay: {shape.crawl_delay}\n" if request.host == shape.slow_host else ""
             return web.Response(text=f"User-agent: *\nDisallow:\n{slow}")
-        if request.path.startswith("/gone/"):
+        if request.path.startswith("/files/"):
+            return web.Response(body=bytes(2000), content_type="image/png")
+        if not request.path.startswith("/p/"):
             return web.Response(status=404)
         if request.host == shape.hanging_host:
             await asyncio.Event().wait()

@@ -50,7 +50,7 @@ def test_each_filter_rejects_its_kind_and_the_links_are_still_followed(cli, serv
         "NoIndexFilter": 1,
         "URLCountFilter": 1,
     }
-    assert "1 by NearDuplicateFilter" in done.stderr
+    assert "1 as near duplicates" in done.stderr
     cli.crawl(site.url, corpus="yes", near_duplicates="no")
     assert cli.summary["rejected"]["DuplicateFilter"] == 1
     assert "NearDuplicateFilter" not in cli.summary["rejected"]

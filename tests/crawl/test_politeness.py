@@ -87,7 +87,6 @@ def hosts():
         "date.test": {"/": in_turn(busy_until_a_date, page())},
         "busy.localhost": {"/": in_turn(Reply(status=503), Reply(status=429), page())},
         "robots.localhost": leaves(3, "User-agent: *\nCrawl-delay: 0.7\n"),
-        "crowd.localhost": Crowd(16),
     }
 
 
@@ -117,8 +116,11 @@ def test_a_host_gets_one_request_at_a_time(crawled):
     assert gaps(hits_on(crawled.site, "slow.test"))[-1] >= 1.6
 
 
-def test_this_machine_gets_16_at_a_time(crawled, hosts):
-    assert hosts["crowd.localhost"].most == 16
+def test_this_machine_gets_up_to_16_at_a_time(cli, serve):
+    site = serve(leaves(150, delay=0.4))
+    cli.crawl(site.url)
+    times = [hit.time for hit in site.log[2:]]
+    assert 8 < max(sum(start <= other < start + 0.39 for other in times) for start in times) <= 16
 
 
 @pytest.mark.parametrize(("name", "least"), [("seconds.test", 3), ("date.test", 2)])

@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import sys
 from contextlib import suppress
 
 import pytest
@@ -124,3 +125,12 @@ def test_a_terminal_gets_a_live_display(cli, serve):
     cli.finish(process)
     assert b"\x1b[" in shown
     assert shown.index(b"waiting") < shown.index(b"2 pages")
+
+
+def test_the_webcrawl_command_names_flags_where_scrapy_names_options(cli, serve):
+    site = serve({"/": page("/a", "https://other.test/"), "/a": page("/b")})
+    command = [sys.executable, "-m", "webcrawl", site.url, "--depth", "1"]
+    done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, text=True, check=True)
+    assert_says(
+        done, "--depth 2 goes a click further", "--external checks such links, a wider --scope crawls"
+    )

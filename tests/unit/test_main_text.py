@@ -157,6 +157,14 @@ def test_text_that_only_looks_like_boilerplate_is_kept(html):
         ("See <a href=/law/5>§</a> 5", "See § 5"),
         ("In 1998<sup><a href=#note4>4</a></sup>, 5 m<sup>2</sup>", "In 1998[4], 5 m^2"),
         ("<math><mn>2.5</mn><mo>×</mo><msup><mn>10</mn><mn>7</mn></msup></math>", "$2.5×10^{7}$"),
+        (
+            "1998<a href=#f class=footnote-ref>4</a>, 2<sup>n+1</sup>, the 1<sup>st</sup>",
+            "1998[4], 2^(n+1), the 1st",
+        ),
+        (
+            "<script type=math/tex>E=mc^2</script> <span class=math><img alt=Pie> is a subject</span>",
+            "$E=mc^2$ is a subject",
+        ),
         ("Pay <del>9</del><ins>10<sup>6</sup></ins>", "Pay 10^6"),
         ("Or <span role=tabpanel hidden>yarn add</span><b hidden>x</b>", "Or yarn add"),
     ],
@@ -206,6 +214,12 @@ def test_a_sentence_reads_as_it_was_written(html, text):
             "<div class=col-first>int</div><div class=col-last>size</div></div>",
             "| Type | Name |\n| --- | --- |\n| int | size |",
         ),
+        ("<button aria-expanded=false>Why? <b>+</b></button><div hidden>So.</div>", "Why? **+**\n\nSo."),
+        (
+            "<div><div role=tablist><b role=tab aria-controls=b>B</b><b role=tab aria-controls=a>A</b></div>"
+            "<div role=tabpanel id=a>one</div><div role=tabpanel id=b>two</div></div>",
+            "**A**\n\none\n\n**B**\n\ntwo",
+        ),
         ('A<img src="data:," data-src=/real.png alt=B>', "A![B](http://site.test/real.png)"),
         (
             "<div><button aria-controls=a>How long does it take?</button><div id=a hidden>Two days.</div></div>",
@@ -232,3 +246,12 @@ def test_each_post_of_a_thread_keeps_its_author_and_date():
     head = '<script type="application/ld+json">{"@type": "DiscussionForumPosting"}</script>'
     text = read(f"{head}<div class=thread><h1>Hives</h1>{posts}</div>").text
     assert all(part in text for n in range(3) for part in (f"Member{n}", f"{n + 1} May 2026", TEXTS[n]))
+
+
+def test_a_product_keeps_its_name_price_and_specifications():
+    head = '<script type="application/ld+json">{"@type": "Product"}</script>'
+    table = "<table><tr><th>Volume<td>1.7 l<tr><th>Weight<td>900 g</table>"
+    text = read(
+        f"{head}<main><h1>Kettle</h1><div class=price>$24.90</div>{BODY}<h2>Details</h2>{table}</main>"
+    ).text
+    assert all(part in text for part in ("Kettle", "$24.90", TEXTS[0], "Details", "900 g"))

@@ -18,7 +18,8 @@ from webcrawl.items import Heading
 
 SMALLEST = 100
 _OPENS_FENCE = re.compile(r"[ >]*(?:(?:[-*+]|\d+\.) +)*(`{3,}|~{3,})[^`]*")
-_TABLE_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
+_ROW = re.compile(r"[ >]*\|")
+_TABLE_RULE = re.compile(r"[ >]*\|(?: *:?-+:? *\|)+")
 _IN_A_LINE = (re.compile(r"(?<=[.!?]) +|(?<=[。\uff01\uff1f])"), re.compile(" +"))
 
 _Cut = tuple[int, int, int]  # how bad a place is, a hash that decides between equals, and the place
@@ -70,6 +71,8 @@ def _sections(lines: list[str], headings: list[Heading]) -> Iterator[tuple[list[
             start = line
         if line < len(lines):
             level, body = len(lines[line]) - len(lines[line].lstrip("#")), line + 1
+            if start < line and above[-1][0] == level:  # two signatures of one function
+                fragment = fragment or above[-1][2]
             above = [*(one for one in above if one[0] < level), (level, text, fragment)]
 
 
@@ -102,7 +105,7 @@ def _places(text: str) -> tuple[list[_Cut], dict[int, tuple[str, str]]]:
         is_closing = bool(fence) and line.lstrip(" >").rstrip() == fence
         if fence:
             badness = 6 if is_closing or before == frame[0].rstrip("\n") else 5
-        elif line.startswith("|") and before.startswith("|"):
+        elif _ROW.match(line) and _ROW.match(before):
             badness = 6 if _TABLE_RULE.fullmatch(line) or _TABLE_RULE.fullmatch(before) else 3
         else:  # a heading or a lead-in belongs with what follows it
             badness = (

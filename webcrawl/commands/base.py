@@ -9,7 +9,8 @@ from pathlib import Path
 
 from webcrawl.errors import CrawlError
 from webcrawl.extract.text import harmless
-from webcrawl.system import discard_output
+from webcrawl.options.spelling import respelt
+from webcrawl.system import discard_output, write_utf8
 
 
 @contextmanager
@@ -17,11 +18,12 @@ def plain_errors() -> Iterator[None]:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, as by >&-
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    write_utf8()
     try:
         yield
         sys.stdout.flush()
     except CrawlError as error:
-        print(harmless(f"webcrawl: {error}"), file=sys.stderr)
+        print(harmless(respelt(f"webcrawl: {error}")), file=sys.stderr)
         sys.exit(error.status)
     except BrokenPipeError:  # `| head` has seen enough
         discard_output(sys.stdout.fileno())

@@ -9,10 +9,10 @@ from typing import Any
 
 from scrapy.settings import Settings
 
-from webcrawl.commands.flags import SETTING_FLAGS
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED, read_option, values
 from webcrawl.options.page_limits import PageLimits
+from webcrawl.options.spelling import SETTING_FLAGS
 from webcrawl.signatures.secrets import is_secret
 
 DEFAULT_FILE = Path("webcrawl.toml")

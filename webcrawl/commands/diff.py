@@ -16,6 +16,7 @@ from webcrawl.commands.reading import (
     tell,
 )
 from webcrawl.errors import Status, UsageError
+from webcrawl.options.spelling import respelt
 
 
 class Command(ReadsCrawl, ScrapyCommand):
@@ -93,6 +94,11 @@ class Command(ReadsCrawl, ScrapyCommand):
                     self.put(Table.of(self.held(Duck()), Change, changes), [output])
             tell(*summary)
         else:
-            show([*table(folded, is_coloured=sys.stdout.isatty() and "NO_COLOR" not in os.environ), *summary])
+            show(
+                [
+                    *table(folded, is_coloured=sys.stdout.isatty() and "NO_COLOR" not in os.environ),
+                    *map(respelt, summary),
+                ]
+            )
         if caveats:
             tell(*caveats)

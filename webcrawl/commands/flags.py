@@ -4,11 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from webcrawl.errors import UsageError
 from webcrawl.options import DECLARED, ELSEWHERE, values
-
-SETTING_FLAGS = {
-    "depth": ("DEPTH_LIMIT", "N", "Most clicks from the start. 0 lifts it."),
-    "delay": ("DOWNLOAD_DELAY", "SECONDS", "The pause between requests to a host."),
-}
+from webcrawl.options.spelling import SETTING_FLAGS
 
 
 def add_flags(parser: ArgumentParser) -> None:

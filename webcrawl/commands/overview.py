@@ -3,7 +3,7 @@
 COMMANDS = {
     "audit": "find what is wrong with a site or a build folder",
     "report": "write a crawl as one HTML file: its tree, problems and changes",
-    "export": "write a crawl's links, pages, corpus, graph, tree, sitemap or database",
+    "export": "write a crawl's links, pages, corpus, sites, graph, picture, tree, sitemap or database",
     "sql": "ask a crawl a question in SQL",
     "search": "list the pages whose text holds some words",
     "path": "show a shortest click path between two pages",

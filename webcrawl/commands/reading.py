@@ -15,6 +15,7 @@ from webcrawl.commands.config import Config, read_config
 from webcrawl.commands.flags import add_config_flag, typed_settings, unknown_flag
 from webcrawl.errors import UsageError
 from webcrawl.extract.text import harmless
+from webcrawl.options.spelling import respelt
 from webcrawl.system import pause_collector
 
 if TYPE_CHECKING:
@@ -161,4 +162,4 @@ def show(lines: Iterable[str]) -> None:
 def tell(*lines: str) -> None:
     """For remarks beside a result, which may itself be going to standard output."""
     with suppress(BrokenPipeError):
-        print(*map(harmless, lines), sep="\n", file=sys.stderr)
+        print(*map(harmless, map(respelt, lines)), sep="\n", file=sys.stderr)

@@ -9,7 +9,11 @@ from scrapy import signals
 from scrapy.exceptions import NotConfigured
 
 from webcrawl.engine.crawl import Component
+from webcrawl.extensions.wording import duration
+from webcrawl.options.spelling import respelt
 
+_ESTIMATE_KEPT = 5  # seconds
+_LONG = 600
 _ERASE = "\r\x1b[K"
 
 
@@ -21,6 +25,7 @@ class ProgressDisplay(Component):
         self._interval = 0.2 if self._is_live else 60
         self._timer: asyncio.TimerHandle | None = None
         self._is_shown = False
+        self._estimate, self._estimate_until = "", 0.0
         if self._is_live and sys.stdout.isatty():  # before edges go to the same terminal
             self.crawl.after_commit.append(lambda urls: self._erase())
         self.crawler.signals.connect(self.spider_opened, signals.spider_opened)
@@ -43,6 +48,23 @@ class ProgressDisplay(Component):
             print(_ERASE, end="", file=sys.stderr, flush=True)
             self._is_shown = False
 
+    def _time_left(self) -> str:
+        """Counting the queue takes a while in a large crawl, so the estimate is kept for some seconds."""
+        status, options = self.frontier.status, self.plan.options
+        if status.elapsed < self._estimate_until:
+            return self._estimate
+        self._estimate, self._estimate_until = "", status.elapsed + _ESTIMATE_KEPT
+        if (self.plan.ends and not options.max_time) or len(self.plan.ends) > 1 or options.max_host_pages:
+            return ""  # the crawl may end long before its queue does
+        with self.crawl.stopping_on_errors():
+            seconds, can_be_fast = status.least_time_left()
+            if options.max_time:
+                seconds = min(seconds, options.max_time.total_seconds() - status.elapsed)
+            if seconds >= _ESTIMATE_KEPT:
+                advice = " (-a fast=yes on a site of your own)" if can_be_fast and seconds > _LONG else ""
+                self._estimate = respelt(f"; at least {duration(seconds)} left{advice}")
+        return self._estimate
+
     def _show(self) -> None:
         self._timer = asyncio.get_event_loop().call_later(self._interval, self._show)
         status = self.frontier.status
@@ -52,6 +74,8 @@ class ProgressDisplay(Component):
             f"{timedelta(seconds=int(status.elapsed))}  {tally.settled:,} fetched, {tally.waiting:,} waiting, "
             f"{tally.links:,} links{documents}, {tally.settled / max(status.elapsed, 1):,.1f} a second"
         )
+        if left := self._time_left():  # in place of what matters less, as a terminal may be narrow
+            line = line.partition(" waiting")[0] + " waiting" + left
         if status.is_waiting_out_outage:
             line += "; waiting for the site to answer again"
         if self._is_live:

@@ -17,6 +17,7 @@ from webcrawl.engine.endings import Ending
 from webcrawl.errors import Status
 from webcrawl.extensions.wording import describe, no_start_page, unread_sitemaps
 from webcrawl.extract.text import harmless
+from webcrawl.options.spelling import respelt
 from webcrawl.output.sinks import SUMMARY_FILE
 from webcrawl.store.totals import Totals, count_raised, read_totals
 
@@ -74,7 +75,7 @@ class Summary(Component):
             exits.exit_after_command(crawl.ending.status)
         if self.crawler.settings["LOG_FILE"]:  # which is all that Scrapyd shows
             logging.getLogger(__name__).warning("\n".join(lines))
-        sys.stderr.write("".join(f"{harmless(line)}\n" for line in lines))
+        sys.stderr.write("".join(f"{harmless(respelt(line))}\n" for line in lines))
 
     def _check_success(self) -> None:
         crawl = self.crawl

@@ -27,6 +27,18 @@ _REMEDIES = {
     Reason.PRIVATE_ADDRESS: "left out as private addresses: a crawl that starts on a public one never goes there",
     Reason.NOFOLLOW_PAGE: "linked only from nofollow pages: -a follow_nofollow=yes follows those",
 }
+_REJECTIONS = {
+    "MetadataRegexpFilter": "for their type or a header",
+    "NoIndexFilter": "as noindex",
+    "ReservedUseFilter": "as reserved",
+    "MinimumLengthFilter": "as too short",
+    "MaximumLengthFilter": "as too long",
+    "URLCountFilter": "for their number of links",
+    "IndexPageFilter": "as mostly links",
+    "LanguageFilter": "for their language",
+    "DuplicateFilter": "as duplicates",
+    "NearDuplicateFilter": "as near duplicates",
+}
 
 
 def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool) -> list[str]:
@@ -44,7 +56,7 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
     )
     lines = [
         f"Run {crawl.run.id}: {counted(totals.pages, 'page')}, {counted(status.tally.links, 'link')}, "
-        f"{items}{broken}in {_duration(status.elapsed)}. Stopped: {why}."
+        f"{items}{broken}in {duration(status.elapsed)}. Stopped: {why}."
     ]
     if ending.state == "unfinished" and not ending.is_error:
         verb = "starts anew" if crawl.store.notes.get("unstored", "") else "continues the run"
@@ -58,7 +70,10 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
             "-s DEPTH_LIMIT=0 has no limit."
         )
     if crawl.plan.options.corpus:
-        rejected = ", ".join(f"{count:,} by {name}" for name, count in totals.rejected.most_common())
+        rejected = ", ".join(
+            f"{count:,} {_REJECTIONS.get(name) or f'by {name}'}"
+            for name, count in totals.rejected.most_common()
+        )
         lines.append(f"Corpus: {counted(crawl.tally.documents, 'document')}. Rejected: {rejected or 'none'}.")
         if reserved := totals.reserved.most_common():
             counts = ", ".join(f"{count:,} from {use}" for use, count in reserved)
@@ -162,7 +177,7 @@ def _cause(page: Page) -> str:
     return f"{page.status} {page.detail}".strip() if is_error else page.detail
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

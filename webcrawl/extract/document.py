@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 import turbohtml
-from turbohtml import Element, Namespace
+from turbohtml import Element, Namespace, Text
 from w3lib.encoding import html_body_declared_encoding
 
 from webcrawl.extract.assets import is_preview
@@ -164,6 +164,10 @@ class Document:
             if (tag := element.tag) == "script" or tag == "style":
                 if tag == "script":
                     self.scripts.append(element)
+                    if self.reading.text and (element.attr("type") or "").startswith("math/tex"):  # MathJax 2
+                        element.insert_before(
+                            Element("span", {"class": "math"}, [Text(f"\\({element.text}\\)")])
+                        )
                 if assets:
                     self.loading.append(element)
                 element.extract()

@@ -21,6 +21,9 @@ _NAMED = {
 }
 _PREFERENCE = re.compile(r"([a-z-]+)\s*=\s*(yes|no|y|n)\b")
 _NO_AI = re.compile(r"\bnoai\b", re.IGNORECASE)
+_FOR_ALL_NO_AI = re.compile(
+    r"^(?![\w-]*bot\w*:).*\bnoai\b", re.IGNORECASE | re.MULTILINE
+)  # not for another crawler
 _TDM = {"1": True, "0": False}  # TDMRep takes any other value as unset
 
 
@@ -36,7 +39,7 @@ def opt_outs_in_headers(response: Response) -> set[str]:
     ]
     stated = (preferences(statement.decode("latin-1")) for statement in statements)
     uses = {use for allowed in stated for use in allowed if not allowed[use]}
-    return uses | {"ai-train"} if _NO_AI.search(robots_tag(response)) else uses
+    return uses | {"ai-train"} if _FOR_ALL_NO_AI.search(robots_tag(response)) else uses
 
 
 def tdm_header(response: Response) -> bool | None:

@@ -5,6 +5,8 @@ import re
 from turbohtml import Document, Element
 
 _FOLDED = re.compile(r"accordion|collaps|answer|faq|tab[-_]*(?:pane|content)|spoiler", re.IGNORECASE)
+_OPENER = "[aria-expanded]:not([aria-haspopup])"
+_LONGEST_QUESTION = 400
 _MENUS = "nav,header,[role=navigation],[role=menu],[role=dialog]"
 
 
@@ -18,8 +20,10 @@ def place_streamed_parts(tree: Document) -> None:
         if not (place and place.parent) or part in place.ancestors:
             continue
         if (place.attr("id") or "").startswith("B"):  # what shows meanwhile ends at a comment
+            depth = 1
             for node in list(place.next_siblings):
-                if node.html == "<!--/$-->":
+                mark = "" if isinstance(node, Element) else node.html
+                if not (depth := depth + mark.startswith("<!--$") - (mark == "<!--/$-->")):
                     break
                 node.extract()
         for child in list(part.children):
@@ -43,4 +47,11 @@ def remove_hidden(tree: Document, hidden: list[Element]) -> None:
 def is_folded(element: Element) -> bool:
     if element.attr("role") == "tabpanel" or element.attr("hidden") == "until-found":
         return True
+    before = next((node for node in element.previous_siblings if isinstance(node, Element)), None)
+    if (
+        before
+        and (before.matches(_OPENER) or before.select_one(_OPENER))
+        and len(before.text) < _LONGEST_QUESTION
+    ):
+        return not element.closest(_MENUS)
     return bool(_FOLDED.search(element.attr("class") or "")) and not element.closest(_MENUS)

@@ -55,6 +55,8 @@ class Backoff:
             host.pace.ended(sent=fetch.sent, written=fetch.sent, answered=now)
             self._hosts.free_slot(host, fetch, None)
             if exchange and exchange.fault:
+                if exchange.fault is not Fault.LOCAL and exchange.cause.reason != Reason.STALE_CONNECTION:
+                    host.pace.failed(fetch.sent, now)
                 self._failed(host, fetch, exchange)
         self._hosts.update(host)
 

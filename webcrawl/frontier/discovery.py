@@ -15,6 +15,7 @@ from webcrawl.plan import Plan
 from webcrawl.policies.ranks import Candidate
 from webcrawl.store.entries import (
     CHECK,
+    FILE,
     FIRST,
     LAST,
     LISTED,
@@ -322,7 +323,12 @@ class Discovery:
 
     def _score(self, source: Entry, page: Page, link: Link, route: Route) -> float:
         if route.via != Via.LINK:
-            return LAST if route == CHECK else FIRST
+            is_file = (
+                source.score == FILE
+                if link.kind == "redirect"
+                else link.kind == "asset" and link.purpose != "form"
+            )
+            return FIRST if route != CHECK else FILE if is_file else LAST
         if link.kind == "redirect":
             return source.score
         rank = self._plan.rank

@@ -4,6 +4,7 @@ from collections import deque
 
 from webcrawl.extract.reading import Role
 from webcrawl.extract.sitemaps import looks_like_sitemap
+from webcrawl.frontier.backlog import Backlog
 from webcrawl.frontier.backoff import Backoff
 from webcrawl.frontier.discovery import Discovery
 from webcrawl.frontier.fetch import Clock, Fetch, Purpose, State, Wanted
@@ -79,6 +80,9 @@ class Dispatcher:
             if not hosts.has_server_slot(host):
                 continue
             waiting = host.dequeue(self._clock(), may_open=may_open)
+            if not (waiting or may_open):
+                passed.append(host)
+                continue
             fetch = self._from_memory(host, waiting) if waiting else self._from_store(host)
             if fetch:
                 hosts.hand_out(host, fetch, needs_slot=not (fetch.known or fetch.refusal or fetch.is_void))
@@ -119,26 +123,28 @@ class Dispatcher:
         return fetch
 
     def _from_store(self, host: Host) -> Fetch | None:
-        if (waiting := host.next_waiting) is None:
+        backlog = host.backlog(self._clock())
+        if (waiting := backlog.first) is None:
             self._fill(host)
             return None  # with its true score, another host may go first
         entry = waiting.entry
         if self._has_worked_lately(waiting):  # its site is asked nothing, not even for robots.txt
-            return self._open(entry.url, host.take_entry(), is_due=False)
+            return self._open(entry.url, host.take_entry(backlog), is_due=False)
         if self._ledgers.must_wait(host, entry):
             host.hold_back()
             self._hosts.release_page(host)
             return None
         if cause := self._ledgers.why_not(host, entry):
-            return self._refuse(entry.url, self._take(host), cause)
+            return self._refuse(entry.url, self._take(host, backlog), cause)
         rules = self._rules(host, entry.url)
         if rules is None:
             self._robots.fetch(origin_of(entry.url))
-        if rules is None or (not rules.blanket and host.pace.ready_at > self._clock()):
+        ready_at = host.pace.file_ready_at if backlog.of_files else host.pace.ready_at
+        if rules is None or (not rules.blanket and ready_at > self._clock()):
             if entry.route < CHECK:
                 self._hosts.reserve_page(host)
             return None
-        self._take(host)
+        self._take(host, backlog)
         url = entry.original or entry.url
         # robots.txt may forbid only a parameter that the canonical form drops.
         if entry.original and entry.route != REQUEST and rules.refusal(url):
@@ -155,9 +161,9 @@ class Dispatcher:
             return self._open(url, waiting)
         return self._refuse(url, waiting, refusal)
 
-    def _take(self, host: Host) -> Waiting:
+    def _take(self, host: Host, backlog: Backlog) -> Waiting:
         self._hosts.release_page(host)
-        waiting = host.take_entry()
+        waiting = host.take_entry(backlog)
         self._discovery.take(waiting.entry.url)
         return waiting
 
@@ -186,17 +192,19 @@ class Dispatcher:
         for host in dict.fromkeys([first, *others]):
             taken = host.uncommitted  # which the store still lists
             wanted = 8 + taken if host.pace.delay or self._plan.rank.reads_links else 200 + 4 * taken
-            best = self._writer.queue.best(host.name, self._plan.window, wanted)
-            asked.append((host, wanted, best, needs_notes := host.needs_notes()))
+            backlog = host.backlog(self._clock())
+            best = self._writer.queue.best(host.name, self._plan.window, wanted, of_files=backlog.of_files)
+            asked.append((host, backlog, wanted, best, needs_notes := host.needs_notes()))
             if needs_notes:
                 for topic in HOST_TOPICS:
                     notes.expect(topic, host.name)
-        for host, wanted, best, needs_notes in asked:
-            host.fill(found := best(), has_more=len(found) == wanted)
+        for host, backlog, wanted, best, needs_notes in asked:
+            host.fill(backlog, found := best(), has_more=len(found) == wanted)
             if needs_notes and self._store.has_past and (noted := notes.get("pause", host.name)):
                 wait, age = noted  # a Retry-After that another process got
+                host.pace.assume_busy()
                 self._backoff.obey_retry_after(host, float(wait) - age)
-            if (waiting := host.next_waiting) is None:
+            if (waiting := backlog.first) is None:
                 self._hosts.release_page(host)
             elif self._reads_robots:
                 self._robots.expect(origin_of(waiting.entry.url))

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 
+from webcrawl.frontier.backlog import Backlog
 from webcrawl.frontier.fetch import Fetch, Purpose
 from webcrawl.items import Cause
 from webcrawl.options.limits import Politeness
 from webcrawl.policies.politeness import Pace
-from webcrawl.store.entries import LAST, Entry, Waiting
+from webcrawl.store.entries import FILE, Entry, Waiting
 from webcrawl.urls.hosts import registered_domain, split_origin
 
 _PASSED_OVER = 2.0  # seconds
@@ -49,19 +50,19 @@ class Ledger:
 
 
 class Host:
-    def __init__(self, name: str, number: int, politeness: Politeness) -> None:
+    def __init__(self, name: str, number: int, politeness: Politeness, *, has_files: bool) -> None:
         self.name = name
         self.number = number  # among equal scores the lowest goes first, so few hosts are open at a time
         self.pace = Pace(name, politeness)
         # Its work, in the order in which it is sent.
         self._urgent: deque[Fetch] = deque()  # these pass any block
         self._queue: deque[Fetch] = deque()  # a spider's requests, and quick retries
-        self._buffer: deque[Waiting] = deque()  # the best of its URLs in the store
-        self._has_more = False  # the store may hold others
-        self._best = LAST  # the highest score among those others
+        self._pages = Backlog(of_files=False)
+        self._files = Backlog(of_files=True)
         self._retries: list[Fetch] = []  # by the time at which they are due
         self._uncommitted: set[str] = set()  # URLs that have left the buffer
-        self._is_held_back = False  # its URLs wait for one of those to be committed
+        self._held_back: float | None = None  # the best score of its pages, while they wait for a commit
+        self._has_files = has_files  # whether the crawl asks for any
         self.ledger: Ledger | None = None  # until it is read from the store
         self._refusal: Cause | None = None
         self._has_notes = False
@@ -85,6 +86,8 @@ class Host:
 
     def dequeue(self, now: float, *, may_open: bool) -> Fetch | None:
         """Return the next of the fetches in memory, unless a URL from the store should go first."""
+        if not self._refusal and self.pace.file_ready_at <= now < self.pace.ready_at:
+            return None  # it is ready for a file alone
         if self._urgent or self._queue:
             return (self._urgent or self._queue).popleft()
         has_better = may_open and self.has_new_work and len(self._retries) < _MAX_RETRIES_WAITING
@@ -97,44 +100,45 @@ class Host:
     def waiting(self) -> list[Fetch]:
         return [*self._urgent, *self._queue, *self._retries]
 
-    @property
-    def next_waiting(self) -> Waiting | None:
-        return self._buffer[0] if self._buffer else None
+    def backlog(self, now: float) -> Backlog:
+        """Return the one whose URL goes next: a page whenever one may go, and else a file."""
+        is_files_slot = not self._pages or (self.pace.has_file_slots and now < self.pace.ready_at)
+        return self._files if self._files and is_files_slot else self._pages
 
-    def take_entry(self) -> Waiting:
-        waiting = self._buffer.popleft()
+    @property
+    def is_next_a_suspect(self) -> bool:
+        return bool((waiting := self._pages.first) and waiting.entry.suspicion)
+
+    def take_entry(self, backlog: Backlog) -> Waiting:
+        waiting = backlog.take()
         self._uncommitted.add(waiting.entry.url)
         return waiting
 
     def hold_back(self) -> None:
-        """Leave its URLs in the store until its next commit."""
-        self._best = self.score
-        self._buffer.clear()
-        self._has_more, self._is_held_back = False, True
+        """Leave its pages in the store until its next commit."""
+        self._held_back = self._pages.score
+        self._pages.clear()
 
     def committed(self, entry: Entry) -> bool:
         """Return whether it has work again."""
         self._uncommitted.discard(entry.url)
-        was_held_back, self._is_held_back = self._is_held_back, False
-        self._has_more |= was_held_back
-        return was_held_back
+        score, self._held_back = self._held_back, None
+        if score is not None:
+            self._pages.gain(score)
+        return score is not None
 
     def has_uncommitted(self, urls: list[str]) -> bool:
         return not self._uncommitted.isdisjoint(urls)
 
-    def fill(self, found: list[Waiting], *, has_more: bool) -> None:
-        """Take its best URLs from the store, which still lists those that are not committed."""
-        self._has_more = has_more
-        self._best = found[-1].entry.score if found else LAST
-        self._buffer.extend(waiting for waiting in found if waiting.entry.url not in self._uncommitted)
+    def fill(self, backlog: Backlog, found: list[Waiting], *, has_more: bool) -> None:
+        backlog.fill(found, self._uncommitted, has_more=has_more)
 
     def gain(self, score: float) -> None:
         """The store has new URLs for it, of which the best has this score."""
-        if self._buffer and score > self._buffer[-1].entry.score:
-            score = max(score, self._buffer[0].entry.score)
-            self._buffer.clear()
-        self._best = max(score, self._best) if self._has_more else score
-        self._has_more = True
+        if score > FILE:
+            self._pages.gain(score)
+        if self._has_files or score == FILE:
+            self._files.gain(FILE)
 
     def refuse(self, cause: Cause | None) -> None:
         """Send it nothing more: what waits for it ends with this cause. None lifts that."""
@@ -143,9 +147,9 @@ class Host:
     def clear(self) -> list[Fetch]:
         """Forget all its work, and return the fetches that waited."""
         waiting = self.waiting
-        for work in (self._urgent, self._queue, self._buffer, self._retries, self._uncommitted):
+        for work in (self._urgent, self._queue, self._pages, self._files, self._retries, self._uncommitted):
             work.clear()
-        self._has_more = self._is_held_back = False
+        self._held_back = None
         self.ledger = None
         return waiting
 
@@ -191,20 +195,17 @@ class Host:
         return bool(self._retries)
 
     @property
-    def needs_filling(self) -> bool:
-        return self._has_more and not self._buffer
-
-    @property
     def has_new_work(self) -> bool:
-        return bool(self._urgent or self._queue or self._buffer or self._has_more)
+        return bool(self._urgent or self._queue or self._pages or self._files)
 
     @property
     def score(self) -> float:
-        return self._buffer[0].entry.score if self._buffer else self._best
+        return self._pages.score if self._pages else FILE
 
     @property
     def ready_at(self) -> float:
-        at = -math.inf if self._refusal else self.pace.ready_at
+        at = self.pace.file_ready_at if self._files and not self.blocks else self.pace.ready_at
+        at = -math.inf if self._refusal else at
         return at if self.has_new_work else max(at, self._retries[0].not_before)
 
     @cached_property

@@ -6,13 +6,13 @@ import math
 from webcrawl.frontier.fetch import Clock, Fetch, State
 from webcrawl.frontier.host import ClosedHost, HeapEntry, Host, Server
 from webcrawl.plan import Plan
+from webcrawl.store.entries import FILE
 from webcrawl.urls.hosts import host_of
 from webcrawl.urls.scope import Scope
 
 _MOST_OPEN = 2000  # hosts; beyond that, those that are not in use are closed
 _SERVER_RATE = 8  # requests to one server in the time of one delay
 _FILLED_TOGETHER = 200
-_MANY_AT_A_TIME = 16
 _READ_AHEAD = 12  # times the requests at a time
 _SLOW_TO_OPEN = 2.0  # seconds
 
@@ -31,6 +31,7 @@ class Hosts:
     def __init__(self, plan: Plan, scope: Scope, clock: Clock, *, were_asked: bool) -> None:
         """With `were_asked`, a process that has just ended may have sent any host a request."""
         self._politeness = plan.limits.politeness
+        self._has_files, self._is_fast = plan.options.assets, plan.options.fast
         self._scope = scope
         self._clock = clock
         # A page counts as in flight until it is read, so that its links are known when the next is chosen.
@@ -70,7 +71,9 @@ class Hosts:
     def _open(self, name: str) -> Host:
         closed = self._closed.pop(name, None)
         self.met += closed is None
-        host = self.open[name] = Host(name, closed.number if closed else self.met, self._politeness)
+        host = self.open[name] = Host(
+            name, closed.number if closed else self.met, self._politeness, has_files=self._has_files
+        )
         host.pace.assume_asked(self._began)
         if closed:
             closed.ticket = 0
@@ -120,7 +123,7 @@ class Hosts:
         self.move(fetch, State.SENDING if needs_slot else State.READING)
         if needs_slot:
             self._sending += 1
-            host.pace.sent(fetch.sent)
+            host.pace.sent(fetch.sent, is_file=fetch.entry.score == FILE)
             if host.pace.base_delay:
                 self._server(host).last_sent = fetch.sent
             if not host.is_own:
@@ -178,6 +181,10 @@ class Hosts:
     def update(self, host: Host) -> None:
         """Call it after anything about a host has changed."""
         host.ticket, has_new_work = 0, host.has_new_work
+        if self._is_fast and self._scope.is_own_host(
+            host.name
+        ):  # a start URL's redirect may have just made it so
+            host.pace.speed_up()
         (self._working.add if has_new_work else self._working.discard)(host)
         if not (has_new_work or host.has_retries) or self._is_busy(host):
             return
@@ -195,8 +202,11 @@ class Hosts:
         if host.pace.active >= most:
             return True
         # Each answer may end a trap's allowance.
-        is_suspect = (waiting := host.next_waiting) and waiting.entry.suspicion
-        if self._reads_ahead and not is_suspect and (most >= _MANY_AT_A_TIME or host.pace.base_delay):
+        if (
+            self._reads_ahead
+            and not host.is_next_a_suspect
+            and (host.pace.is_parallel or host.pace.base_delay)
+        ):
             most *= _READ_AHEAD
         # A page in flight may itself be waiting for an urgent fetch, such as a file that its pipeline wants.
         return not host.has_urgent and (bool(host.blocks) or host.in_flight >= most + self._slack)
@@ -222,7 +232,7 @@ class Hosts:
         """Return hosts that will soon need more URLs from the store. They are near the top of the heaps."""
         tops = (top for heap in (*self._ready.values(), self._snoozed) for top in heap[:_FILLED_TOGETHER])
         names = [host.name for *_, ticket, host in tops if ticket == host.ticket]
-        return [host for host in map(self.__getitem__, names) if host.needs_filling]
+        return [host for host in map(self.__getitem__, names) if host.backlog(self._clock()).needs_filling]
 
     def block(self, host: Host, why: str) -> None:
         host.blocks.add(why)

@@ -39,7 +39,7 @@ class RevalidateMiddleware(Component):
         modified = not fetch.previous.etag and http_date(header(response, b"Last-Modified"))
         is_other_page = modified and modified != http_date(fetch.previous.last_modified)
         if self.plan.options.corpus:
-            is_other_page = is_other_page or _reserves_more(response, stored)
+            is_other_page = is_other_page or _reserves_otherwise(response, stored)
         if not (is_other_page or (fetch.role is Role.PAGE and robots_tag(response) != stored.robots_tag)):
             return response
         headers = {
@@ -48,8 +48,8 @@ class RevalidateMiddleware(Component):
         return request.replace(headers=headers, meta=request.meta | {_IN_FULL: True})
 
 
-def _reserves_more(response: Response, stored: Page) -> bool:
-    return bool(
-        opt_outs_in_headers(response) - set(stored.opt_outs)
-        or (tdm_header(response) and not stored.reserves_mining)
-    )
+def _reserves_otherwise(response: Response, stored: Page) -> bool:
+    """A 304 need not repeat the page's headers, so one that is missing says nothing."""
+    uses, mining = opt_outs_in_headers(response), tdm_header(response)
+    states_uses = b"Content-Signal" in response.headers or b"Content-Usage" in response.headers
+    return (states_uses and uses != set(stored.opt_outs)) or mining not in (None, stored.reserves_mining)

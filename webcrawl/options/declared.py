@@ -46,6 +46,9 @@ class Options:
     deny: re.Pattern[str] | None = option(None, values.regex, "Never request URLs that match this regex.")
     drop_params: tuple[str, ...] = option((), values.names, "Query parameters to ignore: a,b or *.")
     keep_params: tuple[str, ...] = option((), values.names, "Query parameters never to ignore: a,b or *.")
+    fast: bool = option(
+        False, values.yes_or_no, "For a site of your own: no delay, and up to 16 requests at a time."
+    )
     traps: bool = option(True, values.yes_or_no, "Cut off endless paths, queries, variants and calendars.")
     actions: bool = option(False, values.yes_or_no, "Also request links that edit, delete or buy.")
     follow_nofollow: bool = option(

@@ -12,6 +12,7 @@ from webcrawl.errors import UsageError
 from webcrawl.options import Options
 from webcrawl.options.moves import Move, read_moves
 from webcrawl.options.start_file import read_start_file
+from webcrawl.system import is_legal_name
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import as_requested, from_address_bar
@@ -67,4 +68,5 @@ def crawl_name(url: str) -> str:
 
 
 def _slug(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", text).strip("-.") or "crawl"
+    slug = re.sub(r"[^\w.-]+", "-", text).strip("-.") or "crawl"
+    return slug if is_legal_name(slug) else f"_{slug}"

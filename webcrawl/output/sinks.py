@@ -45,7 +45,9 @@ class LinksFile:
         if self._staged:
             try:
                 self._path.with_name(SUMMARY_FILE).unlink(missing_ok=True)  # it tells of an earlier file
+                self.close()  # Windows renames no file that is open
                 self._staged.replace(self._path)
+                self._file = self._path.open("ab", buffering=0)
             except OSError as error:
                 raise OutputError(self._path, error) from None
             self._staged = None

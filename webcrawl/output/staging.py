@@ -12,7 +12,7 @@ from scrapy import Spider
 
 from webcrawl.errors import CrawlError, OutputError
 from webcrawl.store.folder import Folder
-from webcrawl.system import lock_file
+from webcrawl.system import locked
 
 _JOURNAL = "feeds.json"
 _CHUNK = 1 << 20
@@ -113,8 +113,11 @@ class Journal:
 
 
 def _finish(append: _Append) -> None:
-    with Path(append.staged).open("rb") as staged, Path(append.target).open("a+b", buffering=0) as target:
-        lock_file(target)  # other crawls may add to the same file
+    with (
+        Path(append.staged).open("rb") as staged,
+        Path(append.target).open("a+b", buffering=0) as target,
+        locked(target),  # other crawls may add to the same file
+    ):
         # Skip what an earlier attempt has written. If anything else stands there, add it all after that.
         target.seek(append.offset + append.mends_line)
         while there := target.read(_CHUNK):

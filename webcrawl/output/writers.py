@@ -49,6 +49,8 @@ def _write_csv(destination: Destination, table: Table) -> None:
 def _csv_cell(column: str, kind: str) -> str:
     if kind == "BOOLEAN":
         return f"CASE {column} WHEN true THEN 'True' WHEN false THEN 'False' END"
+    if kind == "VARCHAR[]":
+        return f"to_json({column})"
     if kind not in ("VARCHAR", "JSON", "BLOB", "VARIANT") and not kind.startswith(("ENUM", "UNION")):
         return column
     text = f"{column}::VARCHAR"

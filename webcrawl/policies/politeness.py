@@ -1,6 +1,7 @@
 """How often a host may be asked."""
 
 from webcrawl.options.limits import EVERY_HOST, Politeness
+from webcrawl.policies.concurrency import MOST, Concurrency
 from webcrawl.urls.hosts import is_this_machine, split_origin
 
 RATE_LIMITS = frozenset({429, 430, 509})  # hosted shops and shared hosting use the last two
@@ -13,6 +14,7 @@ PATIENCE_WITH_START_HOST = 600
 
 # A request reaches the server a little after it is sent, and that must not shorten the next gap.
 _MARGIN = 0.03
+_FILE_GAP = 1 / 8
 _ANSWERS_TO_KNOW = 2  # before a host's usual time to answer is known
 
 # A server that closes each connection may also accept them one by one, from a queue of five (Python's
@@ -37,7 +39,11 @@ class Pace:
         delay = 0.0 if self._is_folder else slot.get("delay", politeness.delay)
         self.base_delay: float = (0.0 if local else 1.0) if delay is None else delay
         self._own_concurrency: int | None = slot.get("concurrency", politeness.concurrency)
-        self._usual = 16 if local else 1  # requests at a time
+        self._has_own_delay = delay is not None
+        self._adaptive = Concurrency() if local else None
+        self._was_busy = False
+        self._is_last_a_file = False
+        self._rested_at = float("-inf")  # as long after its last answer as that took
         self._throttle = politeness.throttle
         self._latency = 0.0
         self._answers = 0
@@ -56,7 +62,22 @@ class Pace:
 
     @property
     def concurrency(self) -> int:
-        return 1 if self._backoff else self._own_concurrency or (1 if self._robots_delay else self._usual)
+        usual = self._adaptive.limit if self._adaptive and not self._robots_delay else 1
+        return 1 if self._backoff else self._own_concurrency or usual
+
+    @property
+    def is_parallel(self) -> bool:
+        """Whether it may come to get many requests at a time."""
+        return self._own_concurrency >= MOST if self._own_concurrency else self._adaptive is not None
+
+    @property
+    def has_default_delay(self) -> bool:
+        return bool(self.base_delay) and not (self._has_own_delay or self._robots_delay or self._throttle)
+
+    @property
+    def has_file_slots(self) -> bool:
+        """Whether the files that its pages load may go between those pages, as they do for a browser."""
+        return self.has_default_delay and not self._was_busy and self.concurrency == 1
 
     @property
     def is_strained(self) -> bool:
@@ -72,8 +93,14 @@ class Pace:
         return self._backoff >= MAX_BACKOFF / 2
 
     @property
+    def file_ready_at(self) -> float:
+        return max(self._rested_at, self.paused_until) if self.has_file_slots else self.ready_at
+
+    @property
     def ready_at(self) -> float:
         at = max(self._counts_from + self.delay, self.paused_until) if self.delay else self.paused_until
+        if self._is_last_a_file:
+            return max(at, self._rested_at if self.has_file_slots else self._last_sent + _MARGIN + self.delay)
         if self.active >= _ACCEPT_QUEUE and not self._keeps_alive:
             return max(at, self._last_sent + _TRICKLE)
         return at
@@ -82,17 +109,36 @@ class Pace:
         self._robots_delay = 0.0 if self._is_folder else max(self._robots_delay, robots_delay)
         self._update()
 
+    def speed_up(self) -> None:
+        """It is the user's own, and is asked as this machine is."""
+        if self._adaptive is None:
+            self._adaptive = Concurrency()
+            self.base_delay = self.base_delay if self._has_own_delay else 0.0
+            self._update()
+
+    def assume_busy(self) -> None:
+        """It has answered another process with a 429 or a 503."""
+        self._was_busy = True
+
     def assume_asked(self, now: float) -> None:
         """Another process may have asked this host a moment ago."""
         self._counts_from = max(self._counts_from, now)
+        self._rested_at = max(self._rested_at, now + self.delay)
 
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)
 
-    def sent(self, now: float) -> None:
+    def sent(self, now: float, *, is_file: bool = False) -> None:
         self.active += 1
         self._last_sent = now
-        self._counts_from = now + _MARGIN
+        self._is_last_a_file = is_file and self.has_file_slots
+        if not self._is_last_a_file:
+            self._counts_from = now + _MARGIN
+
+    def failed(self, sent: float, now: float) -> None:
+        """The server did not cope with a request."""
+        if self._adaptive:
+            self._adaptive.failed(sent, now)
 
     def ended(self, *, sent: float, written: float, answered: float) -> None:
         """`written` is when the request left for the server, after any connecting.
@@ -100,6 +146,9 @@ class Pace:
         An answer that is later than usual may mean that the request arrived late, so the gap counts from then.
         """
         self.active -= 1
+        self._rested_at = max(answered + (answered - sent), written + _MARGIN + _FILE_GAP)
+        if self._is_last_a_file:
+            return
         usual = self._quickest if self._answers >= _ANSWERS_TO_KNOW else 0.0
         arrived_by = min(answered, max(written + _MARGIN, answered - usual))
         self._answers += 1
@@ -110,6 +159,12 @@ class Pace:
         self, status: int, sent: float, now: float, *, is_retry: bool, keeps_alive: bool = True
     ) -> None:
         self._keeps_alive = keeps_alive
+        self._was_busy |= status in BUSY_STATUSES
+        if status >= 500 or status in BUSY_STATUSES:
+            if not is_retry:  # a page that fails again fails for its own sake
+                self.failed(sent, now)
+        elif self._adaptive:
+            self._adaptive.answered(sent, now)
         # Requests that were already on their way say nothing about the new pace.
         is_news = sent > self._backed_off_at
         if status in BUSY_STATUSES and not self._is_folder:

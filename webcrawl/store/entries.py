@@ -8,6 +8,7 @@ from webcrawl.items import Cause, Outcome, Reason
 
 FIRST = 1e18  # the score of what goes before any ranked URL
 LAST = -1e18
+FILE = 1.5 * LAST  # of a file that a page loads. Those wait apart, as they need not wait for a page's slot.
 IGNORES_ROBOTS = -2  # in place of a rule
 NO_LIMIT = 1 << 30  # a depth
 

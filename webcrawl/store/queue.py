@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from webcrawl.items import Cause, Reason
 from webcrawl.store.database import Database, Row
-from webcrawl.store.entries import CHECK, LAST, UNREACHED, Entry, Previous, Route, Via, Waiting, Window
+from webcrawl.store.entries import CHECK, FILE, LAST, UNREACHED, Entry, Previous, Route, Via, Waiting, Window
 from webcrawl.store.versions import unpack
 from webcrawl.urls.hosts import host_of
 
@@ -141,14 +141,14 @@ class Queue:
         sql = f"SELECT {_ENTRY} {_FROM} WHERE v.run = ? AND v.url IN LIST"
         return list(map(_entry, self._db.query(sql, self._run, ids))) if ids else []
 
-    def best(self, host: str, window: Window, limit: int) -> Callable[[], list[Waiting]]:
+    def best(self, host: str, window: Window, limit: int, *, of_files: bool) -> Callable[[], list[Waiting]]:
         """Ask for several hosts before calling the first result: that takes one round trip."""
         rows = self._db.later(
             f"SELECT {_ENTRY}, h.version, h.reader, h.reading, h.etag, h.last_modified, h.checked, h.failed,"
             f" h.planned_for, v.version {_FROM} LEFT JOIN history h ON h.url = v.url"
-            f" WHERE v.run = ? AND v.host = ? AND {_IN_WINDOW} ORDER BY v.score DESC, v.via, v.depth, v.url"
-            " LIMIT ?",
-            *(self._run, host, window.max_depth, window.min_score, limit),
+            f" WHERE v.run = ? AND v.host = ? AND v.score {'=' if of_files else '>'} ? AND {_IN_WINDOW}"
+            " ORDER BY v.score DESC, v.via, v.depth, v.url LIMIT ?",
+            *(self._run, host, FILE, window.max_depth, window.min_score, limit),
         )
         return lambda: [
             Waiting(_entry(r), Previous(*r[_SIZE:-1]) if r[_SIZE] else None, r[-1]) for r in rows()
@@ -157,6 +157,12 @@ class Queue:
     def hosts(self, window: Window) -> list[str]:
         sql, values = hosts_with_work(self._run, window)
         return [host for (host,) in self._db.query(sql, *values)]
+
+    def longest(self) -> tuple[str, int] | None:
+        """Return the host with the most waiting URLs, and their number, files aside."""
+        sql = "SELECT host, count(*) FROM visits WHERE run = ? AND host IS NOT NULL AND score > ?"
+        rows = self._db.query(f"{sql} GROUP BY host ORDER BY 2 DESC LIMIT 1", self._run, FILE)
+        return (rows[0][0], rows[0][1]) if rows else None
 
     def shallowest(self) -> int | None:
         depth = self._db.value("SELECT min(depth) FROM visits WHERE run = ? AND host IS NOT NULL", self._run)

@@ -39,7 +39,9 @@ def read_totals(db: Database, whole: Run, is_internal: Callable[[str], bool]) ->
     doubtful = f"({has_failed}) AND v.via NOT IN ({Via.REQUEST}, ?)"
     judged = Counter(starmap(Verdicts(db, whole, is_internal).of, _visits(db, run, doubtful, Via.SITEMAP)))
     documents = (
-        _pages(db, run, f"v.verdict = '{ACCEPTED}' AND v.via < ?", Via.CHECK) if whole.tally.documents else ()
+        _pages(db, run, f"v.verdict = '{ACCEPTED}' AND v.via < ?", Via.CHECK)
+        if whole.options.get("corpus")
+        else ()
     )
     unread = (
         ()

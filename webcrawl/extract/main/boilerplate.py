@@ -45,15 +45,9 @@ def remove_regions(body: Element) -> None:
 
 def remove_named_boilerplate(root: Node) -> None:
     """Removes what a name or a style suggests is boilerplate, unless it holds half of the text, or code."""
-    found = [e for e in root.select(f"{_NAMED},{_UNSEEN},form") if e.tag in ("div", "ul", "form", "td", "p")]
+    found = [e for e in root.select(f"{_NAMED},{_UNSEEN},form") if e.tag in ("div", "ul", "form", "p")]
     half = len(root.text) / 2 if found else 0
     for element in found:
-        is_content = element.select_one("pre") or _is_data_cell(element) or is_folded(element)
+        is_content = element.select_one("pre") or is_folded(element)
         if len(element.text) < half and not is_content:
             element.extract()
-
-
-def _is_data_cell(element: Element) -> bool:
-    """Without it, the rest of its row would stand under the wrong headings."""
-    table = element.closest("table") if element.tag == "td" and not element.matches(_UNSEEN) else None
-    return table is not None and table.select_one("th") is not None and table.select_one("table") is None

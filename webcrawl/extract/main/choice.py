@@ -1,5 +1,6 @@
 """Cuts a page down to the blocks that the model picks, and to those that they make no sense without."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,8 @@ _POST = "article,.post,.comment,.message,.topic-post,.reply,[itemprop=comment],[
 _AUTHOR = "[itemprop=author],[rel=author],.author,.username,.user,.creator,.fn,.poster,.byline"
 _DATE = "time,.date,.timestamp,.post-time,.post-date"
 _BYLINE = f"{_AUTHOR},{_DATE}"
+_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?(?:[€£円]|USD|EUR|kr|zł)")
+_NEAR_THE_NAME = 12  # blocks
 _LONGEST_BYLINE = 120  # characters
 
 
@@ -35,11 +38,13 @@ def chosen_content(body: Element, title: str, stated: Metadata) -> Element:
     model = trained()
     chances, kinds = model.chances(page), model.vocabulary.kinds(page)
     is_article = stated.is_article and kinds[KINDS.index("forum")] < 0.5
-    if is_article and stated.published:
+    if is_article:
         chances = chances * _within_article(outline, page)
     are_kept = best_choice(chances, page.sizes)
     if not is_article:
         _keep_bylines(outline, are_kept)
+    if "product" in stated.types and not is_article:
+        _keep_offer(outline, are_kept)
     _keep_structure(outline, are_kept)
     return outline.prune(are_kept)
 
@@ -73,6 +78,16 @@ def _keep_bylines(outline: Outline, are_kept: list[bool]) -> None:
                 if words and words in (text := outline.blocks[number].text) and len(text) < _LONGEST_BYLINE:
                     are_kept[number] = True
                     break
+
+
+def _keep_offer(outline: Outline, are_kept: list[bool]) -> None:
+    """A product keeps its name, the first price after that, and its tables."""
+    tags = [outline.boxes[block.box].element.tag for block in outline.blocks]
+    name = tags.index("h1") if "h1" in tags else len(tags)
+    near = range(name, min(name + _NEAR_THE_NAME, len(tags)))
+    prices = [number for number in near if _PRICE.search(outline.blocks[number].text[:_LONGEST_BYLINE])]
+    for number in (*near[:1], *prices[:1], *(n for n in range(name, len(tags)) if tags[n] == "table")):
+        are_kept[number] = True
 
 
 def _keep_structure(outline: Outline, are_kept: list[bool]) -> None:

@@ -1,14 +1,15 @@
 """Turns the labels of tabs and of folding buttons into text, which the panels would make no sense without."""
 
-from collections import Counter
-
 from turbohtml import Element, Text
 
 from webcrawl.extract.text import one_line
 
 # A set of labels, one label, and one of the panels beside that set. The second is how Python-Markdown writes tabs.
 _TABS = (("[role=tablist]", "[role=tab]", "[role=tabpanel]"), (".tabbed-labels", "label", ".tabbed-block"))
-_FOLDS = "[aria-expanded]:not([aria-haspopup]),[data-toggle=collapse],[data-bs-toggle=collapse],[class*=accordion i]"
+_FOLDS = (
+    "[aria-expanded]:not([aria-haspopup]),[data-toggle=collapse],[data-bs-toggle=collapse],"
+    "[class*=accordion i],[class*=faq i]"
+)
 _IN_A_LINE = "h1,h2,h3,h4,h5,h6,dt,summary"
 _MOST_STEPS_UP = 3
 
@@ -21,22 +22,31 @@ def keep_labels(body: Element) -> None:
         label_element.tag = "p"
     for button in body.select("button"):
         words = button.text.split()
-        is_question = bool(words) and words[-1].endswith(("?", "\uff1f"))
+        is_question = any(
+            word.endswith(("?", "\uff1f")) for word in words[-2:]
+        )  # a sign such as + may follow
         if words and (is_question or button.matches(_FOLDS)) and button.attr("role") != "tab":
             in_heading = button.closest(_IN_A_LINE)
-            if in_heading or is_question or len(words) > 2 or button.attr("aria-controls"):
+            if (
+                in_heading
+                or is_question
+                or len(words) > 2
+                or button.matches("[aria-controls],[class*=accordion i]")
+            ):
                 button.tag = "span" if in_heading else "div"
 
 
 def _label_panels(tabs: Element, labels: list[Element], selector: str) -> None:
-    """The labels and the panels come in the same order. Where all tabs filter one panel, they label nothing."""
-    around: Element = tabs
+    """Without aria-controls they come in the same order. Where all tabs filter one panel, they label nothing."""
+    around, panels = tabs, list[Element]()
     for _ in range(_MOST_STEPS_UP):
         around = around.parent if isinstance(around.parent, Element) else around
         if panels := around.select(selector):
             break
-    siblings = Counter(panel.parent for panel in panels)
-    panels = [panel for panel in panels if siblings[panel.parent] == len(labels)][: len(labels)]
+    by_id = {panel.attr("id"): panel for panel in panels if panel.attr("id")}
+    named = [by_id[name] for label in labels if (name := label.attr("aria-controls")) in by_id]
+    # A panel may hold tabs of its own.
+    panels = list(dict.fromkeys(named)) or [panel for panel in panels if panel.parent == panels[0].parent]
     if len(panels) == len(labels) > 1:
         for label, panel in zip(labels, panels, strict=True):
             if text := one_line(label.text):

@@ -30,6 +30,8 @@ def write_as_manuals_mean(content: Element) -> None:
         _quote(box)
     for signature in content.select(_SIGNATURE):
         _start_section(signature)
+    for box in content.select("li input[type=checkbox]"):
+        box.replace_with(Text("☑ " if box.attr("checked") is not None else "☐ "))
     for signature in content.select(".member-signature,.type-signature"):
         code = Element("code", {"class": "language-java"}, [Text(_as_code(signature))])
         signature.replace_with(Element("pre", children=[code]))
@@ -57,7 +59,7 @@ def _name_language(block: Element) -> None:
 
 
 def _quote(box: Element) -> None:
-    if box.select_one("h1,h2") or box.closest("td,th"):
+    if box.select_one("h1") or box.closest("td,th"):
         return
     box.tag = "blockquote"
     title = box.select_one(_ITS_TITLE)

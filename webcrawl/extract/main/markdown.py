@@ -108,7 +108,8 @@ def _real_address(picture: Element) -> str | None:
     address = next(filter(None, map(picture.attr, (*_LAZY, "src"))), None)
     if address and not address.startswith("data:"):
         return address
-    return (
-        next(iter((picture.attr("data-srcset") or picture.attr("srcset") or "").split()), "").rstrip(",")
-        or None
+    source = (holder := picture.closest("picture")) and holder.select_one("source[srcset]")
+    candidates = (
+        picture.attr("data-srcset") or picture.attr("srcset") or (source and source.attr("srcset")) or ""
     )
+    return next(iter(candidates.split()), "").rstrip(",") or None

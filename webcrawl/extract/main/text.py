@@ -17,7 +17,7 @@ from webcrawl.items import Heading
 from webcrawl.urls.resolve import Base
 
 _ANCHOR_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b"})
-_PARAGRAPH = 25  # words
+_LONG_RUN = 80  # characters
 
 
 @dataclass(frozen=True)
@@ -35,21 +35,20 @@ def main_text(tree: Document, stated: Metadata, base: Base | None = None, *, lon
     """This takes the tree apart, so read everything else first. Markdown is made if there is a `base`."""
     if (body := prepared_body(tree)) is None:
         return MainText()
-    if (
-        longest
-        and len(whole := body.text) > 2 * longest
-        and (length := len(" ".join(whole.split()))) > 2 * longest
-    ):
-        return MainText(unread_length=length)
     title = one_line(element.text) if (element := tree.select_one("title")) else ""
-    if (content := manuals_content(body, stated)) is None:
+    content = manuals_content(body, stated)
+    if longest and (length := _length(content or body.select_one("main") or body, 2 * longest)):
+        return MainText(unread_length=length)
+    if content is None:
         from webcrawl.extract.main.choice import chosen_content  # a manual needs neither NumPy nor the model
 
         content = chosen_content(body, title, stated)
     if content.tag in ("pre", "table"):  # the writers below look only inside `content`
         content = content.wrap(Element("div"))
     linked = _tidy_links(content)
-    prose_words = _prose_words(content)
+    prose_words = (
+        _prose_words(content) if 8 * linked > len(content.text) else 0
+    )  # only a page of links needs it
     markdown, headings = to_markdown(content, base) if base else ("", [])
     if stated.is_article:
         _remove_headline(content, title)
@@ -85,14 +84,19 @@ def _tidy_links(content: Element) -> int:
     return linked
 
 
+def _length(element: Element, most: int) -> int:
+    """Return the length of its text if that is over `most`, and else 0."""
+    length = len(text) if len(text := element.text) <= most else len(" ".join(text.split()))
+    return length if length > most else 0
+
+
 def _prose_words(content: Element) -> int:
-    """Count the words of the paragraphs that are mostly no link."""
-    total = 0
-    for paragraph in content.select("p:not(li p,td p)"):
-        if (words := (text := paragraph.text).count(" ")) >= _PARAGRAPH:
-            linked = sum([len(link.text) for link in paragraph.iter_elements("a")])
-            total += min(words, len(text.split())) if 2 * linked < len(text) else 0
-    return total
+    """Count the words of the long runs of text that are no link. Five letters make one, in any script."""
+    runs = (
+        node.text for node in content.descendants if isinstance(node, Text) and len(node.text) > _LONG_RUN
+    )
+    linked = sum(len(text) for link in content.iter_elements("a") if len(text := link.text) > _LONG_RUN)
+    return max(sum(len("".join(run.split())) for run in runs) - linked, 0) // 5
 
 
 def _break_code_lines(body: Element) -> None:
