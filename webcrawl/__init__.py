@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from webcrawl.api import CrawlError, Run, crawl, load
 
 __all__ = ["CrawlError", "Run", "crawl", "load"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def __getattr__(name: str) -> Any:

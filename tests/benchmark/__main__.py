@@ -48,7 +48,6 @@ PARTS = {
         faults,
         workers,
         corpus,
-        waiting,
         warc,
         similarity,
     )
