@@ -39,14 +39,14 @@ def test_max_pages_is_exact_under_concurrency_and_across_a_resume(cli, serve):
 @pytest.mark.parametrize(
     ("options", "requests", "name"),
     [
-        ({"max_depth": 0}, 1, "DepthEndCondition"),
-        ({"max_depth": 2}, 31, "DepthEndCondition"),
-        ({"rank": "simplicity", "min_score": 0.4}, 6, "ScoreEndCondition"),
+        ({"max_depth": 0}, 1, "max_depth=0"),
+        ({"max_depth": 2}, 31, "max_depth=2"),
+        ({"rank": "simplicity", "min_score": 0.4}, 6, "min_score=0.4"),
     ],
 )
 def test_the_run_ends_when_nothing_waiting_is_good_enough(cli, serve, options, requests, name):
     site = serve(endless)
-    assert name in cli.crawl(site.url, DEPTH_LIMIT=0, **options).stderr
+    assert f"{name} was reached" in cli.crawl(site.url, DEPTH_LIMIT=0, **options).stderr
     assert len(site.targets) == requests
 
 

@@ -37,14 +37,17 @@ def add(queue, *entries):
 
 
 def waiting(queue, host="a.test"):
-    return [(found.entry.url, found.entry.route.depth) for found in queue.best(host, Window(), 10)()]
+    return [
+        (found.entry.url, found.entry.route.depth)
+        for found in queue.best(host, Window(), 10, of_files=False)()
+    ]
 
 
 def fetch(db, page, *, when):
     """A run that fetches one page."""
     run = Runs(db).start({}).id
     add(Queue(db, run), Entry(A, START))
-    (found,) = Queue(db, run).best("a.test", Window(), 1)()
+    (found,) = Queue(db, run).best("a.test", Window(), 1, of_files=False)()
     result = Accepted(
         entry=found.entry, facts=page, version=pack(page), previous=found.previous, checked=when, position=1
     )
@@ -73,7 +76,7 @@ def test_a_shorter_route_releases_a_deep_url_but_does_not_refetch_a_page(db):
     run = Runs(db).start({}).id
     queue = Queue(db, run)
     add(queue, Entry(A, at(3)), Entry(B, TOO_DEEP, "too_deep"))
-    (found,) = queue.best("a.test", Window(), 10)()
+    (found,) = queue.best("a.test", Window(), 10, of_files=False)()
     Results(db, run).settle(
         [Accepted(entry=found.entry, facts=Page(A), version=pack(Page(A)), previous=None, checked=1)]
     )
