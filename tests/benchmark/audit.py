@@ -68,7 +68,7 @@ def _small_build(rounds):
 def _second_audit(manual):
     progress(f"Auditing the {manual.title} manual twice")
     with scratch() as folder:
-        root = shutil.copytree(manual.root, folder / "public", symlinks=True)
+        root = shutil.copytree(manual.root, folder / "public")
         first, known = _audit(root, folder), _versions(folder)
         pages = sorted(root.rglob("*.html"))
         for page in pages:
