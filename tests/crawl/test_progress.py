@@ -14,7 +14,7 @@ from tests.support.site import page
 @pytest.mark.parametrize(
     ("pages", "options", "said"),
     [
-        (900, {}, "15 min left (-a fast=yes on a site of your own)"),
+        (900, {}, "15 min left (your site? -a fast=yes)"),
         (300, {}, "5 min left"),
         (900, {"DOWNLOAD_DELAY": 2}, "30 min left"),
     ],

@@ -61,7 +61,7 @@ class ProgressDisplay(Component):
             if options.max_time:
                 seconds = min(seconds, options.max_time.total_seconds() - status.elapsed)
             if seconds >= _ESTIMATE_KEPT:
-                advice = " (-a fast=yes on a site of your own)" if can_be_fast and seconds > _LONG else ""
+                advice = " (your site? -a fast=yes)" if can_be_fast and seconds > _LONG else ""
                 self._estimate = respelt(f"; at least {duration(seconds)} left{advice}")
         return self._estimate
 
