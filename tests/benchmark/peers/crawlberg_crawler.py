@@ -18,9 +18,10 @@ async def crawl(start_url, edges):
         ssrf=SsrfPolicy(deny_private=False),  # the manuals are served on loopback
     )
     async for event in crawl_stream(create_engine(config), start_url):
-        if page := event.page:
-            targets = dict.fromkeys(link.url.partition("#")[0] for link in page.links)
-            edges.writelines(json.dumps({"from": page.url, "to": url}) + "\n" for url in targets)
+        if event.type == "page":
+            page = json.loads(str(event))["result"]  # a constructor of that name hides `event.page`
+            targets = dict.fromkeys(link["url"].partition("#")[0] for link in page["links"])
+            edges.writelines(json.dumps({"from": page["url"], "to": url}) + "\n" for url in targets)
 
 
 with Path(sys.argv[2]).open("w") as file:
