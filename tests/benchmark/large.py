@@ -46,8 +46,10 @@ def run(flags):
     with nullcontext(flags.folder) if flags.folder else scratch() as top:
         ours = measure_commands(flags, top / "ours", [], COMMANDS)
         known = {name: command for name, command in COMMANDS.items() if not set(command) & set(_NEW)}
-        as_released = ["env", f"PYTHONPATH={checked_out(RELEASE).name}"]
-        released = {} if flags.alone else measure_commands(flags, top / "release", as_released, known)
+        released = {}
+        if not flags.alone:
+            as_released = ["env", f"PYTHONPATH={checked_out(RELEASE).name}"]
+            released = measure_commands(flags, top / "release", as_released, known)
         folder = top / "ours"
         if (changes := count_lines(folder / "diff.csv") - 1) != flags.pages // 100:
             raise BenchmarkError(f"diff found {changes} changes")
