@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import runpy
+import signal
 import subprocess
 import sys
 import warnings
@@ -19,6 +20,7 @@ _context.set_forkserver_preload(_LOADED.split())
 
 
 def _run(args, folder, env, paths):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
