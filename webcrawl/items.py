@@ -27,7 +27,7 @@ Outcome = Literal[
 Kind = Literal["link", "frame", "refresh", "redirect", "asset", "alternate", "listed", "sitemap"]
 UNCLICKED_KINDS = ("alternate", "asset")  # of two links to one target, the later kind here gives way
 Position = Literal["content", "nav", "header", "footer", "aside"]
-# Of an asset that a browser does not load with the page: a form's target, or a feed or a preview picture.
+# What an asset is for if a browser does not load it with the page: a form's target, a feed or a preview picture.
 AssetUse = Literal["", "form", "mention"]
 SITEMAP_KINDS = frozenset({"listed", "sitemap"})
 
@@ -222,9 +222,8 @@ class Page:
     hreflangs: list[list[str]] = field(default_factory=list)  # pairs of a code and a URL
     images_without_alt: list[str] = field(default_factory=list)
     hides_from_google: bool = False  # by a noindex that names Googlebot
-    flaws: list[list[str]] = field(
-        default_factory=list
-    )  # each is a check's name, a detail, a line and an href
+    # Each flaw is a check's name, a detail, a line and an href.
+    flaws: list[list[str]] = field(default_factory=list)
     script_hosts: list[str] = field(default_factory=list)  # the other hosts that it loads scripts from
     malformed: dict[str, str] = field(default_factory=dict)  # links that no browser can open, and their texts
     packed_strays: bytes = b""  # the occurrences of its links that lead to no other URL

@@ -67,7 +67,7 @@ class Plan:
         self.rank = choose_rank(options)
         self.filters = choose_filters(options) if options.corpus else []
         self.ends = choose_ends(options, has_own_depth=limits.has_own_depth)
-        # These may change when a run is resumed, but the workers of one must agree on them.
+        # These settings may change when a run is resumed, but the workers of one run must agree on them.
         self.politeness = {
             "DOWNLOAD_DELAY": self.limits.politeness.delay,
             "CONCURRENT_REQUESTS_PER_DOMAIN": self.limits.politeness.concurrency,

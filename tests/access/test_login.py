@@ -1,9 +1,11 @@
 import signal
 from base64 import b64encode
+from dataclasses import replace
 from urllib.parse import parse_qs, quote_plus
 
 import pytest
 
+from tests.support.cases import behind_cookie
 from tests.support.cli import crawl_args, wait_until
 from tests.support.crawled import assert_plain_failure
 from tests.support.site import Reply, page, redirect
@@ -95,9 +97,11 @@ def test_an_expired_login_is_renewed_and_never_recorded_as_a_page(cli, serve, tu
     assert pages.keys() - {*paths} == {"/", "/staff", "/welcome"}
 
 
-def test_pages_that_this_user_may_not_see_share_their_second_login(cli, serve):
+@pytest.mark.parametrize("delay", [0, 0.1], ids=["at once", "while earlier ones are asked for again"])
+def test_pages_that_this_user_may_not_see_share_their_second_login(cli, serve, delay):
     paths = [f"/staff/{n}" for n in range(30)]
-    members = Members({"/": page(*paths)} | dict.fromkeys(paths, redirect("/login")))
+    refusals = {path: replace(redirect("/login"), delay=delay * (n % 3)) for n, path in enumerate(paths)}
+    members = Members({"/": page(*paths)} | refusals)
     cli.crawl(serve(members).url, env=ENV, login_url="/login", login_user="ada")
     assert cli.summary["outcomes"] == {"excluded": 30, "ok": 2}
     assert len(members.posts) <= 3
@@ -165,3 +169,49 @@ def test_a_plain_crawl_imports_no_login_or_browser_code(cli, serve):
     assert "webcrawl.frontier" in imported
     for name in ("webcrawl.login", "webcrawl.render", "form2request", "playwright", "psycopg", "igraph"):
         assert name not in imported
+
+
+def test_a_logins_session_id_and_keys_stay_out_of_all_files(cli, serve):
+    session, key = "s3ss10n7f9a77c1d2e", "0123456789abcdef0123456789abcdef"
+
+    def answer(hit):
+        if hit.target == "/in" and hit.method == "POST":
+            return redirect(f"/home?PHPSESSID={session}", **{"Set-Cookie": f"PHPSESSID={session}"})
+        if hit.target == "/in":
+            return Reply("<form method=post><input name=u><input type=password name=p></form>")
+        if session in (hit.headers["Cookie"] or ""):
+            return page("/", f"/feed.atom?key={key}", f"/print?s={session}", text="For members")
+        return None
+
+    cli.env["WEBCRAWL_PASSWORD"] = "Pw-123456"
+    cli.crawl(
+        (site := serve(answer)).url,
+        "-O",
+        "edges.csv",
+        login_url="/in",
+        login_user="ada",
+        LOG_LEVEL="DEBUG",
+        LOG_FILE="log",
+    )
+    assert {f"/feed.atom?key={key}", f"/print?s={session}"} < set(site.targets)
+    assert not [secret for secret in (session, key) if secret.encode() in cli.written()]
+
+
+def test_a_login_page_that_is_down_is_an_outage_and_leaves_the_feed_alone(cli, serve):
+    (cli.folder / "edges.csv").write_text("last night's")
+    cli.env["WEBCRAWL_PASSWORD"] = "Pw-123456"
+    site = serve({"/in": Reply(status=502)})
+    cli.crawl(site.url, "-O", "edges.csv", login_url="/in", login_user="ada", OUTAGE_TIMEOUT=0, status=3)
+    assert (cli.folder / "edges.csv").read_text() == "last night's"
+
+
+def test_the_page_that_a_login_leads_to_is_crawled(cli, serve):
+    def login(hit):
+        form = "<form method=post><input name=user><input type=password name=p></form>"
+        return redirect("/inside", Set_Cookie="sid=1; Secure") if hit.body else page(text=form)
+
+    inside = behind_cookie("sid=1", page("/more"), redirect("/login"))
+    site = serve({"/": page(), "/login": login, "/inside": inside, "/more": page()})
+    cli.crawl(site.url, login_url="/login", login_user="ada", env={"WEBCRAWL_PASSWORD": "s3cret"})
+    assert {path: row["depth"] for path, row in cli.pages(site).items()} == {"/": 0, "/inside": 0, "/more": 1}
+    assert site.targets.count("/inside") == 1

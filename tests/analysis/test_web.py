@@ -80,7 +80,7 @@ def test_the_weights_are_the_pages_that_link(planted):
 def test_gephis_formats_load_in_networkx_and_have_its_ranks(planted, name, read):
     planted("export", "graph", name, "--by", "host")
     graph = read(planted.folder / name)
-    expected = dict(zip(("hub", "authority"), nx.hits(graph, tol=1e-12), strict=True))
+    expected = dict(zip(("hub", "authority"), nx.hits(graph, tol=1e-12, max_iter=9999), strict=True))
     expected["pagerank"] = nx.pagerank(graph, tol=1e-12, max_iter=999)
     expected["hops"] = nx.shortest_path_length(graph, WEB.hosts[0])
     expected["sites_in"] = dict(graph.in_degree)

@@ -10,6 +10,7 @@ import pytest
 from tests.access.test_login import ENV, PASSWORD, Members
 from tests.support.cli import Cli, crawl_args, wait_until
 from tests.support.crawled import Crawled
+from tests.support.gate import Gate, flat_site
 from tests.support.site import HTML, Reply, page, redirect, with_etags
 from tests.support.warc import answers, read_records
 
@@ -182,3 +183,15 @@ def test_a_token_that_the_crawl_was_not_told_is_left_out(cli, serve):
     (path,) = (cli.crawl_folder / "warc").iterdir()
     written = gzip.decompress(path.read_bytes())
     assert b"X-Kept" in written and b"hush" not in written
+
+
+def test_an_archive_asks_for_codings_that_replay_and_its_run_needs_it(cli, serve):
+    site = serve(gate := Gate(flat_site(30)[0], allowed=10))
+    gate.wait(process := cli.start(*(command := crawl_args(site.url, warc="yes"))))
+    process.terminate()
+    cli.finish(process, status=3)
+    assert {hit.headers["Accept-Encoding"] for hit in site.log} == {"gzip, deflate"}
+    shutil.rmtree(cli.crawl_folder / "warc")
+    assert "resume=no" in cli(*command, status=2).stderr
+    gate.reopen()
+    assert "Continuing" not in cli.crawl(site.url, assets="yes").stderr

@@ -106,3 +106,9 @@ def test_the_timeout_covers_a_whole_response_and_the_limits_can_be_changed(cli, 
     site = serve(routes | {"/": page(*routes)})
     crawled = Crawled(cli, site, DOWNLOAD_TIMEOUT=2, RETRY_TIMES=0, DOWNLOAD_MAXSIZE=5000, max_page_links=5)
     assert list(map(crawled.outcome, routes)) == ["network_error", "too_large", "too_large", "ok"]
+
+
+def test_a_bracket_in_a_script_is_no_tag(cli, serve):
+    site = serve({"/": page("/a", head="<script>a='" + "<b>x</b>" * 800_000 + "'</script>"), "/a": page()})
+    cli.crawl(site.url)
+    assert cli.outcomes(site) == {"/": "ok", "/a": "ok"}

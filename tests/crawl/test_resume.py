@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.cli import crawl_args
+from tests.support.cli import crawl_args, wait_until
 from tests.support.crawled import assert_plain_failure
 from tests.support.gate import Gate, flat_site
 from tests.support.site import page
@@ -135,3 +135,12 @@ def test_a_store_that_cannot_be_used_is_refused_by_name_and_never_overwritten(cl
     assert_plain_failure(cli.crawl(site.url, status=1), "crawl.sqlite", fault)
     assert contents(cli.crawl_folder) == before
     assert not site.log
+
+
+def test_a_killed_run_leaves_no_summary_of_an_earlier_one(cli, serve):
+    site = serve(gate := Gate(flat_site(30)[0], allowed=1000))
+    cli.crawl(site.url)
+    gate.reopen(10)
+    gate.wait(process := cli.start(*crawl_args(site.url)))
+    wait_until(lambda: not (cli.crawl_folder / "summary.json").exists())
+    process.kill()

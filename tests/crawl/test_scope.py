@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.crawled import Crawled
+from tests.support.crawled import Crawled, assert_says
 from tests.support.network import StubNetwork, by_host, requested
-from tests.support.site import page, redirect
+from tests.support.site import Reply, page, redirect
 
 START = "shop.co.uk/docs/start.html"
 IN_PATH = [START, "shop.co.uk/docs/deep/page"]
@@ -74,3 +74,32 @@ def test_every_url_of_a_start_file_is_at_depth_0_and_a_dead_one_stops_no_other(c
 
     assert (sorted(first.targets), second.targets) == (["/", "/missing"], ["/in", "/more"])
     assert [crawled.pages[url]["depth"] for url in starts[:3]] == [0, 0, 0]
+
+
+def test_a_late_redirect_that_widens_the_scope_mends_what_was_written(cli, serve):
+    third = serve({"/": page(), "/a": page()})
+    first, second = (
+        serve({"/": page(third.url + "a")}),
+        serve({"/": Reply(status=301, headers={"Location": third.url}, delay=1)}),
+    )
+    (cli.folder / "starts.txt").write_text(f"{first.url}\n{second.url}\n")
+    cli.crawl(None, "-O", "edges.csv", "-O", "edges.jsonl", start_file="starts.txt")
+    for name in ("edges.jsonl", cli.crawl_folder / "links.jsonl"):
+        assert [row["internal"] for row in cli.rows(name)] == [True, True]
+    assert (cli.folder / "edges.csv").read_text().count(",True,") == 2
+
+
+def test_the_scope_follows_an_instant_refresh_and_covers_the_folder_that_it_leads_into(cli, serve):
+    stub = page(head='<meta http-equiv="refresh" content="0; url=http://new.test/en/docs/intro">')
+    docs = {"/en/docs/intro": page("setup", "/en/pricing"), "/en/docs/setup": page()}
+    StubNetwork(cli, site := serve(by_host({"old.test": {"/docs/": stub}, "new.test": docs})))
+    done = cli.crawl("http://old.test/docs/", scope="path", DOWNLOAD_DELAY=0)
+    assert requested(site) == ["new.test/en/docs/intro", "new.test/en/docs/setup", "old.test/docs/"]
+    assert_says(done, "another host", "http://new.test/en/docs/intro")
+
+
+def test_a_start_that_leads_to_another_hosts_sign_in_form_fails(cli, serve):
+    sso = serve({"/login?service=site": page("/help", text="<form><input type=password name=p></form>")})
+    done = cli.crawl(serve({"/": redirect(sso.url + "login?service=site")}).url, status=1)
+    assert_says(done, "sign-in form", "docs/map.md")
+    assert sso.targets == ["/login?service=site"]

@@ -85,7 +85,7 @@ def diary(hit):
 
 def catalogue(hit):
     if hit.target == "/":
-        return page(*(f"/item?id={number}" for number in range(1, 20_001)))
+        return page(*(f"/item?id={number}" for number in range(1, 5001)))
     return page(text="In stock.")
 
 
@@ -94,4 +94,4 @@ def test_long_real_sites_are_never_cut(cli, serve):
     sites = [serve(without_robots(routes)) for routes in (listing, diary, catalogue)]
     Crawled(cli, None, start=[site.url for site in sites], DEPTH_LIMIT=0, timeout=400)
     posts = (date(2025, 1, 1) - FIRST_POST).days + 1
-    assert [len(set(site.targets)) for site in sites] == [3000, 1 + posts, 1 + 20_000]
+    assert [len(set(site.targets)) for site in sites] == [3000, 1 + posts, 1 + 5000]

@@ -79,10 +79,11 @@ def test_a_migrated_store_has_the_tables_of_a_new_one(cli, folder):
 def test_a_migration_that_fails_changes_nothing(cli, monkeypatch):
     folder = released.FOLDERS[1]
     path = restore_sqlite(cli, folder)
+    before = list(sqlite3.connect(path).iterdump())
     monkeypatch.setattr(migrations, "_TO_FORMAT_2", migrations._TO_FORMAT_2 + "; SELECT nonsense")
     with pytest.raises(schema.StoreError):
         SQLite(path, write=True)
-    assert "\n".join(sqlite3.connect(path).iterdump()) in (folder / "sqlite.sql").read_text()
+    assert list(sqlite3.connect(path).iterdump()) == before
 
 
 def test_reading_leaves_an_older_shared_store_as_it_is_and_says_what_it_lacks(cli, cluster, folder):

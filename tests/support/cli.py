@@ -75,6 +75,9 @@ class Cli:
         """The rows of `export pages` by URL, or by path on `site`."""
         return {short(row["url"], site): row for row in self.export("pages", *args)}
 
+    def outcomes(self, site):
+        return {path: row["outcome"] for path, row in self.pages(site).items()}
+
     def edges(self, site=None, name=None):
         """Sorted pairs from a JSON lines feed, or from links.jsonl."""
         rows = self.rows(name or self.crawl_folder / "links.jsonl")

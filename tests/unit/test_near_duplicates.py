@@ -1,6 +1,6 @@
 from tests.support.prose import prose
 from webcrawl.items import Page
-from webcrawl.policies.duplicates import NearDuplicateFilter
+from webcrawl.policies.near_duplicates import NearDuplicateFilter
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.sqlite import SQLite
 

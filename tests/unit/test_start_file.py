@@ -43,3 +43,19 @@ def test_a_doubtful_file_gets_a_message_that_names_the_cause(tmp_path, saved, me
     (tmp_path / "sites").write_bytes(saved)
     with pytest.raises(UsageError, match=message):
         read_start_file(tmp_path / "sites")
+
+
+@pytest.mark.parametrize("rest", ["first\tpage", "first;page", "a; b\tc"])
+def test_a_start_file_is_split_at_its_commas_whatever_other_cells_hold(tmp_path, rest):
+    (path := tmp_path / "starts.csv").write_text(f"http://a.test/,{rest}\nhttp://b.test/x,second page\n")
+    assert [url.href for url in read_start_file(path)] == ["http://a.test/", "http://b.test/x"]
+    path.write_text(f"http://a.test/,{rest} one\n")
+    assert [url.href for url in read_start_file(path)] == ["http://a.test/"]
+
+
+def test_a_start_file_that_may_be_split_in_two_ways_is_refused(tmp_path):
+    (path := tmp_path / "starts.csv").write_text("http://a.test/x,first\tpage\n")
+    with pytest.raises(UsageError, match="header line"):
+        read_start_file(path)
+    path.write_text("http://a.test/@1.5,2.5\tmap\n")
+    assert [url.href for url in read_start_file(path)] == ["http://a.test/@1.5,2.5"]

@@ -61,7 +61,7 @@ class Account:
 
 
 class Coverage(Account):
-    """Of one run."""
+    """What one run did not check."""
 
     def __init__(self, tables: Tables, selection: Selection) -> None:
         self._tables, run = tables, tables.run
@@ -127,7 +127,7 @@ class Coverage(Account):
 
 
 class Comparison(Account):
-    """Of two runs. `changes` must be all that were found between them."""
+    """What two runs could not be compared in. `changes` must be all that were found between them."""
 
     def __init__(self, pair: Pair, changes: list[Change]) -> None:
         old, new = pair.old, pair.new

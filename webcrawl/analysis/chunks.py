@@ -107,16 +107,8 @@ def _places(text: str) -> tuple[list[_Cut], dict[int, tuple[str, str]]]:
             badness = 6 if is_closing or before == frame[0].rstrip("\n") else 5
         elif _ROW.match(line) and _ROW.match(before):
             badness = 6 if _TABLE_RULE.fullmatch(line) or _TABLE_RULE.fullmatch(before) else 3
-        else:  # a heading or a lead-in belongs with what follows it
-            badness = (
-                4
-                if last.startswith("#")
-                else 1
-                if last.endswith(":")
-                else 2
-                if before or line[:1] == " "
-                else 0
-            )
+        else:
+            badness = _badness_in_prose(last, line, is_after_blank=not before)
             frame = ("", "")
         if place and line:
             cuts.append((badness, zlib.crc32(f"{line[:24]} {badness and before[:24]}".encode()), place))
@@ -130,6 +122,15 @@ def _places(text: str) -> tuple[list[_Cut], dict[int, tuple[str, str]]]:
             frame = f"{before}\n{line}\n", ""
         place, last, before = place + len(line) + 1, line or last, line
     return cuts, frames
+
+
+def _badness_in_prose(last: str, line: str, *, is_after_blank: bool) -> int:
+    """Rate a cut between these two lines. A heading or a lead-in belongs with what follows it."""
+    if last.startswith("#"):
+        return 4
+    if last.endswith(":"):
+        return 1
+    return 0 if is_after_blank and not line.startswith(" ") else 2
 
 
 def _framed(text: str, start: int, end: int, frames: dict[int, tuple[str, str]], size: int) -> str:

@@ -1,6 +1,9 @@
 """Lists a crawl's runs, and drops old ones."""
 
 from contextlib import ExitStack
+from typing import Self
+
+import msgspec
 
 from webcrawl.analysis.crawls import connect, find_folder
 from webcrawl.analysis.tables.cache import Cache
@@ -10,17 +13,26 @@ from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite
 
 
+class RunRow(msgspec.Struct):
+    run: int
+    started: str
+    seconds: float
+    fetched: int
+    links: int
+    pending: int
+    state: str
+    reason: str
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        counts = run.tally.settled, run.tally.links, run.tally.waiting
+        return cls(run.id, timestamp(run.started), run.elapsed, *counts, run.state, run.reason)
+
+
 def table(runs: list[Run]) -> list[str]:
-    rows = [
-        (
-            *(str(run.id), timestamp(run.started), f"{run.elapsed:,.1f}"),
-            *(f"{count:,}" for count in (run.tally.settled, run.tally.links, run.tally.waiting)),
-            *(run.state, run.reason),
-        )
-        for run in runs
-    ]
-    heading = ("run", "started", "seconds", "fetched", "links", "pending", "state", "reason")
-    return columns([heading, *rows], right=(2, 3, 4, 5))
+    formats = ("", "", ",.1f", ",", ",", ",", "", "")
+    rows = [list(map(format, msgspec.structs.astuple(RunRow.of(run)), formats)) for run in runs]
+    return columns([RunRow.__struct_fields__, *rows], right=(2, 3, 4, 5))
 
 
 def drop_old_runs(typed: str | None, store: str | None, keep: int) -> int:

@@ -113,7 +113,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         _present(findings, summary, outputs, by_page=opts.by == "page")
 
     def _crawl_options(self, args: list[str], opts: Namespace) -> dict[str, str]:
-        """Those of the crawl that goes first, or none if a stored run is to be read."""
+        """Return the options of the crawl that goes first, or none if a stored run is to be read."""
         from webcrawl.options.source import is_address
 
         if "warn" in args and opts.flag_external:

@@ -14,7 +14,8 @@ def add_flags(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}", dest=f"flag_{name}", metavar=metavar, help=f"{text} Sets {setting}.")
     for name, option in DECLARED.items():
         flag, dest, text = f"--{name.replace('_', '-')}", f"flag_{name}", option.help.replace("%", "%%")
-        text += f" (-a {name})" * ("_" in name)
+        if "_" in name:
+            text += f" (-a {name})"
         if option.read is values.yes_or_no:
             group.add_argument(flag, dest=dest, action=BooleanOptionalAction, help=text)
         else:
@@ -26,7 +27,7 @@ def add_config_flag(parser: ArgumentParser) -> None:
 
 
 def typed_options(opts: Namespace) -> dict[str, str]:
-    """Those of -a and of the flags."""
+    """Return the options that were typed, with -a or as flags."""
     if not all("=" in typed for typed in opts.spargs):
         raise UsageError("Invalid -a value, use -a NAME=VALUE")
     flags = ((name, getattr(opts, f"flag_{name}", None)) for name in DECLARED)
@@ -35,7 +36,7 @@ def typed_options(opts: Namespace) -> dict[str, str]:
 
 
 def typed_settings(opts: Namespace) -> list[str]:
-    """As the values of -s."""
+    """Return the settings that were typed as flags, in the form that -s takes."""
     given = (
         (setting, getattr(opts, f"flag_{name}", None)) for name, (setting, _, _) in SETTING_FLAGS.items()
     )
@@ -43,10 +44,11 @@ def typed_settings(opts: Namespace) -> list[str]:
 
 
 def unknown_flag(typed: str) -> str:
-    """The message for one."""
+    """Return the message for a flag that does not exist."""
     flag = typed.partition("=")[0]
     if len(flag) == 2:  # a letter is near no option's name
-        return f"there is no option {flag}.{' Did you mean -O?' * (flag == '-o')} -h lists them all."
+        hint = " Did you mean -O?" if flag == "-o" else ""
+        return f"there is no option {flag}.{hint} -h lists them all."
     name = flag.lstrip("-").replace("-", "_")
     meant = ELSEWHERE.get(name) or f"-a {values.nearest(name, [*DECLARED, *SETTING_FLAGS])}="
     if meant.startswith("-a "):

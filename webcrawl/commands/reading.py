@@ -88,7 +88,7 @@ class ReadsCrawl(Described, ABC):
         return open_crawl(opts.crawl, opts.store)
 
     def held(self, database: _Held) -> _Held:
-        """It is closed when the command ends, and a failure of DuckDB's until then is a plain line."""
+        """Close the database when the command ends. Until then, a failure of DuckDB's becomes a plain line."""
         from webcrawl.output.duck import plain_failures
 
         self._stack.enter_context(closing(database))
@@ -103,7 +103,7 @@ class ReadsCrawl(Described, ABC):
             return self.held(Tables(crawl, run, accepted=self._accepted))
 
     def destinations(self, opts: Namespace, formats: Sequence[str] = ()) -> list["Destination"]:
-        """Those of -O. The default formats are all that a table has."""
+        """Return where -O says to write. The default formats are all that a table has."""
         from webcrawl.output.destination import Destination
         from webcrawl.output.writers import TABLE_FORMATS
 

@@ -59,7 +59,7 @@ _REPLACED = (
     *("DownloadTimeoutMiddleware", "StartSpiderMiddleware", "CoreStats"),
     "EventLoopLagMonitor",  # which would wake an idle crawl ten times a second
 )
-# These take long to import, so they are listed only if their setting is on.
+# Components that take long to import. They are listed only if their setting is on.
 _SWITCHED = {
     "HttpCacheMiddleware": "HTTPCACHE_ENABLED",
     "TelnetConsole": "TELNETCONSOLE_ENABLED",
@@ -68,7 +68,7 @@ _SWITCHED = {
 
 
 class SiteAddon(CrawlOwner):
-    """It runs after the user's add-ons, so it sees the settings as they finally are."""
+    """The last add-on to run, so that it sees the settings as they finally are."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -123,7 +123,7 @@ def _list_components(settings: BaseSettings, name: str) -> None:
 
 
 def _check_users_components(settings: BaseSettings, name: str) -> None:
-    """One of ours may be replaced by a subclass, but not turned off."""
+    """A component of ours may be replaced by a subclass, but not turned off."""
     listed = {}
     for path, order in settings.getdict(name).items():
         try:

@@ -40,9 +40,8 @@ class Fetches:
     def __init__(self, frontier: Frontier, finish: Callable[[Fetch, Result | None], None]) -> None:
         self._frontier = frontier
         self._finish = finish
-        self._by_request: WeakKeyDictionary[Request, Fetch] = (
-            WeakKeyDictionary()
-        )  # of requests that are not ours
+        # The fetches of a spider's own requests, which have no field for one.
+        self._by_request: WeakKeyDictionary[Request, Fetch] = WeakKeyDictionary()
         self._in_transit: dict[Request, Fetch] = {}  # between the scheduler and the downloader, either way
         self._slots: dict[Fetch, asyncio.Future[None]] = {}
 

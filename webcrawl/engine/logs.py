@@ -66,7 +66,7 @@ class _Redaction:
 
 
 def redact(secrets: Iterable[str]) -> None:
-    """From now on, whichever logger and handler a record passes."""
+    """Hide these secrets from now on, whichever logger and handler a record passes."""
     factory = logging.getLogRecordFactory()
     redaction = factory if isinstance(factory, _Redaction) else _Redaction()
     redaction.hide(secrets)

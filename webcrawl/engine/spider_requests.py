@@ -80,7 +80,7 @@ class SpiderRequests(Component):
         if isinstance(request, FrontierRequest):  # a callback asks for its own page again
             request = self._spider.request_again(request)
         if own_meta().items() <= request.meta.items():
-            # It was given a page's meta, with which Scrapy would neither redirect nor retry it.
+            # The request was given a page's meta, with which Scrapy would neither redirect nor retry it.
             for key in own_meta():
                 del request.meta[key]
         if request.callback is None and self._spider.is_ported:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Collection
 
-from webcrawl.extract.occurrences import without_secrets
 from webcrawl.items import Page, pack_occurrences
-from webcrawl.signatures.secrets import MASK, holds_secret
+from webcrawl.signatures.secrets import MASK, holds_secret, without_secrets
 from webcrawl.urls.canonical import in_doubt
 from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import without_credentials
@@ -35,10 +34,8 @@ def canonicalize(page: Page, canonical: Callable[[str], str], secrets: Collectio
 
 def _hide_words(page: Page, secrets: Collection[str]) -> None:
     """The reader did not know those that a login has brought since it began."""
-    page.content, page.surroundings = (
-        without_secrets(page.content, secrets),
-        without_secrets(page.surroundings, secrets),
-    )
+    page.content = without_secrets(page.content, secrets)
+    page.surroundings = without_secrets(page.surroundings, secrets)
     page.code = without_secrets(page.code, secrets)
     page.flaws = [[without_secrets(part, secrets) for part in flaw] for flaw in page.flaws]
     for link in page.links:

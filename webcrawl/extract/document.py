@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import turbohtml
 from turbohtml import Element, Namespace, Text
@@ -10,13 +10,14 @@ from w3lib.encoding import html_body_declared_encoding
 
 from webcrawl.extract.assets import is_preview
 from webcrawl.extract.headers import header
-from webcrawl.extract.occurrences import as_written, without_secrets
+from webcrawl.extract.occurrences import as_written
 from webcrawl.extract.reading import Reading
 from webcrawl.extract.regions import LANDMARK_TAGS, Regions
 from webcrawl.extract.response import Response
 from webcrawl.extract.text import are_tidy_names, one_line
 from webcrawl.extract.unfolding import place_streamed_parts, remove_hidden
 from webcrawl.items import Occurrence
+from webcrawl.signatures.secrets import without_secrets
 from webcrawl.urls.resolve import Base, resolve
 
 _CLICKED = ("a", "area", "frame", "iframe")
@@ -144,7 +145,7 @@ class Document:
     def body_text(self) -> str:
         return (self.tree.select_one("body") or self.tree).text
 
-    @property
+    @cached_property
     def body(self) -> Element | None:
         return self.tree.select_one("body") or self.tree.root
 

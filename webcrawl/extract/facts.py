@@ -6,13 +6,14 @@ import re
 from turbohtml import Element, Text
 
 from webcrawl.extract.document import Document
-from webcrawl.extract.occurrences import without_secrets
 from webcrawl.extract.targets import label_of
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Page
+from webcrawl.signatures.secrets import without_secrets
 from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
 
-_LOOKED_AT = ("h1", "img", "source", "embed", "iframe", "video", "audio", "form", "pre")
+_MEDIA = ("img", "source", "embed", "iframe", "video", "audio")
+_LOOKED_AT = ("h1", "form", "pre", *_MEDIA)
 _NEEDS_NO_ALT = "[aria-label],[aria-labelledby],[aria-hidden=true],[role=presentation],[role=none]"
 # By a script, or by the browser.
 _FILLED_LATER = "[data-src],[data-srcset],[srcset],[data-lazy-src],[srcdoc],[name],[id],[hidden]"
@@ -40,15 +41,9 @@ def read_facts(page: Page, document: Document) -> None:
     _read_head(page, document)
     _read_headings(page, document, found["h1"])
     _read_scripts(page, document)
-    for element in (
-        *found["img"],
-        *found["source"],
-        *found["embed"],
-        *found["iframe"],
-        *found["video"],
-        *found["audio"],
-    ):
-        _read_picture(page, document, element)
+    for tag in _MEDIA:
+        for element in found[tag]:
+            _read_picture(page, document, element)
     for form in found["form"]:
         _check_form(document, form)
     if document.reading.visible_text and found["pre"]:
@@ -92,9 +87,8 @@ def _read_scripts(page: Page, document: Document) -> None:
                 document.note_flaw("empty_target", "a <script> has an empty src", script)
         elif (script.attr("type") or "").strip().lower() == "application/ld+json" and script.text.strip():
             try:
-                json.loads(
-                    _WRAPPED.sub("", script.text), strict=False, parse_constant=_refuse
-                )  # search engines allow line breaks in strings
+                # Search engines allow line breaks in strings, so the parser is not strict.
+                json.loads(_WRAPPED.sub("", script.text), strict=False, parse_constant=_refuse)
             except (ValueError, RecursionError) as error:
                 document.note_flaw("invalid_json_ld", f"it is no JSON: {error}", script)
     if hosts:

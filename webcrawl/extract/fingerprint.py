@@ -16,9 +16,7 @@ _DIGITS = b"0123456789"
 def fingerprint(page: Page, content: str) -> str:
     """Leave out the page's own heading, title and address, queue numbers and request ids. Empty for a list of links."""
     if len(content) > _NOTICE:
-        return hashlib.sha1(content.replace(page.h1, "", 1).encode().translate(None, _DIGITS)).hexdigest()[
-            :10
-        ]
+        return _digest(content.replace(page.h1, "", 1).encode().translate(None, _DIGITS))
     path = page.url[len(origin_of(page.url)) :]
     own = content.replace(path, "") if len(path) > 1 else content
     for link in page.links:
@@ -29,7 +27,7 @@ def fingerprint(page: Page, content: str) -> str:
         if not (said := _without_numbers(own, _LONG_ID)):
             return "" if page.title or page.links else "blank"
         said += page.title
-    return hashlib.sha1(said.encode()).hexdigest()[:10]
+    return _digest(said.encode())
 
 
 def _without_numbers(text: str, shortest: int) -> str:
@@ -42,4 +40,8 @@ def _without_numbers(text: str, shortest: int) -> str:
 def fingerprint_of_error(body: bytes) -> str:
     """Tells a site's own error page from that of a server in front of it. Addresses in it are left out."""
     words = body[:_NOTICE].split()
-    return hashlib.sha1(b"".join(word for word in words if word.isalpha())).hexdigest()[:10]
+    return _digest(b"".join(word for word in words if word.isalpha()))
+
+
+def _digest(said: bytes) -> str:
+    return hashlib.sha1(said).hexdigest()[:10]

@@ -73,7 +73,7 @@ def validators(response: Response) -> tuple[str, str]:
     # RFC 9110, 8.8.2.2: the page may change again within that second, or the date is just the clock's.
     if (http_date(modified) or 0) >= (http_date(header(response, b"Date")) or float("inf")):
         modified = ""
-    return etag * bool(_SENDABLE.fullmatch(etag)), modified * bool(_SENDABLE.fullmatch(modified))
+    return (etag if _SENDABLE.fullmatch(etag) else ""), (modified if _SENDABLE.fullmatch(modified) else "")
 
 
 def as_text(value: bytes) -> str:

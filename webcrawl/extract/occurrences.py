@@ -1,18 +1,11 @@
 """Notes where a page has written a link, and how."""
 
-import re
-from collections.abc import Collection
-from functools import lru_cache
-from urllib.parse import unquote_plus
-
 from turbohtml import Element
 
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Occurrence, Position
-from webcrawl.signatures.secrets import MASK, is_secret
-
-_LOGIN = re.compile(r"^(\s*(?:[a-z][\w+.-]*:[/\\]*|[/\\]{2,}))[^/\\?#]*@", re.IGNORECASE)
-_PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#]*)=([^&;#]+)")
+from webcrawl.signatures.secrets import without_secrets
+from webcrawl.urls.masking import masked_href
 
 
 def occurrence_of(
@@ -30,20 +23,5 @@ def occurrence_of(
 
 def as_written(href: str, secrets: frozenset[str]) -> str:
     if secrets or "=" in href or "@" in href:
-        href = _masked(href, secrets)
+        href = masked_href(href, secrets)
     return href if href.isprintable() else without_controls(href)
-
-
-@lru_cache(maxsize=1024)
-def _masked(href: str, secrets: frozenset[str]) -> str:
-    def mask(found: re.Match[str]) -> str:
-        return f"{found[1]}={MASK}" if is_secret(unquote_plus(found[1]), found[2]) else found[0]
-
-    return without_secrets(_PARAMETER.sub(mask, _LOGIN.sub(rf"\1{MASK}@", href)), secrets)
-
-
-def without_secrets(text: str, secrets: Collection[str]) -> str:
-    """A page may repeat the crawl's own password or token."""
-    for word in sorted(secrets, key=len, reverse=True):
-        text = text.replace(word, MASK)
-    return text

@@ -22,7 +22,7 @@ from webcrawl.extract.headers import (
     validators,
 )
 from webcrawl.extract.indexing import read_signals
-from webcrawl.extract.occurrences import as_written, without_secrets
+from webcrawl.extract.occurrences import as_written
 from webcrawl.extract.pdf import PDF_TYPE
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
@@ -44,7 +44,7 @@ from webcrawl.items import (
     pack_occurrences,
 )
 from webcrawl.signatures import any_of, entries
-from webcrawl.signatures.secrets import holds_secret, is_secret
+from webcrawl.signatures.secrets import holds_secret, is_secret, without_secrets
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
@@ -103,9 +103,8 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
             return listed
     page.reading, page.size = reading.key, _size(response)
     page.is_xhtml = page.content_type in XML_TYPES and is_xhtml(response.body)
-    is_cut = (
-        "cut" in response.flags and "dataloss" not in response.flags
-    )  # the user may have asked for the latter
+    # With DOWNLOAD_FAIL_ON_DATALOSS off, the user has asked for a body that broke off.
+    is_cut = "cut" in response.flags and "dataloss" not in response.flags
     if is_cut and page.is_xhtml:
         page.outcome, page.detail = "too_large", "only a part of it came in time"
         return page
@@ -172,7 +171,7 @@ def _is_challenge(response: Response, *, by_body: bool) -> bool:
 
 
 def _size(response: Response) -> int:
-    """Of a body that was not read to its end, the size is what the server announced."""
+    """Return the body's size, or the announced one if the body was not read to its end."""
     announced = header(response, b"Content-Length") if "cut" in response.flags else ""
     return int(announced) if announced.isdecimal() and len(announced) < 16 else len(response.body)
 
@@ -187,7 +186,7 @@ def _has_too_many_tags(response: Response) -> bool:
 
 
 def _read_anchors(page: Page, response: Response) -> None:
-    """They stay unknown if some may be missing: in a cut body, or where a script draws the page."""
+    """Read the page's ids, unless some may be missing: in a cut body, or where a script draws the page."""
     page.reading = "anchors"
     if page.has_html and "cut" not in response.flags and not _has_too_many_tags(response):
         document = Document(response)

@@ -62,7 +62,7 @@ class Job(NamedTuple):
 
 
 class Reader:
-    """It is started by spawn, so it holds none of the crawl's locks, connections or secrets."""
+    """The process is spawned, not forked, so it holds none of the crawl's locks, connections or secrets."""
 
     def __init__(self, reading: Reading, extractor: Extractor) -> None:
         # Pages come back by a pipe of our own. The executor would wait for ever for a result that was cut short.

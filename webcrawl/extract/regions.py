@@ -34,19 +34,19 @@ class Regions:
             # An article's or a section's own header and footer are part of it (HTML-AAM, "header" and "footer").
             if not (element.attr("role") or (tag in ("header", "footer") and element.closest(_OWNERS))):
                 self._found[tag].append(element)
-        if not self._found["main"]:
-            self._add_named(tree, {tag for tag in _BY_TAG if not self._found[tag]})
+        if not self._found["main"] and (lacking := {tag for tag in _BY_TAG if not self._found[tag]}):
+            self._add_named(tree, lacking)
 
     def _add_named(self, tree: Document, lacking: set[str]) -> None:
         """A wrapper of the whole page may be named for its sidebar, and a post has a header of its own."""
-        for element in tree.select(_NAMED) if lacking else ():
+        for element in tree.select(_NAMED):
             names = f"{element.attr('id') or ''} {element.attr('class') or ''}".lower().split()
             tag = next((_TAG_BY_NAME[name] for name in names if name in _TAG_BY_NAME), None)
             if tag in lacking and not (element.select_one(_CONTENT) or element.closest(_CONTENT)):
                 self._found[tag].append(element)
 
     def positions(self, tags: tuple[str, ...]) -> dict[Element, Position]:
-        """Of the elements with these tags that are outside the content."""
+        """Return the position of each element with these tags that is outside the content."""
         found: dict[Element, Position] = {}
         for tag, position in _BY_TAG.items():
             for region in self._found[tag]:

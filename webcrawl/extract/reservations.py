@@ -21,9 +21,8 @@ _NAMED = {
 }
 _PREFERENCE = re.compile(r"([a-z-]+)\s*=\s*(yes|no|y|n)\b")
 _NO_AI = re.compile(r"\bnoai\b", re.IGNORECASE)
-_FOR_ALL_NO_AI = re.compile(
-    r"^(?![\w-]*bot\w*:).*\bnoai\b", re.IGNORECASE | re.MULTILINE
-)  # not for another crawler
+# A line that begins with a crawler's name is meant for that crawler.
+_FOR_ALL_NO_AI = re.compile(r"^(?![\w-]*bot\w*:).*\bnoai\b", re.IGNORECASE | re.MULTILINE)
 _TDM = {"1": True, "0": False}  # TDMRep takes any other value as unset
 
 

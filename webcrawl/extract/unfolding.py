@@ -31,7 +31,7 @@ def place_streamed_parts(tree: Document) -> None:
 
 
 def remove_hidden(tree: Document, hidden: list[Element]) -> None:
-    """But not what a reader opens with a click, such as a tab or a folded answer, nor the whole page."""
+    """Remove the hidden elements, apart from the whole page and what a click opens, such as a tab."""
     controls = (one for one in tree.select("[aria-controls]") if not one.closest(_MENUS)) if hidden else ()
     controlled = {name for one in controls for name in (one.attr("aria-controls") or "").split()}
     for element in hidden:

@@ -16,6 +16,8 @@ _PLAIN = PlainText(layout="strict", bullet="")
 # Chinese and Japanese put no space between words. As in word processors, each character counts as one.
 # Nor do Thai, Lao, Burmese and Khmer, whose words have about five.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{1,5}")
+# All but the first bytes of those in UTF-8. Looking for these is twenty times as fast as the pattern.
+_OTHER_BYTES = bytes(set(range(256)) - {0xE0, 0xE1, *range(0xE3, 0xEA)})
 
 
 def visible_words(document: Document) -> tuple[list[str], list[str]]:
@@ -52,6 +54,6 @@ def joined(words: list[str]) -> str:
 
 def count_words(words: list[str], text: str) -> int:
     """`text` is the same words, joined."""
-    if text.isascii() or not _UNSPACED.search(text):
+    if text.isascii() or not text.encode().translate(None, _OTHER_BYTES):
         return len(words)
     return len(_UNSPACED.sub(" x ", text).split())

@@ -94,7 +94,8 @@ class Backoff:
         elif reason in (
             Reason.TIMEOUT,
             Reason.SLOW_BODY,
-        ):  # it costs so much that it gets one more try at most
+        ):
+            # A timeout costs so much time that it gets one more try at most.
             self._count_failure(host, fetch, failure.fault, min(retries, 1))
         else:
             self._count_failure(host, fetch, failure.fault, 0 if reason == Reason.CERTIFICATE else retries)
@@ -116,7 +117,7 @@ class Backoff:
         fetch.deserves_retry = fetch.failures <= retries and not (host.refusal or fetch.is_last_try)
 
     def obey_retry_after(self, host: Host, seconds: float) -> None:
-        """The crawl does not wait out a long one."""
+        """Pause the host, or give it up if the pause is too long to wait out."""
         host.pace.pause(self._clock() + seconds)
         if host.name in self._discovery.hosts_with_start_page:
             if seconds > PATIENCE_WITH_START_HOST:

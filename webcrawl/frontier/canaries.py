@@ -48,9 +48,9 @@ class Canaries:
         return True
 
     def choose(self, unlike: str) -> Canary:
-        """Not the start page, if there is another: a cache may serve that for a site that is gone."""
+        """Prefer any canary to the start page, which a cache may serve for a site that is gone."""
         if not (self._others or self._has_retired_one) and (noted := Canary.noted(self._notes, self._host)):
             self._others.append(noted)
-        # They take turns, as one of them may really have been deleted.
+        # The canaries take turns, as one of them may really have been deleted.
         self._others = self._others[-1:] + self._others[:-1]
         return next((one for one in self._others if one.gist != unlike), self.start_page)

@@ -29,7 +29,7 @@ _REFUSALS = 3
 
 
 def why_it_acts(link: Link) -> Cause | None:
-    """What holds for any visitor."""
+    """Return why the link would change something for any visitor, if it would."""
     written = link.original or link.url  # the canonical form may have dropped a parameter
     return _acts(link.acts or action_in(written, is_redirect=link.kind == "redirect"))
 
@@ -39,7 +39,7 @@ def _acts(sign: str) -> Cause | None:
 
 
 class UsersCaution:
-    """For the links of one page, in a crawl with credentials."""
+    """Judges the links of one page for a crawl with credentials."""
 
     def __init__(self, page: Page) -> None:
         self.page = page
@@ -61,9 +61,8 @@ class UsersCaution:
         neighbours = self._harmless[_kin(link.url)]
         if len(words) < 2:
             return False
-        if is_a_command(
-            link.text
-        ):  # a button's address may differ from its neighbours' in a parameter's digit
+        # A button's address may differ from its neighbours' in a parameter's digit.
+        if is_a_command(link.text):
             is_numbered = "?" not in link.url and "0" in _kin(link.url) and neighbours > 1
             return is_numbered and hazard(link.url, link.text) == "deleting" and not hazard(link.url)
         if not hazard(link.url):

@@ -82,5 +82,5 @@ class Chains:
         missed = (other for other in chain if other.answered > hop.sent or not self._keeps_cookies)
         if any(other.sets_cookie and other is not hop for other in missed):
             return True
-        # It set the cookie itself, and the chain that it began has come back to it.
+        # The hop set the cookie itself, and the chain that it began has come back to it.
         return hop.sets_cookie and hop in chain and hop is min(chain, key=lambda other: other.sent)

@@ -131,7 +131,7 @@ class Commits:
         start_pages = Runs(self._store.db).start_pages(self._store.run.id)
         leases.share(set(self._results.given_up))
         self._learn(start_pages())
-        # It takes longer the more hosts there are, and is then done less often.
+        # Sharing takes longer the more hosts there are, and is then done less often.
         self._share_at = began + max(_EVERY * 0.8, min(10 * (self._clock() - began), 10.0))
 
     def _learn(self, start_pages: list[str]) -> None:

@@ -1,21 +1,20 @@
-"""Judges a page's links: which are followed, at what depth and score, and why the others are not."""
+"""Turns a page's links into entries, for the URLs that are new or that it reaches by a better route."""
 
 import math
-import re
 from collections.abc import Iterable
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from webcrawl.extract.sitemaps import looks_like_sitemap
-from webcrawl.frontier.caution import MethodWatch, UsersCaution, why_it_acts
-from webcrawl.frontier.distance import distance_of, hops_of
-from webcrawl.items import CSS_TYPE, SITEMAP_KINDS, SVG_TYPE, Cause, Link, Page, Reason
+from webcrawl.frontier.caution import MethodWatch
+from webcrawl.frontier.distance import distance_of
+from webcrawl.frontier.judge import SIGN_IN, LinkJudge, left_out
+from webcrawl.frontier.scores import score_of
+from webcrawl.items import SITEMAP_KINDS, Cause, Link, Page, Reason
 from webcrawl.plan import Plan
-from webcrawl.policies.ranks import Candidate
 from webcrawl.store.entries import (
     CHECK,
-    FILE,
     FIRST,
     LAST,
     LISTED,
@@ -34,26 +33,11 @@ from webcrawl.urls.scope import Scope
 from webcrawl.urls.variants import VariantWatch, is_export_of
 
 GUESSED = -1  # in place of a rule: the entry is a sitemap that nothing names
-_SINGLE_SIGN_ON = re.compile(r"[?&](?:SAMLRequest|redirect_uri)=")  # such a form may ask for the name alone
 _OF_QUERIES = (traps.QUERY_VARIANTS, traps.GROWING_QUERY)
-_ARCHIVE = re.compile(r"\.(?:zip|tar|t?gz|bz2|xz|zst|7z|bundle)$")  # which a server may pack for each request
 _NO_PAGE = Page("")
 _MAX_SEEN = 120_000
 _url_of = attrgetter("url")
 _UNSEEN = Route(Via.UNREACHED, 1)
-
-_OFF_SITE = Cause("off_site", "")
-_TOO_FAR = Cause("excluded", "max_hops", Reason.HOPS)
-_DENIED = Cause("excluded", "deny", Reason.DENY)
-_NOT_ALLOWED = Cause("excluded", "allow", Reason.ALLOW)
-_TOO_LONG = Cause("too_large", "URLLENGTH_LIMIT", Reason.URL_LENGTH)
-_NOFOLLOW_QUERY = Cause("excluded", "rel=nofollow, with a query", Reason.NOFOLLOW_QUERY)
-_NOFOLLOW_ARCHIVE = Cause("excluded", "an archive that is marked nofollow", Reason.NOFOLLOW_ARCHIVE)
-_NOFOLLOW_PAGE = Cause("excluded", "linked only from a nofollow page", Reason.NOFOLLOW_PAGE)
-_CHECKED_FILE = Cause("excluded", "linked only from a file that was checked", Reason.CHECKED_FILE)
-_SIGN_IN = Cause("excluded", "linked only from another host's sign-in form", Reason.SIGN_IN_ELSEWHERE)
-_NO_RULE = Cause("excluded", "no rule follows it", Reason.NO_RULE)
-_REDIRECT_CHAIN = Cause("trap", traps.REDIRECT_CHAIN, Reason.REDIRECT_CHAIN)
 
 
 class Discovery:
@@ -75,7 +59,7 @@ class Discovery:
         self.traps = traps.TrapWatch()
         self.variants = VariantWatch()
         self._methods = MethodWatch()
-        self._caution: UsersCaution | None = None  # for the page whose links are being judged
+        self._judge = LinkJudge(plan, self.scope)
 
     def root(self, original: str, route: Route, rule: int = 0) -> Entry:
         url = self._plan.canonical(original)
@@ -86,12 +70,14 @@ class Discovery:
         if wanted.route == REQUEST:
             return [wanted]
         if wanted.route == CHECK:  # nothing links to it, and its own links are not followed
-            return [self._judge(Entry(wanted.url, UNREACHED), _NO_PAGE, Link(wanted.url), CHECK, None)]
+            return [
+                self._judge.entry_for(Entry(wanted.url, UNREACHED), _NO_PAGE, Link(wanted.url), CHECK, None)
+            ]
         url, route = self._plan.canonical(wanted.url), self._route_at(wanted.route.depth)
         if self._seen.get(url, _UNSEEN) <= route:
             return []
         link = Link(url, original="" if wanted.url == url else wanted.url, rule=wanted.rule)
-        entry = self._judge(Entry(url, LISTED), _NO_PAGE, link, route, None)
+        entry = self._judge.entry_for(Entry(url, LISTED), _NO_PAGE, link, route, None)
         entry.score, entry.request, self._seen[url] = -wanted.route.depth, wanted.request, entry.route
         return [entry]
 
@@ -170,8 +156,8 @@ class Discovery:
         self.start_pages.difference_update(self.take_new_start_pages())
 
     def discover(self, source: Entry, page: Page, *, is_lookalike: bool = False) -> list[Entry]:
-        held = self._why_held(source, page)
-        is_start = source.route.via == Via.START and page.outcome == "ok" and held is not _SIGN_IN
+        held = self._judge.why_held(source, page)
+        is_start = source.route.via == Via.START and page.outcome == "ok" and held is not SIGN_IN
         if is_start and page.url not in self.start_pages:
             self.add_start_page(page.url)
             self._new_start_pages.append(page.url)
@@ -189,7 +175,7 @@ class Discovery:
         if source.alias and page.outcome == "http_error":  # the alias is a site of its own after all
             return [source.as_alias(with_origin(page.url, source.alias))]
         links, aliases = self._under_own_name(page)
-        entries = [_left_out(url, ALIAS) for url in aliases.values()]
+        entries = [left_out(url, ALIAS) for url in aliases.values()]
         for link in links:
             url = link.url
             route = click if link.kind == "link" and link.rule is not None else _route(source, link, click)
@@ -201,8 +187,8 @@ class Discovery:
                 distance = distance_of(link, source, page, self.scope.start_hosts)
                 is_nearer = route < UNREACHED and distance < self._distances.get(url, math.inf)
             if known <= route and not is_nearer:
-                if scores and url in scores and route < CHECK and not self._is_too_far(distance):
-                    score = self._score(source, page, link, route)
+                if scores and url in scores and route < CHECK and not self._judge.is_too_far(distance):
+                    score = score_of(self._plan.rank, source, page, link, route)
                     if score > scores[url]:
                         scores[url] = score
                         rule = link.rule or 0
@@ -210,21 +196,15 @@ class Discovery:
                             Entry(url, route, "pending", "", score, link.original, rule, distance=distance)
                         )
                 continue
-            entry = self._judge(source, page, link, route, held, distance)
+            entry = self._judge.entry_for(source, page, link, route, held, distance)
             if is_nearer and entry.route < UNREACHED:
                 self._distances[url] = distance
             if entry.outcome == "pending" and self._options.traps and entry.route > SITEMAP:
                 if copies_itself is None:
                     copies_itself = traps.copies_itself(page.url, map(_url_of, page.links))
-                _suspect(entry, source, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
-                if (
-                    "?" in url
-                    and not entry.suspicion
-                    and (page.is_stale_variant or is_export_of(url, page.url))
-                ):
-                    entry.suspicion = traps.QUERY_VARIANTS
+                _suspect(entry, source, page, link, is_lookalike=is_lookalike, copies_itself=copies_itself)
             if entry.outcome == "pending":
-                entry.score = self._score(source, page, link, entry.route)
+                entry.score = score_of(self._plan.rank, source, page, link, entry.route)
                 if self._plan.rank.reads_links:
                     scores[url] = max(entry.score, scores.get(url, LAST))
             if url in aliases:
@@ -257,91 +237,6 @@ class Discovery:
     def _route_at(self, depth: int) -> Route:
         return Route(Via.LINK, depth) if depth <= self._depth_limit else TOO_DEEP
 
-    def _why_held(self, source: Entry, page: Page) -> Cause | None:
-        """Return why none of the page's links is followed, if that is so."""
-        # Only an SVG that a page embeds: no limit on depth or pages would end a chain of them.
-        has_targets = page.content_type == CSS_TYPE or (page.content_type == SVG_TYPE and not source.hops)
-        has_targets |= self._plan.is_in_folder(page.url) and self._options.exhaustive
-        if source.route > CHECK or (source.route == CHECK and not has_targets):
-            return _CHECKED_FILE
-        is_elsewhere = source.route.via == Via.START and self._plan.is_elsewhere(page.url)
-        # A front page may have a login box.
-        is_form = is_elsewhere and page.is_sign_in and page.url != origin_of(page.url) + "/"
-        if is_elsewhere and (is_form or _SINGLE_SIGN_ON.search(page.url)) and page.outcome == "ok":
-            return _SIGN_IN
-        is_held = page.nofollow and self._plan.obeys_nofollow and not self._options.exhaustive
-        return _NOFOLLOW_PAGE if is_held else None
-
-    def _judge(
-        self, source: Entry, page: Page, link: Link, route: Route, held: Cause | None, distance: int = 0
-    ) -> Entry:
-        caution = self._caution_for(page)
-        url, options, limits = link.url, self._options, self._plan.limits
-        is_redirect = link.kind == "redirect"
-        is_covered = self.scope.covers(url)
-        is_internal = is_covered and not (distance and self._is_too_far(distance))
-        if not is_internal and route > SITEMAP:
-            if not options.external or route == UNREACHED or link.kind == "listed":
-                return _left_out(url, _TOO_FAR if is_covered else _OFF_SITE)
-            route = CHECK
-        if options.deny and options.deny.search(url):
-            return _left_out(url, _DENIED)
-        if limits.url_length and len(url) > limits.url_length:
-            return _left_out(url, _TOO_LONG)
-        is_the_way_in = is_redirect and route.via == Via.START
-        cause = None if options.actions or is_the_way_in or link.kind == "asset" else why_it_acts(link)
-        if is_internal and caution and (guess := caution.why_left_alone(link)):
-            cause = guess if guess.reason == Reason.HAZARD or not (cause or is_the_way_in) else cause
-        if cause:
-            return _left_out(url, cause)
-        if is_internal and self._plan.obeys_nofollow:
-            # An audit checks the targets of a nofollow page, but those with a query are a wiki's endless diffs.
-            is_nofollow = link.nofollow or (page.nofollow and link.kind == "link" and not held)
-            if is_nofollow and "?" in url:
-                return _left_out(url, _NOFOLLOW_QUERY)
-            if (link.nofollow or page.nofollow) and _ARCHIVE.search(url):
-                return _left_out(url, _NOFOLLOW_ARCHIVE)
-        if options.allow and route > SITEMAP and route != CHECK and not options.allow.search(url):
-            return _left_out(url, _NOT_ALLOWED)
-        if route == UNREACHED:
-            return _left_out(url, held if held and link.rule is not None else _NO_RULE)
-        if route == TOO_DEEP:
-            return Entry(url, TOO_DEEP, "too_deep", original=link.original, distance=distance)
-        hops = source.hops + 1 if is_redirect or link.kind == "sitemap" or source.route == CHECK else 0
-        if hops > limits.redirects:
-            return _left_out(url, _REDIRECT_CHAIN)
-        rule = source.rule if is_redirect else link.rule or 0
-        return Entry(url, route, original=link.original, rule=rule, hops=hops, distance=distance)
-
-    def _is_too_far(self, distance: int) -> bool:
-        return self._options.max_hops is not None and hops_of(distance) > self._options.max_hops
-
-    def _caution_for(self, page: Page) -> UsersCaution | None:
-        if self._plan.guesses_actions and not (self._caution and self._caution.page is page):
-            self._caution = UsersCaution(page)
-        return self._caution
-
-    def _score(self, source: Entry, page: Page, link: Link, route: Route) -> float:
-        if route.via != Via.LINK:
-            is_file = (
-                source.score == FILE
-                if link.kind == "redirect"
-                else link.kind == "asset" and link.purpose != "form"
-            )
-            return FIRST if route != CHECK else FILE if is_file else LAST
-        if link.kind == "redirect":
-            return source.score
-        rank = self._plan.rank
-        try:
-            score = float(
-                rank.score(Candidate(link.url, route.depth, link.text, link.context, page, link.modified))
-            )
-            if math.isnan(score):
-                raise ValueError("the score is not a number")
-        except Exception as error:
-            raise rank.blame(error, link.url) from None
-        return min(max(score, LAST / 2), FIRST / 2)
-
 
 def _route(source: Entry, link: Link, click: Route) -> Route:
     if link.kind == "redirect":
@@ -358,11 +253,9 @@ def _route(source: Entry, link: Link, click: Route) -> Route:
     return CHECK if link.kind == "asset" else click
 
 
-def _left_out(url: str, cause: Cause) -> Entry:
-    return Entry(url, UNREACHED, cause.outcome, cause.detail, reason=cause.reason)
-
-
-def _suspect(entry: Entry, source: Entry, link: Link, *, is_lookalike: bool, copies_itself: bool) -> None:
+def _suspect(
+    entry: Entry, source: Entry, page: Page, link: Link, *, is_lookalike: bool, copies_itself: bool
+) -> None:
     url = entry.url
     repeats = traps.path_repeats(url)
     entry.streak = traps.query_streak(source.url, url, source.streak) if "?" in url else 0
@@ -381,3 +274,5 @@ def _suspect(entry: Entry, source: Entry, link: Link, *, is_lookalike: bool, cop
         repeats > 1 and 0 < traps.path_repeats(source.url) < repeats
     ):
         entry.suspicion = traps.REPEATING_PATH
+    if "?" in url and not entry.suspicion and (page.is_stale_variant or is_export_of(url, page.url)):
+        entry.suspicion = traps.QUERY_VARIANTS

@@ -105,9 +105,8 @@ class Dispatcher:
             self._hosts.move(fetch, State.DONE)
             return None
         if fetch.is_void or fetch.purpose in (Purpose.ROBOTS, Purpose.PROBE):
-            if (
-                fetch.purpose is Purpose.PROBE and fetch.redirected_from
-            ):  # no robots.txt has allowed this one yet
+            # No robots.txt has allowed the target of a probe's redirect yet.
+            if fetch.purpose is Purpose.PROBE and fetch.redirected_from:
                 fetch.refusal = (self._rules(host, fetch.url) or _NO_RULES).refusal(fetch.url)
             return fetch
         rules = self._rules(host, fetch.url) if fetch.obeys_robots or host.refusal else _NO_RULES
@@ -115,9 +114,8 @@ class Dispatcher:
             self._robots.wait_for(fetch)
             return None
         fetch.refusal = rules.refusal(fetch.url)
-        if (
-            not fetch.refusal and host.pace.ready_at > self._clock()
-        ):  # robots.txt has just lengthened the delay
+        # robots.txt may have just lengthened the delay.
+        if not fetch.refusal and host.pace.ready_at > self._clock():
             self._hosts.add(fetch)
             return None
         return fetch

@@ -154,7 +154,7 @@ class Host:
         return waiting
 
     def take_over(self, now: float) -> None:
-        """Another process had it until a moment ago."""
+        """Note that another process had the host until a moment ago."""
         self.pace.assume_asked(now)
         self._has_notes = False
         self.ledger = None

@@ -147,7 +147,7 @@ class Hosts:
         self._workers = workers
 
     def has_server_slot(self, host: Host) -> bool:
-        """If not, the host is parked until its server has a slot for which it is the best."""
+        """Return whether the host's server has a slot. If not, the host is parked until one is free."""
         if not host.pace.base_delay or host.refusal:
             return True
         server = self._server(host)
@@ -181,9 +181,8 @@ class Hosts:
     def update(self, host: Host) -> None:
         """Call it after anything about a host has changed."""
         host.ticket, has_new_work = 0, host.has_new_work
-        if self._is_fast and self._scope.is_own_host(
-            host.name
-        ):  # a start URL's redirect may have just made it so
+        # A start URL's redirect may have just made the host part of the site.
+        if self._is_fast and self._scope.is_own_host(host.name):
             host.pace.speed_up()
         (self._working.add if has_new_work else self._working.discard)(host)
         if not (has_new_work or host.has_retries) or self._is_busy(host):
@@ -219,7 +218,7 @@ class Hosts:
         return -(math.inf if self.is_pressing(host) else host.score), host.number, host.ticket, host
 
     def reserve_page(self, host: Host) -> None:
-        """Its robots.txt is being asked for, so one page of the budget is kept for it."""
+        """Keep one page of the budget for a host whose robots.txt is being asked for."""
         self._opening.setdefault(host, self._clock())
 
     def release_page(self, host: Host) -> None:
@@ -243,7 +242,7 @@ class Hosts:
         self.update(host)
 
     def wake(self, name: str, score: float) -> None:
-        """The store has new URLs for it, of which the best has this score."""
+        """Tell a host that the store has new URLs for it, of which the best has this score."""
         if host := self.open.get(name):
             host.gain(score)
             self.update(host)
@@ -293,7 +292,7 @@ class Hosts:
         return waiting
 
     def tidy(self) -> None:
-        """Call it now and then."""
+        """Free the budget that slow hosts hold, and close unused hosts. Call it several times a second."""
         # A silent host, or one with a long Crawl-delay, must not keep a page of the budget from the others.
         for host, since in list(self._opening.items()):
             is_held_up = host.blocks or host.pace.delay > host.pace.base_delay

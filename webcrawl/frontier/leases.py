@@ -76,7 +76,7 @@ class HostLeases:
         holder = survey.holders.get
         mine = [name for name in survey.waiting if holder(name) == me]
         fewest, spare = divmod(len(survey.waiting), len(survey.workers))
-        # Those that have most keep the odd ones, so that no host moves without need.
+        # The workers that have most hosts keep the odd ones, so that no host moves without need.
         loads = Counter(map(holder, survey.waiting))
         quota = fewest + (sorted(survey.workers, key=lambda name: -loads[name]).index(me) < spare)
         self._take(survey, max(quota - len(mine), 0))
@@ -109,9 +109,8 @@ class HostLeases:
             self._hosts.unblock(self._hosts[name], _BLOCK)
         self._leaving, released = set(names), []
         for host in (self._hosts[name] for name in names):
-            if (
-                host.has_fetches and not host.has_urgent
-            ) or host.pace.is_strained:  # another worker would not back off
+            # A host with retries or a backoff stays, as another worker would not know of them.
+            if (host.has_fetches and not host.has_urgent) or host.pace.is_strained:
                 self._hosts.unblock(host, _BLOCK)
             elif host.uncommitted or host.has_urgent or host.in_flight:
                 self._hosts.block(host, _BLOCK)

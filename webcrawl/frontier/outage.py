@@ -5,30 +5,23 @@ A run of like answers, and one at the end, is held until a canary is still good 
 again. If not, the host was down, and all that is held is fetched again. A failure that can heal gets a last try.
 """
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from webcrawl.extract.reading import Role
 from webcrawl.frontier.canaries import NO_PAGE, Canaries, Canary
 from webcrawl.frontier.fetch import Clock, Fetch, Purpose, State
+from webcrawl.frontier.health import Health
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
 from webcrawl.frontier.probes import is_good, may_be_gate
-from webcrawl.frontier.suspects import FAILURE, LOST, Suspect, Suspects, linked_paths, signature_of
+from webcrawl.frontier.suspects import FAILURE, LOST, Suspect, linked_paths, signature_of
 from webcrawl.items import Page
 from webcrawl.plan import Plan
-from webcrawl.policies.verdicts import GONE
 from webcrawl.signatures.secrets import MASK
 from webcrawl.store.notes import Notes
 
 _BLOCK = "outage"
-_RUN = 8  # like answers that call for a canary
-_SHORTER_RUNS = {FAILURE: 4, LOST: 3}
-_LONGEST_RUN = 512  # after each false alarm it takes eight times as many, up to this
-_REPEATED = 2  # times that one answer is all that a site gives besides its start page
-_MEANT = (301, 308, 401, *GONE)  # statuses that a site may well give for all of those
-_FEWEST_WORDS = 2  # of a notice; a page with fewer shows something else, such as a picture
 _STRAGGLING = 3.0  # seconds for which a held answer waits for requests that overlapped it
 _MOST_HELD = 500  # of a host; beyond that none waits for them
 _MOMENT = 0.003  # seconds between two looks through a host's held answers
@@ -38,33 +31,6 @@ _MAX_USUAL = 20_000
 _MOST_CLOSED = 1000  # hosts whose health is remembered; the store has a canary for each
 _PROBE_GAP = 2.0
 _ONE_ANSWER = "gives one answer for all but its start page (if that is right, run it with -a max_loss=1)"
-_TO_A_LOGIN = re.compile(r"(?i)log[-_]?[io]n|sign[-_]?in|auth|sso")
-
-
-@dataclass(slots=True, eq=False)
-class _Health:
-    name: str
-    canaries: Canaries
-    held: Suspects = field(default_factory=Suspects)
-    failing: dict[Fetch, float] = field(
-        default_factory=dict
-    )  # when each first failed, though it has tries left
-    limits: dict[str, int] = field(default_factory=dict)  # of runs, by signature, after false alarms
-    suspected: str = ""  # the signature of the run that is being checked, or was last
-    since: float = 0.0  # when that began
-    probe: Fetch | None = None
-    canary: Canary | None = None  # that the probe asks for; None if it asks for a held answer again
-    is_canary_like_held: bool = False  # in any answer on its way
-    has_file: bool = False  # a link has led to one that works
-    is_down: bool = False
-    is_put_off: bool = False  # the check of a run, as only the start page is good and other URLs may be yet
-    was_put_off: bool = False
-    released: float = 0.0  # when held answers were last looked through
-    recovered: float = 0.0  # when its last outage was seen to be over
-
-    def limit(self, signature: str) -> int:
-        usual = self.limits.get(signature) or _SHORTER_RUNS.get(signature, _RUN)
-        return _RUN * usual if self.is_put_off else usual
 
 
 class OutageDetector:
@@ -87,8 +53,8 @@ class OutageDetector:
         self._discard, self._postpone, self._page_at = discard, postpone, page_at
         self._oldest_sent = oldest_sent
         self._start_pages: dict[str, Canary] = {}  # of the hosts that are watched
-        self._healths: dict[str, _Health] = {}  # of those that are open
-        self._unsettled: dict[_Health, None] = {}
+        self._healths: dict[str, Health] = {}  # of those that are open
+        self._unsettled: dict[Health, None] = {}
         self._usual: set[tuple[str, str]] = set()  # path and gist of pages that were not suspected
 
     def __bool__(self) -> bool:
@@ -111,9 +77,9 @@ class OutageDetector:
     def watches(self, name: str) -> bool:
         return name in self._start_pages
 
-    def _health(self, name: str) -> _Health | None:
+    def _health(self, name: str) -> Health | None:
         if name not in self._healths and name in self._start_pages:
-            self._healths[name] = _Health(name, Canaries(self._notes, name, self._start_pages[name]))
+            self._healths[name] = Health(name, Canaries(self._notes, name, self._start_pages[name]))
         return self._healths.get(name)
 
     def failed(self, host: Host, fetch: Fetch) -> None:
@@ -166,8 +132,8 @@ class OutageDetector:
         ):
             self._suspect(health, signature, health.held.like(signature)[0].answered)
 
-    def _may_be_notice(self, health: _Health, page: Page, *, leads_on: bool) -> bool:
-        """Not if it reads as the start page does, or as its own path did with another query."""
+    def _may_be_notice(self, health: Health, page: Page, *, leads_on: bool) -> bool:
+        """A page is no notice if it reads as the start page does, or as its own path did with another query."""
         key = page.url.partition("?")[0], page.gist
         if page.is_confirmed or page.gist == health.canaries.start_page.gist or key in self._usual:
             return False
@@ -182,11 +148,11 @@ class OutageDetector:
         self._usual.add(key)
         return False
 
-    def _suspect(self, health: _Health, signature: str, since: float) -> None:
+    def _suspect(self, health: Health, signature: str, since: float) -> None:
         health.suspected, health.since, health.is_put_off = signature, since, False
         self._ask_canary(health)
 
-    def _ask_canary(self, health: _Health) -> None:
+    def _ask_canary(self, health: Health) -> None:
         health.canary = canary = health.canaries.choose(unlike=health.suspected)
         health.is_canary_like_held = False
         if canary is NO_PAGE:  # the host has given no good page, so there is nothing to go by
@@ -198,7 +164,7 @@ class OutageDetector:
         self._ask(health, canary.url, linked_paths(good) if good else None)
 
     def _ask(
-        self, health: _Health, url: str, had_links: frozenset[str] | None, hops: tuple[str, ...] = ()
+        self, health: Health, url: str, had_links: frozenset[str] | None, hops: tuple[str, ...] = ()
     ) -> None:
         health.probe = Fetch.outside_graph(
             url, Purpose.PROBE, role=Role.PAGE, is_internal=True, had_links=had_links, redirected_from=hops
@@ -218,19 +184,17 @@ class OutageDetector:
         )
         if not health.canary:
             is_over = signature != health.suspected and not probe.fault
-            if is_over or not (probe.fault or self._hides_behind_start_page(health, run)):
+            if is_over or not (probe.fault or self._is_cached(health)):
                 self._settle(health, was_down=is_over)
                 return ""
         elif may_be_gate(probe, page, health.canary):
             self._ask(health, page.location, probe.had_links, (*probe.redirected_from, probe.url))
             return ""
-        elif not is_good(probe, page, health.canary) and not probe.fault and self._retire_canary(health):
+        elif not is_good(probe, page, health.canary) and not probe.fault and health.retire_canary():
             self._ask_canary(health)
             return ""
         elif is_good(probe, page, health.canary) and signature != health.suspected:
-            is_cached = health.canary == health.canaries.start_page and self._hides_behind_start_page(
-                health, run
-            )
+            is_cached = health.canary == health.canaries.start_page and self._is_cached(health)
             has_more = host.in_flight or host.has_new_work or host.has_retries
             if is_cached and has_more and not health.is_down and not health.was_put_off:
                 health.probe, health.is_put_off, health.was_put_off = None, True, True
@@ -250,31 +214,11 @@ class OutageDetector:
         self._ask_canary(health)
         return ""
 
-    def _retire_canary(self, health: _Health) -> bool:
-        """One that has turned into something else than any held answer may have its own reasons."""
-        is_unlike = not (health.is_canary_like_held or health.suspected == LOST or health.is_down)
-        return is_unlike and health.canaries.retire(health.canary)
+    def _is_cached(self, health: Health) -> bool:
+        """With max_loss=1, the user has said that such a site is right."""
+        return self._plan.options.max_loss != 1 and health.hides_behind_start_page()
 
-    def _hides_behind_start_page(self, health: _Health, run: list[Suspect]) -> bool:
-        """Return whether the start page, which a cache may serve, is all that differs from one repeated answer."""
-        if len(run) < _REPEATED or self._plan.options.max_loss == 1 or not health.canaries.start_page.url:
-            return False
-        page, start_page = run[0].page, health.canaries.start_page
-        is_meant = page.status in _MEANT or bool(_TO_A_LOGIN.search(page.location))
-        # One path may well give the same short answer to many queries, as a catalogue's "In stock" is.
-        has_paths = len({one.page.url.partition("?")[0] for one in run}) > 1
-        is_notice = page.outcome != "ok" or (has_paths and (page.words or 0) >= _FEWEST_WORDS)
-        pages = (one.page for one in run)
-        is_repeated = (
-            len({(p.status, p.location, p.title, p.text_hash, p.size, *sorted(p.targets)) for p in pages})
-            == 1
-        )
-        is_alone = health.canaries.choose(unlike=health.suspected) == start_page and not (
-            health.limits or health.has_file
-        )
-        return is_repeated and is_alone and is_notice and not is_meant
-
-    def _settle(self, health: _Health, *, was_down: bool) -> None:
+    def _settle(self, health: Health, *, was_down: bool) -> None:
         host = self._hosts[health.name]
         if was_down:
             health.recovered = self._clock()
@@ -284,7 +228,7 @@ class OutageDetector:
                 self._fetch_anew(suspect.fetch)
         else:
             if not host.pace.is_strained:  # each busy answer costs a longer pause, so those may not pile up
-                health.limits[health.suspected] = min(8 * health.limit(health.suspected), _LONGEST_RUN)
+                health.note_false_alarm()
             self._believe(health.held.take(lambda one: one.signature == health.suspected))
             health.held.note_unlike(self._clock(), self._clock())
         health.probe, health.is_down, health.failing = None, False, {}
@@ -305,7 +249,7 @@ class OutageDetector:
             else:
                 one.accept()
 
-    def _release(self, health: _Health, in_flight: dict[str, float]) -> None:
+    def _release(self, health: Health, in_flight: dict[str, float]) -> None:
         """Believe what no run can take in any more."""
         health.released = now = self._clock()
         # A ranker that reads links would choose blind while it waits.
@@ -337,7 +281,7 @@ class OutageDetector:
             if not (held or health.probe):
                 del self._unsettled[health]
 
-    def _review_idle(self, health: _Health, *, is_last: bool) -> None:
+    def _review_idle(self, health: Health, *, is_last: bool) -> None:
         """No further answer is to be expected soon, so a short run is checked too."""
         for run in health.held.groups():
             signature = run[0].signature
@@ -361,4 +305,4 @@ class OutageDetector:
                 self._hosts.move(suspect.fetch, State.DONE)
             if health.probe:
                 health.probe.is_void = True
-            self._healths[host.name] = _Health(host.name, health.canaries, limits=health.limits)
+            self._healths[host.name] = Health(host.name, health.canaries, limits=health.limits)

@@ -22,6 +22,6 @@ def may_be_gate(probe: Fetch, page: Page, canary: Canary) -> bool:
 
 
 def is_good(probe: Fetch, page: Page, canary: Canary) -> bool:
-    """It says what it said before or, if its words change with each visit, still has its links."""
+    """Return whether the canary says what it said before or, if its words always change, still has its links."""
     is_the_same = page.gist == canary.gist or (bool(probe.had_links) and signature_of(probe, page) != LOST)
     return page.outcome == "ok" and not probe.fault and probe.url == canary.url and is_the_same

@@ -123,9 +123,8 @@ class Results:
         )
         if is_linked and not fetch.refusal:
             self.outage.watch(host.name)
-        is_guess = (
-            fetch.entry.route.via == Via.SITEMAP and page.status in GONE
-        )  # which says nothing of the pages
+        # A sitemap that is missing says nothing of the site's health.
+        is_guess = fetch.entry.route.via == Via.SITEMAP and page.status in GONE
         is_watched = self.outage.watches(host.name) and not is_guess
         can_heal = fetch.fault and fetch.purpose is Purpose.ENTRY and fetch.entry.route.via != Via.START
         if fetch.refusal or fetch.known or not (is_watched or can_heal):

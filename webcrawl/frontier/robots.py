@@ -30,9 +30,8 @@ class RobotsCache:
         self._hosts = hosts
         self._notes = notes
         self._kept: dict[str, tuple[Rules, float]] = {}  # with the time at which they expire
-        self._asked: dict[
-            str, list[Fetch]
-        ] = {}  # the origins whose file is on its way, and what waits for it
+        # The origins whose file is on its way, each with the fetches that wait for it.
+        self._asked: dict[str, list[Fetch]] = {}
         self._fetches: dict[Fetch, None] = {}  # of those files, in the order in which they were made
 
     def rules(self, origin: str) -> Rules | None:

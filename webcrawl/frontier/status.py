@@ -26,7 +26,7 @@ class RunStatus:
 
     @property
     def tally(self) -> Tally:
-        """As committed."""
+        """The run's counts, as they are committed."""
         return self._commits.tally
 
     @property
@@ -43,7 +43,7 @@ class RunStatus:
 
     @property
     def has_start_page(self) -> bool:
-        """Whether one is committed."""
+        """Whether a start page is committed."""
         return self._commits.has_start_page
 
     @property

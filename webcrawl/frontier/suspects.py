@@ -46,9 +46,8 @@ class Suspects:
     def __init__(self) -> None:
         self._by_signature: dict[str, list[Suspect]] = {}
         self._unlike_answered: list[float] = []
-        self._unlike_sent: list[
-            float
-        ] = []  # for each of those, the latest sending of it and of those before it
+        # For each unlike answer, when the latest request was sent of those answered by then.
+        self._unlike_sent: list[float] = []
 
     def __bool__(self) -> bool:
         return bool(self._by_signature)

@@ -26,9 +26,8 @@ class Batch:
     """What has happened since the last commit."""
 
     results: list[Accepted] = field(default_factory=list)
-    repeatable: list[Accepted] = field(
-        default_factory=list
-    )  # of requests in memory, which each process makes
+    # The results of requests in memory, which each process makes again.
+    repeatable: list[Accepted] = field(default_factory=list)
     discovered: list[Entry] = field(default_factory=list)
     refused: list[Entry] = field(default_factory=list)
     again: list[Entry] = field(default_factory=list)

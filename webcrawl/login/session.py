@@ -101,7 +101,7 @@ class LoginSession:
     async def _gather(self, sent_under: int) -> None:
         self._gathered += 1
         deadline = monotonic() + _MAX_GATHERING
-        while not (self._was_needed or self._lock.locked()) and sent_under == self._form.number:
+        while not self._was_needed and sent_under == self._form.number:
             is_full = self._gathered >= _MAX_GATHERED or self._crawler.engine.downloader.needs_backout()
             is_idle = not (self._being_sent() or self._crawl.frontier.status.has_new_work)
             if is_full or is_idle or monotonic() > deadline:

@@ -166,9 +166,8 @@ def _may_log_in(request: Request) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_credential(header: bytes) -> bool:
-    return header != b"Cookie" and is_credential(
-        header.decode()
-    )  # a retry still has the Cookie that it got here
+    # A retry still has the Cookie header that it got here.
+    return header != b"Cookie" and is_credential(header.decode())
 
 
 def _own_cookies(request: Request) -> Iterator[_Set]:

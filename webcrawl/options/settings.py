@@ -61,7 +61,7 @@ _NEVER = re.compile(
     "|REFERRER_POLIC.*|HTTPPROXY_AUTH_ENCODING|CONNECTION_KEEPALIVE_TIMEOUT|CONCURRENT_CONNECTIONS_PER_HANDLER"
     "|COMPRESSION_MAX_ENCODINGS|EVENT_LOOP_LAG_THRESHOLD|JOBDIR_SYNC_EVERY"
 )
-# These act on a spider's own callbacks and requests alone.
+# Settings that act on a spider's own callbacks and requests alone.
 _FOR_CALLBACKS = {"HTTPERROR_ALLOWED_CODES": None, "HTTPERROR_ALLOW_ALL": False, "REFERER_ENABLED": False}
 _KNOWN = set(filter(str.isupper, (*dir(default_settings), *dir(defaults), "CONCURRENT_REQUESTS_PER_IP")))
 
@@ -106,17 +106,16 @@ def check_settings(settings: BaseSettings) -> None:
 def read_limits(settings: BaseSettings) -> Limits:
     """`check_settings` has seen to it that each value is of its kind."""
     is_throttled, concurrency = settings.getbool("AUTOTHROTTLE_ENABLED"), "CONCURRENT_REQUESTS_PER_DOMAIN"
+    has_own_depth = is_set_by_user(settings, "DEPTH_LIMIT")
     return Limits(
-        depth=settings.getint("DEPTH_LIMIT")
-        if is_set_by_user(settings, "DEPTH_LIMIT")
-        else defaults.DEPTH_LIMIT,
-        has_own_depth=is_set_by_user(settings, "DEPTH_LIMIT"),
+        depth=settings.getint("DEPTH_LIMIT") if has_own_depth else defaults.DEPTH_LIMIT,
+        has_own_depth=has_own_depth,
         slots=min(settings.getint("CONCURRENT_REQUESTS") or 1 << 20, open_files_allowed() // 3),
         url_length=settings.getint("URLLENGTH_LIMIT"),
         redirects=settings.getint("REDIRECT_MAX_TIMES"),
         body_size=settings.getint("DOWNLOAD_MAXSIZE"),
         timeout=settings.getfloat("DOWNLOAD_TIMEOUT"),
-        retries=settings.getint("RETRY_TIMES") * settings.getbool("RETRY_ENABLED"),
+        retries=settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0,
         own_retries=is_set_by_user(settings, "RETRY_TIMES") or is_set_by_user(settings, "RETRY_ENABLED"),
         lease=settings.getint("WORKER_TIMEOUT"),
         outage=settings.getfloat("OUTAGE_TIMEOUT"),
@@ -128,7 +127,7 @@ def read_limits(settings: BaseSettings) -> Limits:
             delay=settings.getfloat("DOWNLOAD_DELAY") if is_set_by_user(settings, "DOWNLOAD_DELAY") else None,
             concurrency=settings.getint(concurrency) if is_set_by_user(settings, concurrency) else None,
             slots=settings.getdict("DOWNLOAD_SLOTS"),
-            throttle=settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY") * is_throttled,
+            throttle=settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY") if is_throttled else 0,
         ),
         user_agent=settings["USER_AGENT"],
         default_headers=settings.getdict("DEFAULT_REQUEST_HEADERS"),

@@ -45,7 +45,7 @@ class StandIn:
 
 
 def is_address(typed: str) -> bool:
-    """As against a path. A folder that exists wins, though it be named example.com."""
+    """Return whether it is an address and not a path. A folder that exists wins, though it be named example.com."""
     first = typed.partition("/")[0].strip(".")
     return not os.path.isdir(typed) and (first == "localhost" or "." in first or ":" in first)  # noqa: PTH112
 

@@ -38,7 +38,7 @@ def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
     addresses = addresses or [typed_url("start_urls", url) for url in declared]
     if not (addresses or moved):
         raise UsageError("say where to start: -a start_url=https://example.com/ or -a start_file=FILE.")
-    urls = [requested(address) + route_of(address.href) * options.render for address in addresses]
+    urls = [requested(address) + (route_of(address.href) if options.render else "") for address in addresses]
     logins = {
         origin_of(url): (unquote(address.username), unquote(address.password))
         for url, address in zip(urls, addresses, strict=True)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 _Choice = TypeVar("_Choice", bound=str)
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-# Of `export pages` and rows=pages, which the fields join.
+# The columns of `export pages` and rows=pages. A field joins them, so it needs another name.
 _COLUMNS = frozenset(
     """url outcome status detail depth parent final_url title content_type internal noindex inlinks outlinks pagerank
     content_pagerank checked corpus description h1 canonical indexable lang bytes seconds text markdown language

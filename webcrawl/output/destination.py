@@ -20,7 +20,7 @@ from webcrawl.errors import CrawlError, OutputError, UsageError
 
 @dataclass(frozen=True)
 class DocumentFolder:
-    """It gets a file for each document."""
+    """A folder that gets a file for each document."""
 
     path: Path
     format: str

@@ -166,8 +166,7 @@ def plain_failures() -> Iterator[None]:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise CrawlError(f"{cause}. Check the free space in the crawl's folder and in TMPDIR.") from None
     except (RuntimeError, duckdb.InterruptException) as error:
-        if isinstance(error, duckdb.InterruptException) or "interrupted" in str(
-            error
-        ):  # DuckDB has no other sign
+        # DuckDB may raise a plain RuntimeError for Ctrl-C.
+        if isinstance(error, duckdb.InterruptException) or "interrupted" in str(error):
             raise KeyboardInterrupt from None
         raise

@@ -55,7 +55,7 @@ class FeedContext:
 
 class Feed:
     def __init__(self, context: FeedContext, template: str, options: dict[str, Any]) -> None:
-        """Its file is opened at once, so that a feed that cannot be written stops the crawl before it begins."""
+        """The storage is made at once, so that a feed that cannot be written stops the crawl before it begins."""
         self._context, self._template = context, template
         self._crawler = context.crawler
         self.options = feed_complete_default_values_from_settings(options, self._crawler.settings, template)
@@ -90,7 +90,7 @@ class Feed:
 
     @property
     def name(self) -> str:
-        """Without any password."""
+        """The feed's address, without any password."""
         return re.sub(r"//[^/]*@", "//", self._slot.uri)
 
     @cached_property

@@ -73,7 +73,7 @@ def edges_of(page: Page, scope: Scope) -> list[Edge]:
 
 
 def page_row(page: Page, options: Options) -> dict[str, Any]:
-    """For rows=pages."""
+    """Return the row that the feeds get with rows=pages."""
     row = {name: getattr(page, name) for name in PAGE_FACTS}
     row |= {name: page.fields.get(name) for name, _ in options.fields}
     if options.corpus:

@@ -20,13 +20,12 @@ class Sink(Protocol):
 
     def write(self, rows: Rows) -> None: ...
     def flush(self) -> None: ...
-    def start_over(
-        self,
-    ) -> bool: ...  # so that all is written again; False if it cannot take back what it has
+    def start_over(self) -> bool:
+        """Forget all that was written. Return False if it cannot be taken back."""
 
 
 class LinksFile:
-    """It takes the place of the last run's file at its first flush, and then grows."""
+    """links.jsonl, which takes the place of the last run's file at the first flush, and then grows."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / LINKS_FILE

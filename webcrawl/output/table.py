@@ -14,7 +14,7 @@ from webcrawl.output.duck import Duck, Row, batched, fetch, quoted
 
 @dataclass(frozen=True)
 class Table:
-    """It is read once, and in pieces, so that no step holds all of it."""
+    """Rows that are read once, and in pieces, so that no step holds all of them."""
 
     duck: Duck
     cursor: DuckDBPyConnection

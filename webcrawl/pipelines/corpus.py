@@ -6,7 +6,7 @@ from scrapy.exceptions import DropItem, NotConfigured
 
 from webcrawl.engine.crawl import Component
 from webcrawl.items import Page
-from webcrawl.policies.duplicates import DuplicateFilter, NearDuplicateFilter
+from webcrawl.policies.duplicates import DuplicateFilter
 from webcrawl.store.reading import RunReader
 from webcrawl.store.results import ACCEPTED
 
@@ -18,6 +18,8 @@ class CorpusPipeline(Component):
         index = self.crawl.store.fingerprints
         self._filters = [*self.plan.filters, DuplicateFilter(index)]
         if self.plan.options.near_duplicates:
+            from webcrawl.policies.near_duplicates import NearDuplicateFilter
+
             self._filters.append(NearDuplicateFilter(index))
 
     def open_spider(self) -> None:

@@ -9,7 +9,7 @@ _NOISE = 0.05  # seconds by which our own work may hold up an answer
 
 
 class Concurrency:
-    """It doubles after each round of answers that are as quick as before, and halves when they slow or fail.
+    """The limit doubles after each round of answers as quick as before, and halves when they slow or fail.
 
     After the first halving it grows by one, as TCP's window does.
     """

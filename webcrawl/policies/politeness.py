@@ -110,14 +110,14 @@ class Pace:
         self._update()
 
     def speed_up(self) -> None:
-        """It is the user's own, and is asked as this machine is."""
+        """Ask the host as this machine is asked, because the user has said that it is theirs."""
         if self._adaptive is None:
             self._adaptive = Concurrency()
             self.base_delay = self.base_delay if self._has_own_delay else 0.0
             self._update()
 
     def assume_busy(self) -> None:
-        """It has answered another process with a 429 or a 503."""
+        """The host has answered another process with a 429 or a 503."""
         self._was_busy = True
 
     def assume_asked(self, now: float) -> None:
@@ -173,7 +173,7 @@ class Pace:
                     self._gap = self._gap_when_busy = min(max(self.delay * 1.25, _LEAST_GAP), MAX_BACKOFF)
                 self._backoff = min(max(1.0, 2 * self._backoff, 2 * self.delay), MAX_BACKOFF)
                 self._backed_off_at, self._successes = now, 0
-            self.pause(now + max(1.0, self._backoff * (not is_retry)))
+            self.pause(now + (1.0 if is_retry else max(1.0, self._backoff)))
         elif self._gap and is_news and status < 500:
             self._backoff, self._successes = 0.0, self._successes + 1
             age = self._successes / _HALF_LIFE

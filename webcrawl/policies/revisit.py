@@ -88,7 +88,7 @@ class OptimalRevisit(RevisitPolicy):
         overdue = [
             page for page in pages if (page.is_start or page.id in hubs) and run - page.run >= HUB_RUNS
         ]
-        # They get up to half of the budget, start pages first.
+        # The overdue pages get up to half of the budget, start pages first.
         kept = sorted(overdue, key=lambda page: (not page.is_start, page.run))[: (budget + 1) // 2]
         ids = {page.id for page in kept}
         rest = [page for page in pages if page.id not in ids]

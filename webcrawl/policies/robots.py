@@ -74,9 +74,8 @@ def _usage_rules(body: bytes, token: str, use: str) -> Protego:
         else:
             kept.append("Allow:")  # which says nothing, but ends the group's list of agents
     refused = {line.replace("Disallow", "Allow", 1) for line in kept if line.startswith("Disallow")}
-    return Protego.parse(
-        "\n".join("Allow:" if line in refused else line for line in kept)
-    )  # of two, the no wins
+    # Where a path is both allowed and refused, the refusal wins.
+    return Protego.parse("\n".join("Allow:" if line in refused else line for line in kept))
 
 
 def _product(agent: str) -> str:

@@ -1,7 +1,7 @@
 """Says what is a secret. Logs, archives, stored requests, stored headers and webcrawl.toml all ask here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from urllib.parse import quote, quote_plus
 
 from webcrawl.signatures import any_of
@@ -37,3 +37,10 @@ def is_random(value: str) -> bool:
 
 def holds_secret(data: bytes, words: Iterable[str]) -> bool:
     return any(word.encode() in data for word in words)
+
+
+def without_secrets(text: str, secrets: Collection[str]) -> str:
+    """A page may repeat the crawl's own password or token."""
+    for word in sorted(secrets, key=len, reverse=True):
+        text = text.replace(word, MASK)
+    return text

@@ -27,6 +27,7 @@ from webcrawl.urls.hosts import origin_of, path_of
 from webcrawl.urls.resolve import resolve
 
 _PAGES = (".html", ".htm", ".xhtml")
+_READ = ("xml", "gzip", "json", "javascript")  # the endings of types, besides text/*
 _AT_THE_ROOT = ("/robots.txt", "/sitemap.xml")
 _SHOWN_AS_CODE = re.compile(rb"<(pre|code|script|textarea|template)\b.*?</\1", re.DOTALL | re.IGNORECASE)
 # A statement on a line of its own or right after a tag, or an address that is still to be filled in.
@@ -47,13 +48,7 @@ class FolderSource(Source):
         hosting = find_hosting(folder, options.served_by, options.redirects)
         self._host, self._rules = hosting.host, hosting.rules
         self._max_size = plan.limits.body_size
-        self._read_types = (
-            "xml",
-            "gzip",
-            "json",
-            "javascript",
-            *([PDF_TYPE] if plan.reading.reads_pdf else []),
-        )
+        self._read_types = (*_READ, PDF_TYPE) if plan.reading.reads_pdf else _READ
         self._mount = find_mount(folder, start_url, is_listed=bool(options.start_file or options.moves))
         self._origin = origin_of(start_url)
         targets = [

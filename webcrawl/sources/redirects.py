@@ -36,7 +36,7 @@ class Rule:
 
     @property
     def is_catch_all(self) -> bool:
-        """It shows one page under any number of addresses, as for a single-page application."""
+        """Whether the rule shows one page under any number of addresses, as for a single-page application."""
         return self.status == REWRITE and self.has_fixed_target and not self.is_literal
 
     def apply(self, url: str) -> str | None:

@@ -24,9 +24,8 @@ _VERCEL_PART = re.compile(
     r"\\(.)|(/?)(?=:\w|\()(?::(\w+))?(?:\(((?:\\.|[^()]|\((?:\\.|[^()])*\))*)\))?([*+?]?)|(.)"
 )
 
-_Entries = Iterator[
-    tuple[int, Callable[[Place], Rule]]
-]  # each rule's line, and what makes it or raises ValueError
+# Each rule's line, with a function that makes the rule or raises ValueError.
+_Entries = Iterator[tuple[int, Callable[[Place], Rule]]]
 
 
 class RuleFile:

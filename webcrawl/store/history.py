@@ -50,7 +50,12 @@ class ChangeHistory:
             (
                 *(id_, version, page.reading, page.etag, page.last_modified),
                 *(int(page.outcome not in ("ok", "redirect")), links, checked, self._run, READER),
-                *(int(last is not None), int(changed), interval * changed, interval * (not changed)),
+                *(
+                    int(last is not None),
+                    int(changed),
+                    interval if changed else 0.0,
+                    0.0 if changed else interval,
+                ),
             )
         )
 

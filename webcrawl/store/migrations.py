@@ -42,7 +42,9 @@ _TO_FORMAT_3 = """
     ALTER TABLE visits ADD COLUMN alias TEXT NOT NULL DEFAULT '';
     ALTER TABLE visits ADD COLUMN distance INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE runs ADD COLUMN items BIGINT NOT NULL DEFAULT 0;
-    ALTER TABLE runs ADD COLUMN reader INTEGER NOT NULL DEFAULT 2
+    ALTER TABLE runs ADD COLUMN reader INTEGER NOT NULL DEFAULT 2;
+    DELETE FROM fingerprints;
+    DELETE FROM sketches
 """
 # How the details of formats 1 and 2 begin. They had no reason beside them.
 _REASONS = {

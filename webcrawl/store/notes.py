@@ -25,7 +25,7 @@ class Notes:
         self._saved.forget(self._run, topic, _key(name))
 
     def expect(self, topic: Topic, name: str) -> None:
-        """It will be wanted soon, and another worker may have changed it since it was last expected."""
+        """Read a note ahead. Another worker may have changed it since it was last expected."""
         self._saved.forget(self._run, topic, _key(name))
         if (topic, name) not in self.unsaved:
             self._saved.expect(self._run, topic, _key(name))

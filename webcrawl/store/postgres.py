@@ -133,7 +133,7 @@ class PostgreSQL(Database):
         )
 
     def all_rows(self, table: str) -> Iterator[list[Row]]:
-        """In batches. Call it inside a transaction."""
+        """Yield the table's rows in batches. Call it inside a transaction."""
         self.query(f"DECLARE whole CURSOR FOR SELECT * FROM {table}")
         while rows := self.query("FETCH 1000 FROM whole"):
             yield rows

@@ -33,7 +33,7 @@ class Visit(msgspec.Struct, gc=False):
     links: bytes | None = None
 
     def page(self, url: str) -> Page:
-        """Without its text."""
+        """Return the page without its text."""
         if not self.facts:
             return Page(url, self.outcome, detail=self.detail, reason=self.reason)
         page = unpack(url, self.facts, self.links or b"")
@@ -71,7 +71,7 @@ class RunReader:
             yield from (Visit(*found[id_]) for id_ in wanted)
 
     def outcomes(self) -> dict[str, str]:
-        """By URL."""
+        """Return each URL's outcome."""
         sql = "SELECT u.url, v.outcome FROM visits v JOIN urls u ON u.id = v.url WHERE v.run = ?"
         return dict(self._db.query(sql, self._run))
 
@@ -89,9 +89,8 @@ class RunReader:
             *(run, Via.LINK, other),
         ):
             page = unpack(url, facts)
-            if (
-                page.content_sum and not page.noindex and "?" not in url
-            ):  # a query may hold a session or a time
+            # A query may hold a session or a time, so its page has not moved.
+            if page.content_sum and not page.noindex and "?" not in url:
                 yield url, page.content_sum
 
     def has_pages(self) -> bool:

@@ -115,9 +115,10 @@ class Results:
         """What this worker has committed, in that order: each page with its position, route and items."""
         order = "SELECT url FROM visits WHERE run = ? AND position > 0 AND coalesce(worker, '') = ? ORDER BY position"
         ids = [id_ for (id_,) in self._db.query(order, self._run, self._worker or "")]
+        content = "p.content" if with_text else "NULL"
         for start in range(0, len(ids), 200):
             for position, via, verdict, items, url, *parts in self._db.query(
-                f"SELECT v.position, v.via, v.verdict, v.items, u.url, p.facts, p.links{', p.content' * with_text}"
+                f"SELECT v.position, v.via, v.verdict, v.items, u.url, p.facts, p.links, {content}"
                 " FROM visits v JOIN urls u ON u.id = v.url JOIN versions p ON p.id = v.version"
                 " WHERE v.run = ? AND v.url IN LIST ORDER BY v.position",
                 *(self._run, ids[start : start + 200]),

@@ -20,7 +20,7 @@ _facts_of = filled_fields(omit=("links", *_OF_THE_VISIT, *_CONTENT))
 
 
 class Version(msgspec.Struct, gc=False):
-    """Not compressed yet: in a later run, most are in the store already."""
+    """A page as bytes. They are not compressed yet: in a later run, most are in the store already."""
 
     digest: bytes
     facts: bytes
@@ -57,14 +57,15 @@ class Versions:
         return unpack(url, *self._parts.get(version)[0])
 
     def pages(self, wanted: list[tuple[Entry, int]]) -> Iterator[tuple[Entry, Page]]:
-        """Of these entries and their versions, read ahead."""
+        """Yield each entry with the page of its version, reading ahead."""
         for number, (entry, version) in enumerate(wanted):
-            for _, coming in wanted[number : number + _READ_AHEAD] if number % _READ_AHEAD == 0 else ():
-                self.expect(coming)
+            if number % _READ_AHEAD == 0:
+                for _, coming in wanted[number : number + _READ_AHEAD]:
+                    self.expect(coming)
             yield entry, self.page(entry.url, version)
 
     def several(self, wanted: list[tuple[str, int]], *, with_links: bool, with_text: bool) -> Iterator[Page]:
-        """Of these URLs and versions, in one query."""
+        """Return the pages of these URLs and versions, from one query."""
         columns = f"id, facts, {'links' if with_links else 'NULL'}, {'content' if with_text else 'NULL'}"
         rows = self._db.query(
             f"SELECT {columns} FROM versions WHERE id IN LIST", [version for _, version in wanted]
@@ -73,7 +74,7 @@ class Versions:
         return (unpack(url, *parts[version]) for url, version in wanted)
 
     def facts(self, url: str, version: int) -> Page:
-        """Without its links and text."""
+        """Return the page without its links and text."""
         return unpack(url, self._parts.get(version)[0][0])
 
     def digests(self, ids: Iterable[int]) -> dict[int, bytes]:

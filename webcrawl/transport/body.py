@@ -122,7 +122,7 @@ class BodyReader:
     def read_stored(
         self, request: Request, status: int, headers: Headers, kind: str, stream: BinaryIO, *, is_part: bool
     ) -> Body:
-        """The same for a body in an archive, which may hold only a part of it."""
+        """Do as `read` does for a body in an archive, which may hold only a part of it."""
         coding = _coding(headers)
         body = Body(stream.read(_SNIFFED))
         kind = kind or sniffed_type(_leniently(body.sent, coding, _UNWANTED))
@@ -234,14 +234,14 @@ def _is_sitemap(request: Request) -> bool:
 
 
 def _leniently(body: bytes, coding: str, limit: int) -> bytes:
-    """For a body that is not needed, or that is known to be only a part."""
+    """Decode what can be decoded of a body that is not needed, or that is known to be only a part."""
     with suppress(LastingError):
         return decode(body, coding, limit, may_be_part=True)
     return b""
 
 
 def _impatient(reply: Reply, patience: float) -> Callable[[], Awaitable[bytes]]:
-    """For a body that nobody reads: it may be a stream that never ends."""
+    """Return a reader that gives up after a while. A body that nobody reads may be a stream without end."""
     deadline = asyncio.get_running_loop().time() + patience
 
     async def read() -> bytes:

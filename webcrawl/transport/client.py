@@ -24,7 +24,7 @@ _BUFFER = 1 << 16  # it holds twice this much for each connection
 
 
 class DisconnectedError(Exception):
-    """It stands in for the errors on which aiohttp would send the request again, out of the host's pace."""
+    """Raised in place of the errors on which aiohttp would send the request again, out of the host's pace."""
 
 
 class _Resolver(AbstractResolver):
@@ -135,9 +135,8 @@ class Client:
         """The names of `headers` are in Title-Case."""
         target = URL(url, encoded=True)
         if not proxy and _LITERAL.fullmatch(name := target.raw_host or ""):
-            await self._resolve(
-                name, 0
-            )  # aiohttp asks no resolver about an address, and the guard must see it
+            # aiohttp asks no resolver about a literal address, and the guard must see it.
+            await self._resolve(name, 0)
         if "@" in url and "Authorization" in headers:
             target = target.with_user(None)
         proxy_login = headers.pop("Proxy-Authorization", "")

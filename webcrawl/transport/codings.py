@@ -62,7 +62,7 @@ def _unbrotli(data: bytes, most: int) -> tuple[bytes, bool]:
 
 
 def _unzstd(data: bytes, most: int) -> tuple[bytes, bool]:
-    """It has no limit on its output, so it is given little at a time. A body may consist of several frames."""
+    """The library cannot limit its output, so it is given little at a time. A body may have several frames."""
     frames, body = zstandard.ZstdDecompressor(), bytearray()
     stream = frames.decompressobj()
     for start in range(0, len(data), _SLICE):

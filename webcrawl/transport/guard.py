@@ -64,7 +64,7 @@ class Guard:
         return self._starts_are_private
 
     async def _are_all_private(self) -> bool:
-        """Of the start URLs. A name that does not resolve says nothing either way."""
+        """Return whether all start URLs are private. A name that does not resolve says nothing either way."""
         for first in range(0, len(self._starts), _ASKED_AT_A_TIME):
             names = self._starts[first : first + _ASKED_AT_A_TIME]
             unknown = [name for name in names if name not in self._is_private]

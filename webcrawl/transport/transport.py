@@ -42,13 +42,8 @@ from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
 # Idle connections hold up a server on this machine that serves one at a time.
 _KEEP_ALIVE = {True: 0.25, False: 4.0}
 
-_OUR_OWN = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENETDOWN, errno.ENETUNREACH, errno.EADDRNOTAVAIL}
-_OUR_OWN |= {
-    errno.EACCES,
-    errno.EPERM,
-    errno.EINVAL,
-    errno.ENOMEM,
-}  # a route or a firewall of ours forbids it
+_OUR_OWN = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL, errno.ENETDOWN}
+_OUR_OWN |= {errno.ENETUNREACH, errno.EACCES, errno.EPERM, errno.EINVAL}  # our own route or firewall
 _NO_ISSUER = (20, 21)  # OpenSSL's codes
 _address = lru_cache(maxsize=1024)(ip_address)
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from webcrawl.signatures import any_of
 from webcrawl.urls.queries import pairs_of
 
-# These are compiled on first use, as many sites have no query at all.
+# The patterns are compiled on first use, as many sites have no query at all.
 _TOKEN = any_of("actions", "tokens")
 _ACTION = any_of("actions", "choosers")
 _SURE_VERBS = any_of("actions", "sure_verbs")
@@ -33,7 +33,7 @@ _NAMES_AN_ACTION = "a parameter that names an action"
 
 
 def action_in(url: str, *, is_redirect: bool = False) -> str:
-    """The sign that it acts for anyone, or an empty string. A token in a redirect is the server's own doing."""
+    """Return the sign that the URL acts for anyone, if any. A token in a redirect is the server's own doing."""
     path, pairs = url.partition("?")[0], pairs_of(url[:2000])
     if "/form_key/" in path or "/csrf_token/" in path:  # parameters that are written as folders
         return "" if is_redirect else A_TOKEN
@@ -56,13 +56,13 @@ def action_in(url: str, *, is_redirect: bool = False) -> str:
 
 
 def has_bare_token(url: str) -> bool:
-    """It also signs the address of a download, which is harmless."""
+    """Return whether the URL has a `token`, unless that signs the address of a download, which is harmless."""
     has_token = any(name.lower() == "token" and len(value) >= 8 for name, value in pairs_of(url))
     return has_token and not re.search(_DOWNLOAD, url.partition("?")[0])
 
 
 def users_action_in(url: str) -> str:
-    """The sign that it acts for a user who is logged in. For such a user, a verb acts wherever it stands."""
+    """Return the sign that the URL acts for a user who is logged in, for whom a verb acts wherever it stands."""
     paths = ["/".join(unquote(url.partition("?")[0]).split("/")[3:])]
     for written, value in pairs_of(url[:2000]):
         name = snake_case(written)
@@ -85,9 +85,8 @@ def _ends_in_verb(path: str) -> bool:
         return False
     extensions = r"php|aspx?|jsp|do|cgi|action|json" + ("|html" if has_id else "")
     last = re.sub(rf"\.(?:{extensions})$", "", names[-1])
-    verb = (
-        "" if "." in last or (last[0].isupper() and "_" in last) else snake_case(last)
-    )  # a file, or a wiki's title
+    is_a_name = "." in last or (last[0].isupper() and "_" in last)  # of a file, or of a wiki's page
+    verb = "" if is_a_name else snake_case(last)
     if has_id and not re.fullmatch(r"(?:19|20)\d\d|0\d", "".join(names[-2:-1])):  # a date is no id
         return bool(re.fullmatch(f"{_SEGMENT}|{any_of('actions', 'with_an_id')}", verb))
     if is_in_collection(path):  # where authors choose the names, only a bare verb after a member's name acts

@@ -17,7 +17,7 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 
 
 def in_doubt(urls: list[str]) -> set[str]:
-    """The others are canonical whatever the options."""
+    """Return the URLs that the canonical form may change. The others are canonical whatever the options."""
     together = "".join(urls)
     return {url for sign in "?%;@#" if sign in together for url in urls if sign in url}
 

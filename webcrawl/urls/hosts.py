@@ -19,12 +19,12 @@ def origin_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
-    """Without its escapes, as a file would be named."""
+    """Return the path without its escapes, as a file would be named."""
     return unquote(url[len(origin_of(url)) :].partition("?")[0].partition("#")[0], errors="surrogateescape")
 
 
 def readable_path(url: str) -> str:
-    """For people. What cannot be seen keeps its escape."""
+    """Return the path as people read it. A character that cannot be seen keeps its escape."""
     return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in path_of(url))
 
 

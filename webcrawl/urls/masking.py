@@ -1,13 +1,16 @@
-"""Keeps the secrets of a crawl that is logged in out of its URLs."""
+"""Keeps secrets out of the URLs that are stored and shown."""
 
 import hashlib
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from webcrawl.signatures.secrets import MASK, is_random, is_secret
+from webcrawl.signatures.secrets import MASK, is_random, is_secret, without_secrets
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=?&;#]*)=([^&;#\s>]{16,})")  # a shorter value is hardly a key
+_ANY_PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#]*)=([^&;#]+)")
+_LOGIN = re.compile(r"^(\s*(?:[a-z][\w+.-]*:[/\\]*|[/\\]{2,}))[^/\\?#]*@", re.IGNORECASE)
 
 
 def masked(url: str, words: Collection[str]) -> str:
@@ -31,3 +34,13 @@ def masked(url: str, words: Collection[str]) -> str:
 
 def _mask(value: str) -> str:
     return MASK + hashlib.sha256(value.encode()).hexdigest()[:4]
+
+
+@lru_cache(maxsize=1024)
+def masked_href(href: str, secrets: frozenset[str]) -> str:
+    """Mask a link as a page wrote it. It is only shown and never requested, so short values are masked too."""
+
+    def mask(found: re.Match[str]) -> str:
+        return f"{found[1]}={MASK}" if is_secret(unquote_plus(found[1]), found[2]) else found[0]
+
+    return without_secrets(_ANY_PARAMETER.sub(mask, _LOGIN.sub(rf"\1{MASK}@", href)), secrets)

@@ -140,5 +140,5 @@ def without_credentials(url: str) -> str:
 
 
 def as_requested(url: str) -> str:
-    """Without the parts that a request leaves out."""
+    """Return the URL without the parts that a request leaves out: a fragment, a user and a password."""
     return without_credentials(url.partition("#")[0])

@@ -8,7 +8,7 @@ _LINK_TO_ROUTE = rb"""href=["']?(?:\.?/)?(?:index\.html)?#!?/\w"""
 
 
 def route_of(url: str) -> str:
-    """With its "#", or an empty string. A second "#" begins a place within that page."""
+    """Return the route with its "#", or an empty string. A second "#" begins a place within that page."""
     fragment = url.partition("#")[2]
     return "#" + fragment.partition("#")[0] if fragment.startswith(ROUTE_MARKS) else ""
 
@@ -18,10 +18,10 @@ def without_fragment(url: str) -> str:
 
 
 def without_anchor(url: str) -> str:
-    """Without a fragment that is no route."""
+    """Return the URL without its fragment, unless that is a route."""
     return without_fragment(url) + route_of(url)
 
 
 def links_to_routes(html: bytes) -> bool:
-    """Of the page itself. It is a guess, which is good enough for a hint."""
+    """Guess whether the page links to routes of its own. That is good enough for a hint."""
     return re.search(_LINK_TO_ROUTE, html) is not None

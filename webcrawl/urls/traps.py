@@ -101,7 +101,7 @@ def likeness(url: str, text: str, targets: Iterable[str], pictures: Iterable[str
     numbers = [int(part[:12]) for part in re.findall(r"\d+", unquote(url[url.find("/", 8) :]))]
     numbers += [part for n in numbers if n > 100_000 for part in (n % 100, n // 100 % 100)]
     years = [int(year) for year in _YEAR.findall(unquote(url))]
-    # Its own day and month, and those of the pages before and after it.
+    # The page's own day and month, and those of the pages before and after it.
     nearby = {n + step for n in numbers for step in (-1, 0, 1)} | {1, 12, 28, 29, 30, 31}
 
     def undate(match: re.Match[str]) -> str:

@@ -84,7 +84,7 @@ def is_export_of(url: str, page_url: str) -> bool:
 
 
 def _family(url: str) -> str:
-    """Its path and its parameters' names, so that filters cannot use up the allowance of ?page=.
+    """Name a URL by its path and its parameters' names, so that filters cannot use up the allowance of ?page=.
 
     URLs with three parameters or more are one family, as filters pile up in countless combinations.
     """
@@ -96,7 +96,7 @@ def _family(url: str) -> str:
 
 
 def _destinations(targets: Iterable[str], own: Collection[str]) -> Iterator[str]:
-    """Their paths, and the members of a list such as /product?id=1, /product?id=2."""
+    """Yield the targets' paths, and the members of a list such as /product?id=1, /product?id=2."""
     lists: defaultdict[str, set[str]] = defaultdict(set)
     for target in targets:
         path, _, query = target.partition("?")

@@ -33,7 +33,7 @@ class WarcFiles:
         self.name = ""  # of the newest, once it is closed
 
     def append(self, *records: bytes) -> None:
-        """They go into one file. Each is a gzip member of its own, so that a reader can seek to it."""
+        """Write the records to one file, each as a gzip member of its own, so that a reader can seek to it."""
         data = b"".join(gzip.compress(record, _LEVEL) for record in records)
         if self._file and self._file.tell() + len(data) > self._max_size:
             self.close()

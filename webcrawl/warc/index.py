@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 class Place(NamedTuple):
-    """Of a response or revisit record."""
+    """Where a response or a revisit record lies."""
 
     file: Path
     offset: int

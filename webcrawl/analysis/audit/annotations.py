@@ -32,9 +32,8 @@ def sarif(findings: Findings) -> Iterator[str]:
         "results": list(map(_result, findings.edits())),
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1).replace(
-        "##", "#\\u0023"
-    )
+    log = json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1)
+    yield log.replace("##", "#\\u0023")  # a CI runner would obey ##[...]
 
 
 def _result(edit: Edit) -> dict[str, Any]:

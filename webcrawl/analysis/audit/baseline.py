@@ -26,7 +26,7 @@ _FAILURES = """
 
 
 class _Entry(NamedTuple):
-    """It stands for one link on one page or, with no `page`, for one on each page that has the template."""
+    """A line of the file: one link on one page or, with no `page`, one on each page that has the template."""
 
     problem: str
     url: str  # a path, if it is on the site. A template's link may start with *, for targets that differ.
@@ -133,9 +133,8 @@ def _without_renamed(tables: Tables, unused: list[_Entry], fresh: dict[int, _Ent
         if entry_ := next((one for one in alike if heirs.setdefault(_page_to_edit(one), page) == page), None):
             alike.remove(entry_)
             del fresh[id_]
-    return [entry for entry in unused if _page_to_edit(entry) in live] + [
-        e for same in orphans.values() for e in same
-    ]
+    unpaired = [entry for alike in orphans.values() for entry in alike]
+    return [entry for entry in unused if _page_to_edit(entry) in live] + unpaired
 
 
 def _page_to_edit(entry: _Entry) -> str:

@@ -1,21 +1,9 @@
 """The checks of what a page holds, and of how it is served."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-
-import msgspec
-
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.audit.pages import ALL_PAGES, PARAMETERS, WITHOUT_VIEW, FlawCheck, HtmlCheck, repeats
 from webcrawl.analysis.tables.session import Tables
-from webcrawl.output.table import Table
-from webcrawl.policies.duplicates import Sketch
 
-_NEAR = (
-    0.9  # of the runs of three words; at the corpus's 0.8, pages that a template fills with data would count
-)
-_FEWEST_WORDS = 50
-_MOST_COMPARED = 50  # pages with one key
 # The site's pages and assets. A download may well be large.
 _IS_LOADED = """is_source AND internal AND outcome = 'ok' AND NOT is_sitemap
     AND (has_html OR regexp_matches(content_type, '^(image/|font/|text/css|(text|application)/javascript)'))"""
@@ -26,18 +14,7 @@ class Duplicate(Check):
     remedy = "Keep one address for the text, and redirect the others to it."
 
     def query(self, tables: Tables) -> str:
-        hashes = (
-            "SELECT count(text_hash) > count(DISTINCT text_hash) FROM nodes WHERE is_page AND text_hash <> ''"
-        )
-        # It takes far longer to tell the originals.
-        among = "originals" if tables.value(hashes) else "(FROM originals LIMIT 0)"
-        return repeats("text_hash", among, "visible text", "''")
-
-
-class _NearCopy(msgspec.Struct, gc=False):
-    id: int
-    original: int
-    share: float
+        return repeats("text_hash", "originals", "visible text", "''")
 
 
 class NearDuplicate(Check):
@@ -48,9 +25,9 @@ class NearDuplicate(Check):
         return tables.run.has_text
 
     def query(self, tables: Tables) -> str:
-        copies = tables.cached(
-            "near_copies", lambda _: Table.of(tables.duck, _NearCopy, _near_copies(tables))
-        )
+        from webcrawl.analysis.audit.near_copies import near_copies  # which loads NumPy
+
+        copies = tables.cached("near_copies", near_copies)
         pages = f"(SELECT *, {WITHOUT_VIEW} AS bare, {PARAMETERS} AS own FROM nodes)"
         return f"""
             SELECT page.url, page.status, first.url AS "from",
@@ -60,28 +37,6 @@ class NearDuplicate(Check):
                 split_part(page.url, '?', 1) = split_part(first.url, '?', 1) AND list_has_all(page.own, first.own)
             )
         """
-
-
-def _near_copies(tables: Tables) -> Iterator[_NearCopy]:
-    """Each page is compared with the shallower ones that are no copies themselves."""
-    among = f"words >= {_FEWEST_WORDS} AND NOT names_another AND NOT says_not_found AND {tables.run.has_text}"
-    sketches = {
-        id_: Sketch.of(page.content).packed
-        for id_, page in tables.pages(among, "html_pages", with_links=False)
-    }
-    originals: defaultdict[int, list[int]] = defaultdict(list)
-    for (id_,) in tables.rows(f"SELECT id FROM html_pages WHERE {among} ORDER BY standing"):
-        sketch = Sketch.unpack(sketches[id_])
-        keys = sketch.keys[::2]  # enough for texts that are this near
-        others = {other for key in keys for other in originals.get(key, ())}
-        shares = ((sketch.resemblance(Sketch.unpack(sketches[other])), -other) for other in others)
-        share, nearest = max(shares, default=(0.0, 0))
-        if share >= _NEAR:
-            yield _NearCopy(id_, -nearest, share)
-        else:
-            for key in keys:
-                if len(originals[key]) < _MOST_COMPARED:
-                    originals[key].append(id_)
 
 
 class ThinContent(HtmlCheck):

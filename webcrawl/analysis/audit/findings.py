@@ -25,7 +25,7 @@ _PLACE = "coalesce(written_at, file || coalesce(':' || line, ''), 'line ' || lin
 
 @dataclass(frozen=True)
 class Tally:
-    """Of one kind of problem with one weight."""
+    """The counts of one kind of problem with one weight."""
 
     kind: Kind
     condition: str  # on `found`
@@ -106,7 +106,7 @@ class Findings:
         )
 
     def targets(self, tally: Tally, referrers: int = MOST_REFERRERS) -> Iterator[Target]:
-        """In order of URL. Only the first rows of each leave the database."""
+        """Yield the targets in order of URL. Only the first rows of each leave the database."""
         rows = self.tables.rows(f"""
             WITH its_rows AS (FROM {self._with_causes} WHERE {tally.condition})
             SELECT first, url, detail, suggestion, cause, urls, rows, pages, "from", coalesce(text, ''), {_PLACE}
@@ -131,12 +131,9 @@ class Findings:
 
     def edits(self, *, on_each_page: bool = False) -> Iterator[Edit]:
         """In order of file and line. The rows of one line of a source are one, and so are those of a whole site."""
+        is_site_wide = f'count(DISTINCT "from") OVER (PARTITION BY turn, url) >= {self._site_wide}'
         is_folded = (
-            "false"
-            if on_each_page
-            else f"""written_at IS NULL AND (
-            cause IS NOT NULL OR count(DISTINCT "from") OVER (PARTITION BY turn, url) >= {self._site_wide}
-        )"""
+            "false" if on_each_page else f"written_at IS NULL AND (cause IS NOT NULL OR {is_site_wide})"
         )
         of_links = [name for name, kind in self.selection.kinds.items() if kind.of_links]
         rows = self.tables.rows(
@@ -172,7 +169,7 @@ class Findings:
         return "; ".join([f"Found {found or nothing}", *self._omitted_counts()]) + "."
 
     def omissions(self) -> list[str]:
-        """For a reader who is not shown the totals."""
+        """Say what was left out, for a reader who is not shown the totals."""
         return [f"Left out: {'; '.join(counts)}."] if (counts := self._omitted_counts()) else []
 
     def _omitted_counts(self) -> list[str]:

@@ -42,9 +42,8 @@ class _TargetCheck(Check):
     of_links = True
     suspect: ClassVar[str] = "outcome = 'redirect'"  # a condition on `answers`
     fault: ClassVar[str]  # over `answers` too; NULL if the URL is sound
-    counts: ClassVar[str] = (
-        "purpose <> 'form'"  # a form that is sent empty may rightly be refused or redirected
-    )
+    # A form that is sent empty may rightly be refused or redirected.
+    counts: ClassVar[str] = "purpose <> 'form'"
     of_start_urls: ClassVar[bool] = True
 
     def query(self, tables: Tables) -> str:

@@ -27,7 +27,7 @@ def _origins(tables: Tables, table: str, among: str, is_wanted: Callable[[str], 
 
 
 def _links(condition: str, detail: str) -> str:
-    """Of the edges from `page` to `other`."""
+    """Return the query for the links that meet a condition on their ends, `page` and `other`."""
     return f"""
         SELECT other.url, page.url AS "from", text, other.status, {detail} AS detail, other.url AS target, kind
         FROM edges JOIN nodes AS page ON page.id = source JOIN nodes AS other ON other.id = target

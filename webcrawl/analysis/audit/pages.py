@@ -30,6 +30,7 @@ def repeats(column: str, among: str, what: str, text: str) -> str:
         FROM (
             SELECT url, status, standing, {column}, {PARAMETERS} AS own FROM {among}
             WHERE {column} <> '' AND NOT names_another AND NOT says_not_found
+                AND hash({column}) IN (SELECT hash({column}) FROM nodes GROUP BY 1 HAVING count(*) > 1)  -- for speed
             WINDOW same_path AS (PARTITION BY {column}, split_part(url, '?', 1) ORDER BY len(own), standing)
             QUALIFY row_number() OVER (PARTITION BY {column}, {WITHOUT_VIEW} ORDER BY standing) = 1
                 AND (row_number() OVER same_path = 1 OR NOT list_has_all(own, first_value(own) OVER same_path)

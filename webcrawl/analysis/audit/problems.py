@@ -69,7 +69,7 @@ def record_problems(tables: Tables, checks: Iterable[tuple[Check, str]]) -> None
 
 
 def find_problems(tables: Tables, selection: Selection) -> Omitted:
-    """Record them as an audit reports them."""
+    """Fill `found` with the problems as an audit reports them, and return what was left out."""
     options, checks, omitted = selection.options, selection.checks_for(tables.run), Omitted()
     record_problems(tables, [(check, selection.kinds[check.name].weight) for check in checks])
     if options.ignore:
@@ -91,7 +91,7 @@ def find_problems(tables: Tables, selection: Selection) -> Omitted:
 
 
 def sorted_problems(tables: Tables) -> Table:
-    """In the order of the checks."""
+    """Return the rows of `found`, in the order of the checks."""
     return tables.table(f"SELECT {_COLUMNS} FROM found ORDER BY {ORDER}")
 
 

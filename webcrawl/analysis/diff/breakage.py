@@ -12,7 +12,7 @@ _KEY = """md5_number(concat(url, ' ', "from"))"""  # millions of whole URLs woul
 
 
 def breakage(pair: Pair) -> Iterator[Change]:
-    """It replaces both runs' `found`, and needs the table `added`."""
+    """Yield the newly broken and the fixed links. This needs the table `added`, and replaces both `found`."""
     old, new = pair.old, pair.new
     fragments = all(tables.run.options.get("fragments") for tables in (old, new))
     # The first reader read fragments differently, so what only one of the runs finds may be no change.
@@ -24,6 +24,8 @@ def breakage(pair: Pair) -> Iterator[Change]:
         )
     for url, source, text, detail in new.rows(_newly_broken(old, new)):
         yield Change("newly_broken", url, source, text, detail)
+    if not old.has("true", "found"):  # DuckDB would go through all the links to find nothing
+        return
     # A link that its page no longer has is mended too, if the newer run would have seen it.
     is_dropped = f"""EXISTS (
         FROM nodes AS old JOIN {new.schema}.nodes AS new USING (url)

@@ -26,7 +26,7 @@ class Noise:
         ))"""
 
     def is_all_that_changed(self) -> str:
-        """Between `old` and `new`."""
+        """Return the condition that only noise differs between the nodes `old` and `new`."""
         if self._is_wanted:
             return "false"
         # To both runs, or to one by more than the redirect: a depth limit may have hidden it from the other.

@@ -14,9 +14,8 @@ Mark = Literal["same", "old", "new"]
 _CONTEXT = 6  # words on each side of a change
 _MOST_PASSAGES = 20
 _MOST_WORDS = 200  # of one passage
-_MOST_COMPARED = (
-    30_000  # words; what lies between the first and the last change of a longer text is one passage
-)
+# Words. In a longer text, all between the first and the last change is one passage.
+_MOST_COMPARED = 30_000
 _AMOUNT = r"(?:(?:about|over|almost|less than|half|etwa|environ) )*(?:\d+(?:[.,]\d+)?|an?|one|a few|eine[mr]|une?|una)"
 _SPAN = f"{_AMOUNT} ?{any_of('clocks', 'units')}"
 _CLOCK = re.compile(
@@ -57,7 +56,7 @@ def _seconds(age: re.Match[str]) -> tuple[float, float]:
 
 
 def without_numbers(text: str) -> str:
-    """Prices stay."""
+    """Return the text with each number as 0, apart from prices."""
     return _NUMBER.sub(lambda number: number["price"] or "0", without_clocks(text))
 
 
@@ -77,7 +76,7 @@ def changed_passages(before: str, after: str) -> tuple[str, str]:
 
 
 def reindented(before: str, after: str, *, has_same_words: bool) -> tuple[str, str]:
-    """Of the indented lines of two pages, return those that differ in nothing else."""
+    """Return the lines of code whose indentation has changed, as they were and as they are."""
     old, new = before.splitlines(), after.splitlines()
     pairs: list[tuple[str, str]] = []
     for start, end, new_start, new_end in _differences(old, new):
@@ -90,9 +89,8 @@ def reindented(before: str, after: str, *, has_same_words: bool) -> tuple[str, s
             if was.strip() == now.strip() and was[0].isspace() == now[0].isspace()
         ]
     pairs = [(was, now) for was, now in pairs if without_clocks(was).rstrip() != without_clocks(now).rstrip()]
-    return "\n".join(was for was, _ in pairs[:_MOST_PASSAGES]), "\n".join(
-        now for _, now in pairs[:_MOST_PASSAGES]
-    )
+    pairs = pairs[:_MOST_PASSAGES]
+    return "\n".join(was for was, _ in pairs), "\n".join(now for _, now in pairs)
 
 
 def marked(before: str, after: str) -> Iterator[list[tuple[Mark, str]]]:

@@ -9,7 +9,7 @@ from webcrawl.analysis.tables.sites import Sites, is_a_web
 
 
 def web_changes(pair: Pair) -> Iterator[Change]:
-    """It needs the tables `added` and `removed`."""
+    """Yield the sites that came or went. This needs the tables `added` and `removed`."""
     old, new = pair.old, pair.new
     if not (is_a_web(old) or is_a_web(new)):
         return

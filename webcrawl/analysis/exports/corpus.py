@@ -21,7 +21,7 @@ _NOT_IN_FRONT = ("text", "markdown", "sha256", "score", "fetched_at")  # the las
 
 
 def corpus_table(duck: Duck, corpus: Corpus, earlier: Corpus | None, size: int | None) -> Table:
-    """Its documents, or with a `size` its chunks. With an `earlier` corpus, only those that differ."""
+    """Return the documents, or with a `size` their chunks. With an `earlier` corpus, only those that differ."""
     is_whole = corpus.run.state == "finished"
     if size and earlier:
         return Table.of(

@@ -49,13 +49,6 @@ def _resolved(tables: Tables) -> Iterator[_LinkRow]:
             statuses[to] = status
             links.append(Link(to, text, kind, nofollow, position=position))
         for link in sorted(distinct(links), key=attrgetter("url")):
-            edge = (
-                url,
-                link.url,
-                link.kind,
-                link.text,
-                covers(link.url),
-                link.nofollow,
-                link_line(url, link.url),
-            )
-            yield _LinkRow(*edge, statuses[link.url], depth, link.position if has_facts else None)
+            to = link.url
+            edge = url, to, link.kind, link.text, covers(to), link.nofollow, link_line(url, to)
+            yield _LinkRow(*edge, statuses[to], depth, link.position if has_facts else None)

@@ -153,9 +153,8 @@ class _Rings:
 
 
 def _label(url: str) -> str:
-    name = "/".join(readable_path(url).removesuffix("/index.html").rstrip("/").split("/")[-2:]).removesuffix(
-        ".html"
-    )
+    path = readable_path(url).removesuffix("/index.html").rstrip("/")
+    name = "/".join(path.split("/")[-2:]).removesuffix(".html")
     label = (name.lstrip("/") or "/") + "".join(url.partition("?")[1:])
     return label if len(label) <= 32 else f"…{label[-31:]}"
 
@@ -169,6 +168,6 @@ def _spoke(angle: float, inner: float, outer: float) -> str:
 
 
 def _arc(start: float, end: float, radius: float) -> str:
-    """It has two halves, as the ends of a nearly whole circle say too little of where its centre is."""
+    """Draw an arc in two halves, as the ends of a nearly whole circle say too little of where its centre is."""
     first, *others = (_point(angle, radius) for angle in (start, (start + end) / 2, end))
     return "M{} {}".format(*first) + "".join(f"A{radius:.1f} {radius:.1f} 0 0 1 {x} {y}" for x, y in others)

@@ -155,5 +155,5 @@ def _changes(pair: Pair) -> Changes:
 
 
 def _places(tables: Tables, table: str) -> dict[str, int]:
-    """Of the pages in that table's `from`."""
+    """Return the place in `Report.urls` of each page in that table's `from` column."""
     return tables.pairs(f'SELECT url, place FROM {SHOWN} WHERE url IN (SELECT "from" FROM {table})')

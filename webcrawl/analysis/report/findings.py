@@ -10,6 +10,7 @@ from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.diff.digest import MENU
 from webcrawl.analysis.diff.passages import Mark, marked
 from webcrawl.analysis.diff.rows import Change
+from webcrawl.analysis.wording import counted
 
 
 class Finding(msgspec.Struct, array_like=True, gc=False):
@@ -48,8 +49,8 @@ def totals(changes: list[Change]) -> str:
     parts = []
     for name, count in Counter(change.change for change in changes).items():
         first, *rest = name.split("_")
-        plural = "s" * (count != 1 and (first in ("page", "link") or name in ("site_added", "site_lost")))
-        parts.append(" ".join([f"{count:,}", first + plural, *rest]))
+        is_noun = first in ("page", "link") or name in ("site_added", "site_lost")
+        parts.append(" ".join([counted(count, first) if is_noun else f"{count:,} {first}", *rest]))
     return ", ".join(parts)
 
 

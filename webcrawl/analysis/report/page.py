@@ -21,7 +21,7 @@ _SCRIPTS = (
 
 
 def render(report: Report) -> Iterator[bytes]:
-    """In parts, as the data of a large run would not fit in memory several times."""
+    """Yield the file in parts, as the data of a large run would not fit in memory several times."""
     style = "".join(_resource(f"{name}.css") for name in ("page", "tree", "table", "plot"))
     script = '"use strict";\n' + "\n".join(_resource(f"{name}.js") for name in _SCRIPTS)
     page = Template(_resource("page.html")).substitute(
@@ -36,9 +36,8 @@ def render(report: Report) -> Iterator[bytes]:
     yield head.encode()
     data = msgspec.json.encode(report)
     for start in range(0, len(data), _PART):
-        yield data[start : start + _PART].replace(
-            b"<", b"\\u003c"
-        )  # with no "<" left, nothing can end its element
+        # With no "<" left in the data, nothing can end its element.
+        yield data[start : start + _PART].replace(b"<", b"\\u003c")
     yield tail.encode()
 
 

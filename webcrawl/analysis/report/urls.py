@@ -57,46 +57,20 @@ def _urls(tables: Tables, labels: Pairs | None, facts: Pairs | None) -> Iterator
         places[id_] = place
     edges = f"SELECT source, target, text, kind FROM edges WHERE target NOT IN {_SITEMAPS} AND {{}} ORDER BY place"
     links = groupby(tables.edge_rows(edges), itemgetter(0))
+    wanted = "" if facts is None else ", ".join(FACTS.values())
     rows = tables.rows(f"""
-        SELECT id, url, title, outcome, status, detail, depth, is_page, final IS NULL OR is_broken, inlinks,
-            coalesce(shown, 0), coalesce(assets, 0), [{", ".join(FACTS.values()) if facts is not None else ""}]
+        SELECT id, url, title, outcome, status, detail, depth, NULL AS parent, is_page, final IS NULL OR is_broken,
+            NULL AS rank, inlinks, coalesce(shown, 0), coalesce(assets, 0), [{wanted}]
         FROM answers LEFT JOIN (
             SELECT source AS id, count(*) AS shown, count(*) FILTER (kind = 'asset') AS assets
             FROM edges WHERE target NOT IN {_SITEMAPS} GROUP BY source
         ) USING (id) WHERE NOT is_sitemap ORDER BY id
     """)
-    for (
-        id_,
-        address,
-        title,
-        outcome,
-        status,
-        detail,
-        depth,
-        is_page,
-        is_broken,
-        inlinks,
-        outlinks,
-        assets,
-        values,
-    ) in rows:
-        parent = None if parents[id_] == NONE else places[parents[id_]]
-        url = Url(
-            address,
-            title,
-            outcome,
-            status,
-            detail,
-            depth,
-            parent,
-            is_page,
-            is_broken,
-            ranks[id_],
-            inlinks,
-            outlinks,
-            assets,
-        )
-        if labels is not None and outlinks:
+    for id_, *columns, values in rows:
+        url = Url(*columns)
+        url.rank = ranks[id_]
+        url.parent = None if parents[id_] == NONE else places[parents[id_]]
+        if labels is not None and url.outlinks:
             its_links: list[Row] = list(next(links)[1])
             url.targets = [places[target] for _, target, _, _ in its_links]
             url.labels = [

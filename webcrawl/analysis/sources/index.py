@@ -13,20 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
-_PROSE = (
-    ".md",
-    ".markdown",
-    ".mdx",
-    ".mdoc",
-    ".qmd",
-    ".rmd",
-    ".rst",
-    ".txt",
-    ".adoc",
-    ".org",
-    ".ipynb",
-    ".inc",
-)
+_PROSE = ".md .markdown .mdx .mdoc .qmd .rmd .rst .txt .adoc .org .ipynb .inc".split()  # noqa: SIM905
 _MARKUP = (".html", ".htm", ".xhtml", ".xml", ".svg")
 _CODE = """.jinja .jinja2 .j2 .njk .liquid .tmpl .gohtml .hbs .mustache .ejs .erb .twig .pug .php .html_t .vue .astro
     .svelte .js .jsx .mjs .ts .tsx .mts .py .yml .yaml .toml .json .css .scss .sass .less""".split()  # noqa: SIM905
@@ -156,7 +143,7 @@ class Mention:
 
 class SourceIndex:
     def __init__(self, folder: Path, build: Path | None, wanted: set[str]) -> None:
-        """It lists only the addresses whose key is `wanted`."""
+        """Only the addresses whose key is `wanted` are listed."""
         self.by_key: defaultdict[str, list[Mention]] = defaultdict(list)
         self.with_holes: list[Mention] = []
         for file in _source_files(folder, build):

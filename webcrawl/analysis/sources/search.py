@@ -52,9 +52,8 @@ def add_source_lines(tables: Tables, folder: Path) -> None:
     if build == folder.resolve():  # a site that is written by hand
         tables.execute("UPDATE found SET written_at = file || ':' || line")
         return
-    for (file,) in list(
-        tables.rows('SELECT DISTINCT file FROM found WHERE "from" = file')
-    ):  # of redirect rules
+    # A problem that is found in a file itself comes from a redirect rule.
+    for (file,) in list(tables.rows('SELECT DISTINCT file FROM found WHERE "from" = file')):
         if original := _original_of(Path(file).resolve(), folder.resolve(), build):
             sql = "UPDATE found SET written_at = ? || ':' || line WHERE file = ?"
             tables.execute(sql, shown_path(original), file)

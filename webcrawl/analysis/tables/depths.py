@@ -38,7 +38,7 @@ class Paths:
             self._add_redirect_targets(sorted(level), depth)
 
     def path_to(self, node: int) -> list[int]:
-        """From a root, or nothing if none leads there."""
+        """Return the nodes from a root to this one, or none if no root leads there."""
         steps = []
         while node != NONE and self.depths[node] != NONE:
             steps.append(node)

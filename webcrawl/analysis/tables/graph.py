@@ -53,9 +53,8 @@ class _Place(msgspec.Struct, omit_defaults=True, gc=False):
     inlinks: int
     outlinks: int
     final: int | None  # where a visitor ends up; None in a loop
-    chain: (
-        list[int] | None
-    )  # of a redirect: itself and each target. In a loop, the last is one that came before.
+    # A redirect's own node and each target. In a loop, the last is one that came before.
+    chain: list[int] | None
     forward: int | None  # where it redirects, or did until it had a cookie
     start: int | None  # its place among the start URLs
 
@@ -143,6 +142,7 @@ class GraphLoader:
         else:
             self._sort_ways(number, page, list(zip(links, targets, strict=True)))
         self._outlinks.append(len(links))
+        fragments = self._fragments_of
         return [
             _Edge(
                 number,
@@ -152,7 +152,7 @@ class GraphLoader:
                 e.nofollow,
                 e.position,
                 e.purpose,
-                self._fragments_of(e) if e.fragments else None,
+                fragments(e) if e.fragments else None,
             )
             for e, to in zip(links, targets, strict=True)
         ]

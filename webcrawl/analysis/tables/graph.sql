@@ -74,10 +74,12 @@ SELECT target AS id, min(nodes.url) AS sitemap FROM listed JOIN nodes ON id = so
 
 -- The site's pages that stand for themselves: one of each set of aliases. A page whose canonical the run did not
 -- get is one, as a preview's pages all name the production host. The smallest `standing` is the shallowest.
-CREATE VIEW originals AS SELECT *, (coalesce(depth, 1 << 30), length(url), id) AS standing FROM nodes
+CREATE MACRO standing_of(depth, url, id) AS (coalesce(depth, 1 << 30), length(url), id);
+CREATE TABLE original_ids AS SELECT id FROM nodes  -- a table, as nearly every check asks for them
 WHERE is_page AND outcome = 'ok' AND NOT noindex AND NOT is_stub
     AND NOT (names_another AND canonical IN (SELECT url FROM nodes WHERE is_page AND outcome = 'ok'))
-QUALIFY row_number() OVER (PARTITION BY alias_key(url) ORDER BY standing) = 1;
+QUALIFY row_number() OVER (PARTITION BY alias_key(url) ORDER BY standing_of(depth, url, id)) = 1;
+CREATE VIEW originals AS SELECT *, standing_of(depth, url, id) AS standing FROM nodes SEMI JOIN original_ids USING (id);
 
 -- The originals whose titles, headings and other facts were read.
 CREATE VIEW html_pages AS FROM originals WHERE has_html AND has_facts;

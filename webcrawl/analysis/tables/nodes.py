@@ -1,6 +1,7 @@
 """The row that each URL has in `nodes`: what its page said, and what follows from that alone."""
 
 import re
+from operator import attrgetter
 
 import msgspec
 
@@ -22,7 +23,7 @@ _TITLE_PARTS = re.compile(r" [-–—·»] |[|:]")
 
 
 class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
-    """The fields that a Page or a Visit has too mean the same."""
+    """A field that a Page has too is copied from there."""
 
     id: int  # in the order of the URLs
     url: str
@@ -70,9 +71,8 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 
     has_html: bool = True
     is_sitemap: bool = False
-    is_page: bool = (
-        True  # part of the site, and requested as such: not an asset, a sitemap or an off-site check
-    )
+    # Part of the site, and requested as such: not an asset, a sitemap or an off-site check.
+    is_page: bool = True
     is_stub: bool = False  # it only sends the visitor on
     says_not_found: bool = False
     verdict: str = "works"
@@ -80,6 +80,14 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     was_broken: str | None = None  # why, if it is unreachable now and was broken in the last run that knew
     is_barred: bool = False  # to search engines, by robots.txt
     why_hidden: str = ""  # what the site has done to keep it out of an index
+
+
+_OF_THE_PAGE = [
+    name
+    for name in Node.__struct_fields__
+    if hasattr(Page, name) and name not in ("seconds", "noindex", "verdict")
+]
+_read_page = attrgetter(*_OF_THE_PAGE)
 
 
 def node_of(
@@ -91,49 +99,16 @@ def node_of(
     is_sitemap = page.reading == "sitemap" or (visit.via == Via.SITEMAP and not has_html)
     is_barred = bool(robots.refusal(page.url)) if robots else page.reason == Reason.FORBIDDEN
     return Node(
+        **dict(zip(_OF_THE_PAGE, _read_page(page), strict=True)),
         id=id_,
-        url=page.url,
         site=host_of(page.url),
-        outcome=page.outcome,
-        status=page.status,
-        detail=page.detail,
-        reason=page.reason,
         via=visit.via,
         version=visit.version,
         checked=visit.checked,
         corpus=visit.verdict,
         seconds=None if visit.milliseconds is None else visit.milliseconds / 1000,
         internal=internal,
-        content_type=page.content_type,
-        reading=page.reading,
-        location=page.location,
-        sets_cookie=page.sets_cookie,
-        forwards_to=page.forwards_to,
-        drops_fragment=page.drops_fragment,
-        is_sign_in=page.is_sign_in,
-        file=page.file,
         noindex=page.noindex or page.hides_from_google,
-        nofollow=page.nofollow,
-        title=page.title,
-        description=page.description,
-        h1=page.h1,
-        canonical=page.canonical,
-        lang=page.lang,
-        language=page.language,
-        size=page.size,
-        words=page.words,
-        text_hash=page.text_hash,
-        text_sum=page.text_sum,
-        content_sum=page.content_sum,
-        hreflangs=page.hreflangs,
-        images_without_alt=page.images_without_alt,
-        flaws=page.flaws,
-        script_hosts=page.script_hosts,
-        anchors=page.anchors,
-        own_fragments=page.own_fragments,
-        malformed=page.malformed,
-        fields=page.fields,
-        has_html=has_html,
         is_sitemap=is_sitemap,
         is_page=internal and visit.version is not None and visit.via < Via.CHECK and not is_sitemap,
         is_stub=_is_stub(page, internal=internal),

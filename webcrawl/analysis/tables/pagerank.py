@@ -41,7 +41,7 @@ class PageRanks:
             self._edges.append((linking.astype(np.int32), degrees, pairs.astype(np.int32)))
 
     def plain(self) -> list[float]:
-        """In the order of `ids`."""
+        """Return the ranks over all links, in the order of `ids`."""
         return self._rank(self._edges)
 
     def without_menu(self) -> list[float]:

@@ -3,11 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-import msgspec
-
+from webcrawl.analysis.runs import RunRow
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.tables.sites import Sites
-from webcrawl.analysis.wording import timestamp
 from webcrawl.output.duck import literal, quoted
 from webcrawl.output.rows import link_line
 from webcrawl.output.table import Table
@@ -67,19 +65,8 @@ _OCCURRENCES = """
 """
 
 
-class _Run(msgspec.Struct):
-    run: int
-    started: str
-    seconds: float
-    fetched: int
-    links: int
-    pending: int
-    state: str
-    reason: str
-
-
 def pages_query(tables: Tables, parts: Collection[str], *, is_export: bool = False) -> str:
-    """It has the columns of only these PARTS_OF_PAGES, as the others take time to load."""
+    """Return the query for `pages`, with only these PARTS_OF_PAGES, as each takes time to load."""
     tables.need(*parts)
     lacking = {name for part, names in PARTS_OF_PAGES.items() if part not in parts for name in names}
     fields = {name: f"node.fields[{literal(name)}]" for name, _ in tables.run.options.get("fields") or ()}
@@ -120,19 +107,6 @@ def add_view(tables: Tables, name: str, parts: Collection[str] = tuple(PARTS_OF_
     elif name == "site_links":
         tables.execute(f"CREATE OR REPLACE VIEW site_links AS FROM {Sites(tables).links}")
     elif name == "runs":
-        rows = [
-            _Run(
-                r.id,
-                timestamp(r.started),
-                r.elapsed,
-                r.tally.settled,
-                r.tally.links,
-                r.tally.waiting,
-                r.state,
-                r.reason,
-            )
-            for r in tables.crawl.runs
-        ]
-        tables.keep("runs", Table.of(tables.duck, _Run, rows))
+        tables.keep("runs", Table.of(tables.duck, RunRow, map(RunRow.of, tables.crawl.runs)))
     else:
         tables.need(name)

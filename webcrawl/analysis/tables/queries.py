@@ -45,7 +45,7 @@ def _may_read(query: str, part: str) -> bool:
 
 
 def run_query(tables: Tables, query: str, *values: object) -> Table:
-    """Of several statements, the last gives the rows. Read them inside `blamed`, as some errors come only then."""
+    """Return the rows of the last statement. Read them inside `blamed`, as some errors come only then."""
     cursor = tables.cursor()
     statements = cursor.extract_statements(query)
     if any(statement.type == duckdb.StatementType.LOAD for statement in statements):

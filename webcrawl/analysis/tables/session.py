@@ -51,7 +51,7 @@ class Tables:
         self.execute(views.format(graph=graph, accepted=[0, *self.accepted], as_last_known=as_last_known))
 
     def close(self) -> None:
-        """It closes the runs beside it too."""
+        """Close the database, which the runs beside this one share."""
         self.duck.close()
 
     @cached_property
@@ -142,7 +142,7 @@ class Tables:
         return catalog
 
     def _build(self, part: str, path: Path, fill: Callable[[str], None]) -> None:
-        """It is built aside and renamed, so that no other command sees half of it."""
+        """Build the file aside and rename it, so that no other command sees half of it."""
         staged, catalog = path.with_suffix(f".{token_hex(4)}.part"), f"new_{self.schema}_{part}"
         rows = 2048 if part in ("texts", "documents", "items") else 32_768  # that are compressed at a time
         self._cache.make_room(path.parent)

@@ -7,37 +7,10 @@ from turbohtml import Element, Node, Text
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _WHOLE = ("pre", "table")
-_BLOCK_TAGS = (
-    *(
-        *HEADINGS,
-        *_WHOLE,
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-    ),
-    *(
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "li",
-        "main",
-        "nav",
-        "ol",
-        "p",
-        "section",
-    ),
-    *("summary", "ul"),
-)
+_SECTIONS = ("article", "aside", "details", "fieldset", "figure", "footer", "form", "header", "main", "nav")
+_LISTS = ("dd", "dl", "dt", "li", "ol", "ul")
+_PARAGRAPHS = ("address", "blockquote", "center", "div", "figcaption", "p", "section", "summary")
+_BLOCK_TAGS = (*HEADINGS, *_WHOLE, *_SECTIONS, *_LISTS, *_PARAGRAPHS)
 
 
 @dataclass(slots=True)

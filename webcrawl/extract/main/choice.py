@@ -65,9 +65,8 @@ def _keep_bylines(outline: Outline, are_kept: list[bool]) -> None:
     posts = [
         post for post in posts if any(are_kept[post.start : post.end]) and post.element.select_one(_BYLINE)
     ]
-    posts = [post for post, following in pairwise(posts) if following.start >= post.end] + posts[
-        -1:
-    ]  # the innermost
+    innermost = [post for post, following in pairwise(posts) if following.start >= post.end]
+    posts = innermost + posts[-1:]
     if len(posts) < 2:
         return
     for post in posts:

@@ -22,9 +22,8 @@ def keep_labels(body: Element) -> None:
         label_element.tag = "p"
     for button in body.select("button"):
         words = button.text.split()
-        is_question = any(
-            word.endswith(("?", "\uff1f")) for word in words[-2:]
-        )  # a sign such as + may follow
+        # A sign such as + may follow the question mark.
+        is_question = any(word.endswith(("?", "\uff1f")) for word in words[-2:])
         if words and (is_question or button.matches(_FOLDS)) and button.attr("role") != "tab":
             in_heading = button.closest(_IN_A_LINE)
             if (

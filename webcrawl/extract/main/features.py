@@ -19,14 +19,13 @@ Numbers = NDArray[np.floating[Any]]
 _TAGS = ("div", "p", "li", "dt", "dd", "pre", "table", "figcaption", "blockquote", "summary", *HEADINGS)
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS, 1)}
 _REGIONS = (
-    *(
-        "main,[role=main]",
-        "article",
-        "aside,[role=complementary]",
-        "footer,[role=contentinfo]",
-        "header,[role=banner]",
-    ),
-    *("nav,[role=navigation]", "form", "li", "figure", "blockquote", "details,[role=tabpanel]", "a[href]"),
+    "main,[role=main]",
+    "article",
+    "aside,[role=complementary]",
+    "footer,[role=contentinfo]",
+    "header,[role=banner]",
+    "nav,[role=navigation]",
+    *("form", "li", "figure", "blockquote", "details,[role=tabpanel]", "a[href]"),
     "[aria-hidden=true],[style*='display:none' i],[style*='display: none' i]",
     "[itemprop=articleBody],[itemprop=text],[itemprop=description]",
 )
@@ -183,11 +182,8 @@ def _spans(outline: Outline, of_blocks: NDArray[np.intp]) -> list[tuple[NDArray[
         larger[number] = (
             larger[box.parent] if parent.end - parent.start == box.end - box.start else box.parent
         )
-    up, starts, ends = (
-        np.array(larger),
-        np.array([box.start for box in boxes]),
-        np.array([box.end for box in boxes]),
-    )
+    up = np.array(larger)
+    starts, ends = np.array([box.start for box in boxes]), np.array([box.end for box in boxes])
     current, spans = np.where(ends[of_blocks] - starts[of_blocks] > 1, of_blocks, up[of_blocks]), []
     for _ in range(_LEVELS):
         spans.append((starts[current], ends[current]))
@@ -212,10 +208,8 @@ def with_vocabulary(
         for values in (lows, highs, nears, [sum(extremes[own]) for own in page.names])
     ]
     said = [[words.get(word, 0.0) for word in own] or [0.0] for own in page.words]
-    mean, least = (
-        np.array([sum(values) / len(values) for values in said]),
-        np.array([min(values) for values in said]),
-    )
+    mean = np.array([sum(values) / len(values) for values in said])
+    least = np.array([min(values) for values in said])
     heading = last_heading(page)
     columns = [*page.columns, *of_boxes, mean, least, mean[heading], least[heading], *neighbours(mean, 1)]
     columns += [

@@ -23,9 +23,8 @@ _AROUND = {
     "mtr": ("", " & ", ""),
 }
 _DEEPEST = 40
-_SHORT_MARK = re.compile(
-    r"(?!(?:st|nd|rd|th|er|re|e|o|a)$)[-+\u2212\u2013\w/.,]{1,9}"
-)  # but not as in 1st or 2e
+# A power or a footnote's number, but not the ending of 1st or 2e.
+_SHORT_MARK = re.compile(r"(?!(?:st|nd|rd|th|er|re|e|o|a)$)[-+\u2212\u2013\w/.,]{1,9}")
 _FOOTNOTE_LINK = "a[href*='#']:is([class*=footnote i],[role=doc-noteref]):not(sup *,:has(sup))"
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _SPECIAL = re.compile(r"[{}%#&$]")

@@ -39,7 +39,8 @@ def write_as_manuals_mean(content: Element) -> None:
 
 def _name_language(block: Element) -> None:
     element, language = block.select_one("code") or block, ""
-    for _ in range(_WRAPPERS + 4 * bool(block.closest(".highlighttable"))):
+    has_line_numbers = block.closest(".highlighttable")  # whose table adds as many wrappers again
+    for _ in range(2 * _WRAPPERS if has_line_numbers else _WRAPPERS):
         found = _LANGUAGE.search(element.attr("class") or "")
         if (
             language := element.attr("data-lang")
@@ -68,7 +69,7 @@ def _quote(box: Element) -> None:
 
 
 def _start_section(signature: Element) -> None:
-    """Its level is one below the section, or the class, that it stands in."""
+    """Make the signature a heading, one level below the section or the class that it stands in."""
     above = sum(
         isinstance(one, Element) and one.matches("section,.section,dl,.api") for one in signature.ancestors
     )

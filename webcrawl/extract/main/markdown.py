@@ -68,7 +68,7 @@ def _safe(formula: str, is_in_table: bool) -> str:
 
 
 def _fragment_of(heading: Element) -> str:
-    """Its id, or that of an anchor in it, or of the section that it opens."""
+    """Return the heading's id, or that of an anchor in it, or of the section that it opens."""
     inner = heading.select_one("[id],a[name]")
     if name := heading.attr("id") or (inner and (inner.attr("id") or inner.attr("name"))):
         return name

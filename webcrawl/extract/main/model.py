@@ -22,10 +22,8 @@ class Forest:
     """Boosted trees in which all nodes of a level ask the same question, so that NumPy can ask them all at once."""
 
     def __init__(self, arrays: _Arrays, name: str) -> None:
-        self._columns, self._thresholds = (
-            arrays[f"{name}_columns"],
-            arrays[f"{name}_thresholds"],
-        )  # by level and tree
+        self._columns = arrays[f"{name}_columns"]  # by level and tree
+        self._thresholds = arrays[f"{name}_thresholds"]
         self._leaves = arrays[f"{name}_leaves"]  # by tree and leaf
 
     def chances(self, rows: Numbers) -> Numbers:

@@ -46,9 +46,8 @@ def main_text(tree: Document, stated: Metadata, base: Base | None = None, *, lon
     if content.tag in ("pre", "table"):  # the writers below look only inside `content`
         content = content.wrap(Element("div"))
     linked = _tidy_links(content)
-    prose_words = (
-        _prose_words(content) if 8 * linked > len(content.text) else 0
-    )  # only a page of links needs it
+    # Counting the prose takes a while, and only a page with many links needs it.
+    prose_words = _prose_words(content) if 8 * linked > len(content.text) else 0
     markdown, headings = to_markdown(content, base) if base else ("", [])
     if stated.is_article:
         _remove_headline(content, title)

@@ -41,7 +41,7 @@ class Tree:
 
     def __call__(self, hit):
         self.count += hit.target != "/robots.txt"
-        if hit.target == "/maintenance":
+        if hit.target.startswith("/maintenance"):
             return page(title="Back soon", text="Maintenance")
         if self.bad_span[0] <= self.count < self.bad_span[1] and (reply := self.bad(hit)):
             return reply
@@ -140,3 +140,31 @@ def test_a_subdomains_outage_gives_no_broken_links(cli, serve):
             "http://a.test/", scope="domain", DEPTH_LIMIT=0, DOWNLOAD_DELAY=0, OUTAGE_TIMEOUT=0, status=3
         )
         assert (cli.summary["broken"], any(hit.status == 403 for hit in site.log)) == (0, True)
+
+
+@pytest.mark.parametrize("answer", [page(title="Maintenance", text="Back soon."), redirect("/maintenance")])
+def test_one_answer_behind_a_cached_start_page_is_an_outage(cli, serve, answer):
+    paths = [f"/{n}" for n in range(5)]
+    site = serve({"/": page(*paths)} | dict.fromkeys(paths, answer))
+    assert "max_loss=1" in cli.crawl(site.url, sitemap="auto", OUTAGE_TIMEOUT=0, status=3).stderr
+    assert cli.summary["waiting"] == 5
+    cli.crawl(site.url, max_loss=1)
+
+
+WELCOME = iter([page(text="Welcome")])
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        {f"/{name}": redirect("/docs/", 301) for name in "abc"},
+        {f"/{name}": redirect(f"/{name}/") for name in "abc"},
+        {f"/{name}": Reply(status=403) for name in "abc"} | {"/file": plain("Fine")},
+        {"/once": lambda hit: next(WELCOME, redirect("/")), "/bad": Reply(status=500)},
+        {f"/{n}": page(text="Coming soon, we hope") for n in range(20)} | {"/z": page(text="Here at last")},
+    ],
+    ids=["moved", "slashes", "closed folders", "a canary that changes", "like pages first"],
+)
+def test_a_small_healthy_site_is_no_outage(cli, serve, routes):
+    cli.crawl(serve(routes | {"/": page(*routes)}).url, OUTAGE_TIMEOUT=0, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert cli.summary["waiting"] == 0

@@ -1,11 +1,14 @@
 """What fails on our side is never held against a site."""
 
 import resource
+import signal
+import time
 
 import pytest
 
 from tests.support.cli import crawl_args
 from tests.support.crawled import assert_plain_failure, assert_says
+from tests.support.gate import Gate
 from tests.support.network import StubNetwork, by_host
 from tests.support.site import Reply, page
 from webcrawl.errors import UsageError
@@ -101,3 +104,15 @@ def test_what_a_proxy_answers_is_never_a_broken_link(
     assert cli.pages()[url]["outcome"] == outcome
     assert (cli.summary["broken"], cli.summary["unreachable"]) == (0, outcome in ("network_error", "robots"))
     assert_plain_failure(other_cli.crawl(url, status=status_as_start, **options), "proxy")
+
+
+def test_a_timeout_while_we_were_suspended_uses_up_no_try(cli, serve):
+    site = serve(gate := Gate({"/": page("/a"), "/a": page()}, allowed=1))
+    gate.wait(process := cli.start(*crawl_args(site.url, DOWNLOAD_TIMEOUT=2, RETRY_TIMES=0)))
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(2.5)
+    process.send_signal(signal.SIGCONT)
+    time.sleep(0.5)
+    gate.reopen()
+    cli.finish(process)
+    assert cli.outcomes(site) == {"/": "ok", "/a": "ok"}

@@ -178,3 +178,41 @@ def test_buttons_and_forms_that_need_their_fields_are_not_broken(cli, serve):
     markup = """<a href="#pause" role="button">Pause</a> <div class="hide"><a href="#yes">Yes</a></div>
     <form action="/diff"><input type="hidden" name="version" value="2"></form> <a href="#gone">Gone</a>"""
     assert audit(cli, serve({"/": page(text=markup)}), status=4) == {("broken_fragment", "/#gone")}
+
+
+ACTING = ["/wiki?do=edit", "/shop?add-to-cart=7", "/c?_wpnonce=9f2c41d07b", "/posts/3", "/wipe"]
+
+
+PLAIN = ["/sql-delete.html", "/index.php?action=view&id=3", "/members", "/posts/4", "/marked"]
+
+
+MARKUP = """<a href="/posts/3" data-method="delete">x</a> <a href="/members" rel="nofollow">x</a>
+<a href="/posts/4" data-turbo-method="delete">x</a> <a href="/wipe" onclick="return confirm('Sure?')">x</a>
+<a href="/?replytocom=1" rel="nofollow">x</a>"""
+
+
+def wiki_and_shop(hit):
+    if hit.target == "/":
+        return page(*ACTING[:3], "/wipe", *(p for p in PLAIN if p != "/members"), text=MARKUP)
+    return page("/behind", head="<meta name=robots content=nofollow>") if hit.target == "/marked" else page()
+
+
+@pytest.mark.parametrize(
+    ("options", "more"),
+    [
+        ({}, []),
+        ({"follow_nofollow": "yes"}, ["/?replytocom=1", "/behind"]),
+        ({"ROBOTSTXT_OBEY": False}, ["/?replytocom=1", "/behind"]),
+        ({"actions": "yes"}, ACTING),
+    ],
+)
+def test_links_that_act_or_are_nofollow_with_a_query_are_edges_and_are_not_requested(
+    cli, serve, options, more
+):
+    crawled = Crawled(cli, serve(wiki_and_shop), **options)
+    assert sorted(crawled.site.targets) == sorted(["/", *PLAIN, *more])
+    assert crawled.targets_of("/") == {*ACTING, *PLAIN, "/?replytocom=1"}
+    if not options:
+        assert {crawled.outcome(path) for path in ACTING} == {"excluded"}
+        assert crawled.pages["/posts/3"]["detail"] == "it acts: a script sends it"
+        assert_says(crawled.done, "-a actions=yes", "-a follow_nofollow=yes")
