@@ -44,3 +44,8 @@ class OutputError(CrawlError):
         super().__init__(
             f"cannot write {target}: {cause.strerror or cause}. Mend that and run the same command again."
         )
+
+
+def how_to_install(extra: str) -> str:
+    """The advice names a folder and no package, because `webcrawl` on PyPI is a stranger's."""
+    return f'In a clone of webcrawl, run pipx install --force ".[{extra}]", or the same with pip or uv tool.'

@@ -134,3 +134,24 @@ def test_the_webcrawl_command_names_flags_where_scrapy_names_options(cli, serve)
     assert_says(
         done, "--depth 2 goes a click further", "--external checks such links, a wider --scope crawls"
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("URL --depth x", "--depth x: type a whole number"),
+        ("URL --scope foo", "--scope foo: type one of"),
+        ("URL --max-docs 5", "--max-docs has no effect without --corpus. Add that."),
+        ("URL URL", "two start URLs are given"),
+        ("crawl URL --max-pages 1", "Stopped: --max-pages 1 was reached."),
+        ("audit URL -O -:md", "crawl with --external"),
+        ("audit URL -O -:xml", "crawl with --external"),
+        ("testserver -h", "usage: webcrawl testserver"),
+        ("crawl -h", "is short for -a name=VALUE"),
+    ],
+)
+def test_the_webcrawl_command_answers_in_the_words_that_were_typed(cli, serve, typed, said):
+    site = serve({"/": page("/a", "https://other.test/"), "/a": page()})
+    command = [sys.executable, "-m", "webcrawl", *typed.replace("URL", site.url).split()]
+    done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, text=True)
+    assert said in done.stdout + done.stderr

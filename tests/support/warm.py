@@ -13,7 +13,8 @@ _LOADED = """tests.support.warm scrapy.cmdline scrapy.crawler scrapy.commands.pa
 scrapy.commands.check scrapy.core.engine scrapy.extensions.feedexport scrapy.linkextractors aiohttp ada_url msgspec
 protego sqlite3 turbohtml turbohtml.detect uvloop zstandard numpy webcrawl.spiders.site
 webcrawl.commands.audit webcrawl.commands.export webcrawl.transport.transport webcrawl.output.feeds
-webcrawl.extensions.summary webcrawl.pipelines.edges webcrawl.analysis.wording"""
+webcrawl.extensions.summary webcrawl.pipelines.edges scrapy.utils.test langcodes rapidfuzz
+webcrawl.analysis.audit.files webcrawl.analysis.report.data webcrawl.analysis.diff.showing webcrawl.sources.folder"""
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(_LOADED.split())

@@ -37,7 +37,7 @@ def test_the_reference_lists_every_option_with_its_help_and_default():
         ({"rank": "nowhere.Rank"}, "cannot be loaded"),
         ({"until": "webcrawl.policies.PageFilter"}, "subclass of webcrawl.policies.EndCondition"),
         ({"max_docs": "5"}, "corpus=yes"),
-        ({"corpus": "yes", "min_length": "9", "max_length": "8"}, "above max_length"),
+        ({"corpus": "yes", "min_length": "9", "max_length": "8"}, "above -a max_length"),
         ({"corpus": "yes", "language": "klingon"}, "cannot be detected"),
         ({"corpus": "yes", "header": "no colon"}, "NAME:REGEX"),
         ({"max_time": "soon"}, "90s"),

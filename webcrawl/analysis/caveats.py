@@ -14,6 +14,7 @@ from webcrawl.analysis.tables.queries import needs_text
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted, how_served
 from webcrawl.items import Reason
+from webcrawl.options.spelling import respelt
 from webcrawl.output.table import Table
 from webcrawl.store.entries import Via
 from webcrawl.store.runs import Run
@@ -71,15 +72,13 @@ class Coverage(Account):
             WHEN verdict IN ('unread', 'unasked') THEN outcome
             WHEN {_was_not_due("nodes", run)} THEN 'not_due'
         END"""
-        reasons = Counter(
-            tables.pairs(
-                f"SELECT {reason}, count(*) FROM nodes WHERE NOT is_sitemap AND reason <> ? GROUP BY 1",
-                Reason.ALIAS.value,
-            )
-        )
+        counts = f"NOT is_sitemap AND reason <> '{Reason.ALIAS}'"
+        if run.options.get("moves"):  # what the moved pages link to was never meant to be checked
+            counts += f" AND via = {Via.START}"
+        reasons = Counter(tables.pairs(f"SELECT {reason}, count(*) FROM nodes WHERE {counts} GROUP BY 1"))
         checked = reasons.pop(None, 0)
         texts = _REASONS | (_WITH_EXTERNAL if run.options.get("external") else {})
-        self.left_out = [(reasons[name], text) for name, text in texts.items() if reasons[name]]
+        self.left_out = [(reasons[name], respelt(text)) for name, text in texts.items() if reasons[name]]
         self.headline = (
             f"{counted(checked, 'URL')} checked; {counted(reasons.total(), 'linked URL')} not checked"
         )
@@ -90,16 +89,16 @@ class Coverage(Account):
         checks = selection.checks_for(run)
         self.caveats = [*self.alerts, *self._checks_off(checks), *self._sitemaps()]
         self.caveats += how_served(tables.build) if tables.build else []
-        if blind := [
-            check.name for check in checks if self._has_option_for(check) and not check.can_tell(tables)
-        ]:
+        self._looked_for = {one.name for one in checks if self._has_option_for(one) and one.can_tell(tables)}
+        if blind := [one.name for one in checks if self._has_option_for(one) and not self.looked_for(one)]:
             self.caveats.append(f"Not checked, as this run lacks what they need: {', '.join(blind)}.")
         if run.reader == 1 or any(check.may_read_text for check in checks):
             self.caveats += lack_of_text(run)
+        self.caveats = list(map(respelt, self.caveats))
 
     def looked_for(self, check: Check) -> bool:
         """Whether finding none of this kind means anything."""
-        return self._has_option_for(check) and check.can_tell(self._tables)
+        return check.name in self._looked_for
 
     def _has_option_for(self, check: Check) -> bool:
         return not check.needs or self._is_on(check.needs)
@@ -198,7 +197,7 @@ def lack_of_text(run: Run) -> list[str]:
         return [
             f"Run {run.id} was made by an older webcrawl, which kept no {_LACKS[run.reader]}. Crawl again for those."
         ]
-    why = "has text=no" if run.options.get("text") is False else "used credentials"
+    why = "was made with -a text=no" if run.options.get("text") is False else "used credentials"
     return [] if run.has_text else [f"Run {run.id} kept no text, as it {why}. Crawl again with -a text=yes."]
 
 

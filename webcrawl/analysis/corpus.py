@@ -39,7 +39,7 @@ class Corpus:
 
     def __init__(self, db: Database, run: Run, *, sample: str = "", top: int | None = None) -> None:
         if not run.options.get("corpus"):
-            raise UsageError(f"run {run.id} kept no text. Crawl again with -a corpus=yes.")
+            raise UsageError(f"run {run.id} has no corpus. Only a crawl with -a corpus=yes keeps one.")
         sample = sample or run.options.get("sample_text", "")
         if top and not sample:
             raise UsageError("--top needs a sample to compare with. Add --sample FILE.")

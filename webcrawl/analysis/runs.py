@@ -26,7 +26,7 @@ class RunRow(msgspec.Struct):
     @classmethod
     def of(cls, run: Run) -> Self:
         counts = run.tally.settled, run.tally.links, run.tally.waiting
-        return cls(run.id, timestamp(run.started), run.elapsed, *counts, run.state, run.reason)
+        return cls(run.id, timestamp(run.started), round(run.elapsed, 2), *counts, run.state, run.reason)
 
 
 def table(runs: list[Run]) -> list[str]:

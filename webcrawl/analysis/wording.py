@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from webcrawl.extract.text import without_controls
+from webcrawl.options.spelling import respelt
 from webcrawl.store.builds import Build
 
 _WIDEST_COLUMN = 90  # one long URL must not push every other row's next column off the screen
@@ -66,4 +67,4 @@ def how_served(build: Build) -> list[str]:
 
 def why_stopped(reason: str) -> str:
     """A run's stored reason names the class of the end condition. People know the option."""
-    return re.sub(r"^\w+EndCondition \((.*)\)$", r"\1 was reached", reason)
+    return respelt(re.sub(r"^\w+EndCondition \((.*)\)$", r"-a \1 was reached", reason))

@@ -23,7 +23,6 @@ from webcrawl.commands.reading import (
 )
 from webcrawl.commands.running import run_spider
 from webcrawl.errors import Status, UsageError
-from webcrawl.options.spelling import respelt
 from webcrawl.system import stop_on_signals
 
 if TYPE_CHECKING:
@@ -191,6 +190,6 @@ def _present(
     # A CI job's log has the table too, unless standard output is taken.
     if not any(output.is_stream and output.format != "github" for output in outputs):
         lines = table_by_page(findings) if by_page else table(findings)
-        show(lines if outputs else chain(lines, map(respelt, summary)))
+        show(lines if outputs else chain(lines, summary))
     if outputs:
         tell(*summary)

@@ -2,10 +2,11 @@
 
 import os
 import sys
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import fill
 
 from webcrawl.errors import CrawlError
 from webcrawl.extract.text import harmless
@@ -34,8 +35,9 @@ def plain_errors() -> Iterator[None]:
 def refuse_plainly(parser: ArgumentParser) -> None:
     """Left alone, argparse prints the whole usage before an error, and calls the command scrapy."""
     usage = str(parser.usage).replace("scrapy", "webcrawl", 1)
-    parser.description = f"usage: {usage}\n\n{parser.description}"
+    parser.description = f"usage: {usage}\n\n{fill(parser.description or '', 78)}"
     parser.prog, parser.usage = "webcrawl", SUPPRESS
+    parser.formatter_class = RawDescriptionHelpFormatter  # Scrapy's would make -A of the -a in a heading
 
 
 class Described:

@@ -79,7 +79,8 @@ def read_config(typed: str | None) -> Config:
         try:
             _take(config, key if key.isupper() else key.replace("-", "_"), value, path.parent)
         except UsageError as error:
-            raise UsageError(f"{path}: {error if key in str(error) else f'{key}: {error}'}") from None
+            problem = str(error).removeprefix("-a ").removeprefix("-s ")  # a file has no such flags
+            raise UsageError(f"{path}: {problem if key in problem else f'{key}: {problem}'}") from None
     return config
 
 

@@ -16,7 +16,6 @@ from webcrawl.commands.reading import (
     tell,
 )
 from webcrawl.errors import Status, UsageError
-from webcrawl.options.spelling import respelt
 
 
 class Command(ReadsCrawl, ScrapyCommand):
@@ -94,11 +93,7 @@ class Command(ReadsCrawl, ScrapyCommand):
                     self.put(Table.of(self.held(Duck()), Change, changes), [output])
             tell(*summary)
         else:
-            show(
-                [
-                    *table(folded, is_coloured=sys.stdout.isatty() and "NO_COLOR" not in os.environ),
-                    *map(respelt, summary),
-                ]
-            )
+            is_coloured = sys.stdout.isatty() and "NO_COLOR" not in os.environ
+            show([*table(folded, is_coloured=is_coloured), *summary])
         if caveats:
             tell(*caveats)

@@ -20,6 +20,8 @@ from webcrawl.system import pause_collector, resume_collector, stop_on_signals, 
 if TYPE_CHECKING:
     from webcrawl.engine.crawl import Crawl
 
+TWO_STARTS = "two start URLs are given. For several, type --start-file FILE."
+
 
 def add_crawl_options(parser: argparse.ArgumentParser) -> None:
     refuse_plainly(parser)
@@ -44,7 +46,7 @@ def check_options(
             raise UsageError(unknown_flag(unknown))
         config, typed = read_config(opts.config), typed_options(opts)
         if start and typed.setdefault("start_url", start) != start:
-            raise UsageError("two start URLs are given. For several, type --start-file FILE.")
+            raise UsageError(TWO_STARTS)
         config.apply_settings(command.settings)
         opts.set += typed_settings(opts)
         try:

@@ -23,8 +23,10 @@ class Command(runspider.Command):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         with plain_errors():
-            if len(args) != 1 or not (args[0].endswith(".py") and Path(args[0]).is_file()):
+            if len(args) != 1 or not args[0].endswith(".py"):
                 raise UsageError("name one Python file: runspider FILE.py -a start_url=URL")
+            if not Path(args[0]).is_file():
+                raise UsageError(f"there is no file {args[0]}.")
             sys.path.insert(0, str(Path(args[0]).resolve().parent))
             classes = list(iter_spider_classes(importlib.import_module(Path(args[0]).stem)))
             if not classes:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.base import Described, plain_errors
+from webcrawl.commands.base import Described, plain_errors, refuse_plainly
 from webcrawl.errors import CrawlError, UsageError
 
 _DEFAULTS = ["localhost", "8000", "3"]
@@ -24,6 +24,10 @@ class Command(Described, ScrapyCommand):
 
     usage = "[ADDRESS [PORT [TIMEOUT]]]"
     requires_crawler_process = False
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        refuse_plainly(parser)
+        super().add_options(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from webcrawl.testsite import SiteServer

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from webcrawl.analysis.wording import counted, how_served, why_stopped
 from webcrawl.engine.crawl import Crawl
-from webcrawl.errors import Status
+from webcrawl.errors import Status, how_to_install
 from webcrawl.extract.text import one_line
 from webcrawl.items import Page, Reason
 from webcrawl.output.sinks import LINKS_FILE
@@ -17,10 +17,10 @@ from webcrawl.urls.variants import crowding_pattern
 _MOST_REASONS = 20
 _SEE_PAGES = "`export pages` says why"
 _REMEDIES = {
-    Reason.ALLOW: "did not match allow",
-    Reason.HOPS: "beyond max_hops",
+    Reason.ALLOW: "did not match -a allow",
+    Reason.HOPS: "beyond -a max_hops",
     Reason.HOST_BUDGET: "beyond their host's budget: a higher -a max_host_pages fetches more",
-    Reason.DENY: "matched deny",
+    Reason.DENY: "matched -a deny",
     Reason.NOFOLLOW_QUERY: "marked nofollow, with a query: -a follow_nofollow=yes follows those",
     Reason.NOFOLLOW_ARCHIVE: "marked nofollow, as archives: -a follow_nofollow=yes fetches those",
     Reason.ACTS: "left alone, as a request would change something: -a actions=yes lifts that",
@@ -48,7 +48,15 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
     status, ending = crawl.frontier.status, crawl.ending
     assert ending
     pending = counted(totals.outcomes["pending"], "URL")
-    why = "an error" if ending.is_error else why_stopped(ending.reason)
+    # The check of a migration ends when its own addresses are done, whatever they link to.
+    is_checked = crawl.plan.options.moves and ending.status == Status.DONE
+    why = (
+        "an error"
+        if ending.is_error
+        else "every move is checked"
+        if is_checked
+        else why_stopped(ending.reason)
+    )
     items = (
         f"{counted(status.tally.items, 'item')}, "
         if status.tally.items or not crawl.plan.limits.feeds_edges
@@ -61,9 +69,10 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
     if ending.state == "unfinished" and not ending.is_error:
         verb = "starts anew" if crawl.store.notes.get("unstored", "") else "continues the run"
         lines.append(f"{pending} still pending: the same command {verb}.")
-    elif totals.outcomes["pending"] and ending.status == Status.DONE:
+    elif totals.outcomes["pending"] and ending.status == Status.DONE and not is_checked:
         lines.append(f"{pending} left pending: raise or lift that limit for more.")
-    lines += _left_out(crawl, totals)
+    if not is_checked:
+        lines += _left_out(crawl, totals)
     if own_too_deep:
         lines.append(
             f"The spider's own requests beyond depth {crawl.plan.limits.depth} were dropped ({own_too_deep:,}): "
@@ -82,7 +91,7 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
             )
         if totals.unread_pdfs:
             lines.append(
-                f"{counted(totals.unread_pdfs, 'PDF')} left out: the extra webcrawl[pdf] reads them."
+                f"{counted(totals.unread_pdfs, 'PDF')} left out, for lack of the pdf extra. {how_to_install('pdf')}"
             )
     lines += _multiplying(crawl)
     if crawl.plan.secrets.are_present:

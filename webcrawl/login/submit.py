@@ -23,7 +23,7 @@ from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import as_requested
 
-_CHECK = "Check login_user and WEBCRAWL_PASSWORD"
+_CHECK = "Check -a login_user and WEBCRAWL_PASSWORD"
 _TRIES = 3  # for a request that carries no password
 _PAUSE = 2.0
 _WRONG_ADDRESS = (Reason.NO_SUCH_HOST, Reason.REFUSED, Reason.CERTIFICATE)
@@ -59,8 +59,8 @@ class FormLogin:
         if form is None or not isinstance(page, HtmlResponse):
             problem = "has no form with a password field" if page.status == 200 else f"answers {page.status}"
             raise CrawlError(
-                f"cannot log in: {_path(page.url)} {problem}. Check login_url, or describe the form "
-                "with login_form, login_user_field and login_password_field."
+                f"cannot log in: {_path(page.url)} {problem}. Check -a login_url, or describe the form "
+                "with -a login_form, -a login_user_field and -a login_password_field."
             )
         request = form.request(self._plan.options, self._plan.secrets.password, page)
         self._check_destination(request.url)
@@ -98,7 +98,7 @@ class FormLogin:
         return self.landing if is_the_form and self._plan.canonical(url) in self._plan.start_set else ""
 
     def failure(self) -> CrawlError:
-        advice = "and login_proof" if self._plan.options.login_proof else "or give login_proof"
+        advice = "and -a login_proof" if self._plan.options.login_proof else "or give -a login_proof"
         return CrawlError(f"the login at {_path(self._url)} failed. {_CHECK}, {advice}.")
 
     def denial(self, response: Response) -> Denial:
@@ -114,7 +114,7 @@ class FormLogin:
         own = {origin_of(known) for known in (self._url, *self._plan.start_urls)}
         if origin_of(url) not in own | {"https://" + origin.partition("://")[2] for origin in own}:
             raise CrawlError(
-                f"the login would send the password to {origin_of(url)}. If you trust it, give its page as login_url."
+                f"the login would send the password to {origin_of(url)}. If you trust it, make its page -a login_url."
             )
 
     async def _browse(self, request: Request, *, has_password: bool = False) -> list[Response]:
@@ -132,7 +132,7 @@ class FormLogin:
                 request = request.replace(url=target)
             else:
                 request, has_password = Request(target, meta=own_meta()), False
-        raise CrawlError(f"cannot log in: {_path(self._url)} redirects without end. Check login_url.")
+        raise CrawlError(f"cannot log in: {_path(self._url)} redirects without end. Check -a login_url.")
 
     async def _download(self, request: Request, *, has_password: bool) -> Response:
         """A login page that is down is an outage, which is waited out. A password is never sent twice."""
@@ -147,7 +147,7 @@ class FormLogin:
                 is_typo = cause.reason in _WRONG_ADDRESS and not self.number
                 if not failure.fault or (is_typo and tries >= _TRIES):
                     raise CrawlError(
-                        f"cannot log in: {_path(request.url)}: {cause.detail}. Check login_url."
+                        f"cannot log in: {_path(request.url)}: {cause.detail}. Check -a login_url."
                     ) from None
                 trouble = cause.detail
             else:

@@ -44,15 +44,15 @@ def read_options(given: Mapping[str, object]) -> Options:
     for name in given:
         needs = DECLARED[name].needs
         if needs and not getattr(options, needs):
-            value = "yes" if isinstance(getattr(options, needs), bool) else "..."
-            raise UsageError(f"{name} has no effect without {needs}. Add -a {needs}={value}.")
+            typed = f"{needs}=yes" if isinstance(getattr(options, needs), bool) else needs
+            raise UsageError(f"-a {name} has no effect without -a {typed}. Add that.")
     for low, high in (("min_length", "max_length"), ("min_links", "max_links")):
         if getattr(options, low) > getattr(options, high):
             raise UsageError(
-                f"{low} ({getattr(options, low)}) is above {high} ({getattr(options, high)}). Change one of them."
+                f"-a {low} ({getattr(options, low)}) is above -a {high} ({getattr(options, high)}). Change one of them."
             )
     if options.budget is not None and options.revisit == "none":
-        raise UsageError("budget has no effect with revisit=none. Leave one of them out.")
+        raise UsageError("-a budget has no effect with -a revisit=none. Leave one of them out.")
     if options.warc and "assets" not in given:
         options = replace(options, assets=True)
     if options.corpus and not given.keys().isdisjoint(_BOUNDS):  # then ours are not needed
@@ -71,4 +71,4 @@ def read_option(name: str, value: str) -> object:
         return DECLARED[name].read(value)
     except ValueError as error:
         shown = name if DECLARED[name].secret else f"{name}={value}"
-        raise UsageError(f"{shown}: {error}.") from None
+        raise UsageError(f"-a {shown}: {error}.") from None

@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from webcrawl.errors import UsageError
+from webcrawl.errors import UsageError, how_to_install
 from webcrawl.system import is_root
 
-INSTALL_BROWSER = "Run: playwright install --with-deps chromium"
+INSTALL_BROWSER = "Install your system's, or run: playwright install --with-deps chromium"
 
 # The browser has no network of its own: the crawler fetches all that a page asks for.
 _ARGUMENTS = [
@@ -25,12 +25,10 @@ _ARGUMENTS = [
 
 def browser_settings() -> dict[str, Any]:
     if not (find_spec("scrapy_playwright") and find_spec("playwright")):
-        raise UsageError(
-            "render=yes needs the render extra, webcrawl[render]. Run: pip install scrapy-playwright"
-        )
+        raise UsageError(f"-a render=yes needs the render extra. {how_to_install('render')}")
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not path and not _has_playwrights_browser():
-        raise UsageError(f"render=yes needs Chromium, and found none. {INSTALL_BROWSER}")
+        raise UsageError(f"-a render=yes needs Chromium, and found none. {INSTALL_BROWSER}")
     launch = {
         "executable_path": path,
         "args": _ARGUMENTS,

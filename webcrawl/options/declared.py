@@ -39,7 +39,7 @@ class Options:
         "host", values.choice("path", "host", "domain", "any"), "How far to go: path, host, domain or any."
     )
     max_hops: int | None = option(
-        None, values.count, "Most changes of host from a start URL. It implies scope=any."
+        None, values.count, "Most changes of host from a start URL. It widens the scope to any."
     )
     max_host_pages: int = option(0, values.count, "Most pages to fetch from each host. 0 lifts it.")
     allow: re.Pattern[str] | None = option(None, values.regex, "Crawl only URLs that match this regex.")
@@ -56,7 +56,7 @@ class Options:
     )
     max_page_links: int = option(50_000, values.count, "A page with more targets is too_large. 0 lifts it.")
     resume: bool | None = option(
-        None, values.yes_or_no, "no: always start a new run. yes: continue one of any age."
+        None, values.yes_or_no, "Continue an unfinished run, however old. If off, always start a new run."
     )
     max_loss: float = option(0.5, values.share, "Fail if over this share of the last run's pages is gone.")
     store: str = option("", values.text, "A postgresql:// URL, to share the crawl.", secret=True)
@@ -107,7 +107,7 @@ class Options:
     max_time: timedelta | None = option(
         None, values.duration, "End after this long: 90s, 6m, 2h. 6m with a corpus. 0 lifts it."
     )
-    max_depth: int | None = option(None, values.count, "End when nothing waiting is this shallow.")
+    max_depth: int | None = option(None, values.count, "End once all pages up to this depth are fetched.")
     min_score: float | None = option(None, values.number, "End when nothing waiting scores higher.")
     until: tuple[str, ...] = option((), values.names, "Your own end conditions, as dotted classes.")
 

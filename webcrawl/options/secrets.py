@@ -59,13 +59,15 @@ def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str,
     uses_basic = options.login_user and not options.login_url
     if (uses_basic or options.request_headers) and len(set(map(host_of, origins))) > 1:
         name = "login_user" if uses_basic else "request_headers"
-        raise UsageError(f"{name} would go to every host in start_file. Crawl one site at a time with it.")
+        raise UsageError(
+            f"-a {name} would go to every host of the start file. Crawl one site at a time with it."
+        )
     if options.login_user:
         secrets.password = os.environ.get(PASSWORD_VARIABLE, "")
         secrets.hide(secrets.password)
         if not secrets.password:
             raise UsageError(
-                f"login_user needs a password. Put it in the environment variable {PASSWORD_VARIABLE}."
+                f"-a login_user needs a password. Put it in the environment variable {PASSWORD_VARIABLE}."
             )
     if options.login_url:
         is_path = options.login_url.startswith("/") and not options.login_url.startswith("//")

@@ -100,7 +100,8 @@ def check_settings(settings: BaseSettings) -> None:
             if check and settings[name] not in (None, default) and not check(settings, name):
                 raise ValueError
         except (ValueError, TypeError, LookupError, AttributeError, OSError):
-            raise UsageError(f"{name}={settings[name]}: type {wanted}.") from None
+            flag = "-s " if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"] else ""
+            raise UsageError(f"{flag}{name}={settings[name]}: type {wanted}.") from None
 
 
 def read_limits(settings: BaseSettings) -> Limits:

@@ -59,7 +59,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         )
     if (options.served_by or options.redirects) and not os.path.isdir(Path(options.source).expanduser()):  # noqa: PTH112
         raise UsageError(
-            "served_by and redirects are for a build folder, and source is none. Leave them out."
+            "-a served_by and -a redirects are for a build folder, and the source is none. Leave them out."
         )
     if archives := _archives(Path(options.source).expanduser()):
         return StandIn(starts.urls[0], archives=archives)
@@ -68,12 +68,14 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
     if options.moves and options.start_url:  # the moves may lead to other hosts, which answer for themselves
         start = origin_of(requested(typed_url("start_url", options.start_url))) + "/"
     elif len({site_key(origin_of(url)) for url in starts.urls}) > 1:
-        raise UsageError("source answers for one host, and start_file has several. Crawl one site at a time.")
+        raise UsageError(
+            "a source answers for one host, and the start file has several. Crawl one site at a time."
+        )
     if not is_address(options.source):
         folder = Path(options.source).expanduser()
         if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir can raise)
             shown = options.source.rpartition("@")[2]
-            raise UsageError(f"source={shown}: there is no such folder. Name a build's folder, or a URL.")
+            raise UsageError(f"-a source={shown}: there is no such folder. Name a build's folder, or a URL.")
         return StandIn(start, folder=folder.resolve())
     address = typed_url("source", options.source)
     server = origin_of(requested(address))
@@ -82,7 +84,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
     is_downgrade = start.startswith("https:") and server.startswith("http:") and not _is_local(server)
     if is_downgrade and secrets.are_present:
         raise UsageError(
-            f"source={server} would get the site's login unencrypted. Type its https:// address."
+            f"-a source={server} would get the site's login unencrypted. Type its https:// address."
         )
     if address.username or address.password:
         password = unquote(address.password) or os.environ.get(PASSWORD_VARIABLE, "")

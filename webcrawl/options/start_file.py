@@ -30,7 +30,7 @@ class _Row:
 
 
 def read_start_file(path: Path) -> list[URL]:
-    text = read_text("start_file", path)
+    text = read_text("the start file", path)
     lines = [
         (number, line.strip(" \ufeff\xa0\x1a"))
         for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1)
@@ -47,7 +47,7 @@ def read_start_file(path: Path) -> list[URL]:
                 _address(row, column)  # which says what is wrong with it
         return [_address(row, column) for row in rows[first:] if any(row.cells)]
     except (ValueError, csv.Error) as error:
-        raise UsageError(f"start_file {path}: {error}.") from None
+        raise UsageError(f"the start file {path}: {error}.") from None
 
 
 def _rows(lines: list[tuple[int, str]]) -> list[_Row]:

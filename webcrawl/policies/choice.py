@@ -42,7 +42,7 @@ def choose_rank(options: Options) -> ranks.URLRank:
         if options.rank.lower() in (name, rank.__name__.lower()):
             return rank.from_options(options)
     raise UsageError(
-        f"rank={options.rank}: did you mean {nearest(options.rank, RANKS)}? "
+        f"-a rank={options.rank}: did you mean {nearest(options.rank, RANKS)}? "
         f"Type one of {', '.join(RANKS)}, or your own module.Class."
     )
 
@@ -73,7 +73,7 @@ def choose_ends(options: Options, *, has_own_depth: bool) -> list[ends.EndCondit
 
 
 def _load(option: str, path: str, base: type[_Policy], method: str, options: Options) -> _Policy:
-    typed = f"{option}={path}"
+    typed = f"-a {option}={path}"
     cls = load_class(typed, path, base, f"webcrawl.policies.{base.__name__}")
     if getattr(cls, method) is getattr(base, method):
         raise UsageError(f"{typed}: give the class a method named {method}.")

@@ -84,7 +84,7 @@ class SimilarityURLRank(URLRank):
     @classmethod
     def from_options(cls, options: Options) -> Self:
         if not options.sample:
-            raise UsageError("rank=similarity needs something to compare with. Add -a sample=FILE.")
+            raise UsageError("-a rank=similarity needs something to compare with. Add -a sample=FILE.")
         return cls(read_sample(options.sample))
 
     def score(self, candidate: Candidate) -> float:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webcrawl.errors import UsageError
+from webcrawl.errors import UsageError, how_to_install
 from webcrawl.store.database import Database
 from webcrawl.store.folder import Folder
 from webcrawl.store.sqlite import FILE_NAME, SQLite
@@ -19,7 +19,7 @@ def connect_shared(url: str) -> "PostgreSQL":
         from webcrawl.store.postgres import PostgreSQL
     except ImportError:
         raise UsageError(
-            'a shared store needs the postgresql extra, webcrawl[postgresql]. Run: pip install "psycopg[binary]"'
+            f"a shared store needs the postgresql extra. {how_to_install('postgresql')}"
         ) from None
     return PostgreSQL(url)
 

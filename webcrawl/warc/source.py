@@ -25,7 +25,7 @@ class ArchiveSource(Source):
         self._reader = BodyReader(crawler, plan)
         self._index = ArchiveIndex(files, plan.canonical)
         if not self._index:
-            raise UsageError(f"source={plan.options.source}: it holds no HTTP response. Name a WARC file.")
+            raise UsageError(f"-a source={plan.options.source}: it holds no HTTP response. Name a WARC file.")
 
     async def answer(self, request: Request) -> Response:
         found = self._index.find(request.url) if request.method == "GET" else None

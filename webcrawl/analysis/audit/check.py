@@ -96,4 +96,4 @@ class PageCheck(Check):
                 yield Problem(self.name, page.url, status=page.status, detail=str(fault))
 
     def can_tell(self, tables: Tables) -> bool:
-        return tables.has("true", "html_pages")
+        return tables.has_html_pages

@@ -31,7 +31,7 @@ class NearDuplicate(Check):
         pages = f"(SELECT *, {WITHOUT_VIEW} AS bare, {PARAMETERS} AS own FROM nodes)"
         return f"""
             SELECT page.url, page.status, first.url AS "from",
-                printf('%.0f%% of its content is that of ', floor(100 * share)) || first.url AS detail
+                printf('%.0f%% of its content is that of ', least(floor(100 * share), 99)) || first.url AS detail
             FROM {copies} AS copies JOIN {pages} AS page USING (id) JOIN {pages} AS first ON first.id = original
             WHERE page.text_hash <> first.text_hash AND page.bare <> first.bare AND NOT (
                 split_part(page.url, '?', 1) = split_part(first.url, '?', 1) AND list_has_all(page.own, first.own)

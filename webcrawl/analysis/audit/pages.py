@@ -50,7 +50,7 @@ class HtmlCheck(Check):
         return query.format_map(vars(self.limits))
 
     def can_tell(self, tables: Tables) -> bool:
-        return tables.has("true", "html_pages")
+        return tables.has_html_pages
 
 
 class FlawCheck(Check):

@@ -20,7 +20,6 @@ from webcrawl.analysis.report.sites import Web, gather_web
 from webcrawl.analysis.report.urls import SHOWN, Pairs, encoded_urls
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted, minute, why_stopped
-from webcrawl.options.spelling import respelt
 from webcrawl.output.table import Table
 
 # A browser needs more than a few seconds for a file with more than these.
@@ -41,11 +40,7 @@ class Limits(msgspec.Struct, rename="camel"):
 
     @classmethod
     def of(cls, account: Account, *more: str) -> Self:
-        return cls(
-            account.headline,
-            [(count, respelt(why)) for count, why in account.left_out],
-            [*map(respelt, account.caveats), *more],
-        )
+        return cls(account.headline, account.left_out, [*account.caveats, *more])
 
 
 class Changes(msgspec.Struct):

@@ -59,6 +59,10 @@ class Tables:
         """The folder that the run has read, if any."""
         return read_build(self.db, self.run.id)
 
+    @cached_property
+    def has_html_pages(self) -> bool:
+        return self.has("true", "html_pages")
+
     def cursor(self) -> duckdb.DuckDBPyConnection:
         """Each query that is read bit by bit needs its own."""
         return self.duck.cursor().execute(f"USE memory.{self.schema}")
