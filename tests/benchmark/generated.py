@@ -55,7 +55,9 @@ class Shape:
             links += "".join(
                 f'<li><a href="http://host{n}.test/p/0">A friend</a>' for n in self._friends(host, number)
             )
-        return f"<!DOCTYPE html><title>{name(number)}</title><p>{number}{text}<ul>{links}</ul>"
+        # Pages that differ only in numbers read as an outage's notice does, and some would be asked for again.
+        word = _WORDS[number % len(_WORDS)]
+        return f"<!DOCTYPE html><title>{name(number)}</title><p>{number} {word}{text}<ul>{links}</ul>"
 
     def _friends(self, host, number):
         chance, own = random.Random(f"{host} {number}"), int(host.removeprefix("host").partition(".")[0])
