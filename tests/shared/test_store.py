@@ -8,7 +8,7 @@ from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.history import ChangeHistory
 from webcrawl.store.opening import connect_shared
 from webcrawl.store.queue import Queue, QueueUpdate
-from webcrawl.store.results import Accepted, Results
+from webcrawl.store.results import Accepted, ResultTables
 from webcrawl.store.runs import Runs
 from webcrawl.store.sqlite import SQLite
 from webcrawl.store.versions import pack
@@ -51,7 +51,7 @@ def fetch(db, page, *, when):
     result = Accepted(
         entry=found.entry, facts=page, version=pack(page), previous=found.previous, checked=when, position=1
     )
-    Results(db, run).settle([result])
+    ResultTables(db, run).settle([result])
     Runs(db).mark(run, "finished", "")
     return run
 
@@ -77,7 +77,7 @@ def test_a_shorter_route_releases_a_deep_url_but_does_not_refetch_a_page(db):
     queue = Queue(db, run)
     add(queue, Entry(A, at(3)), Entry(B, TOO_DEEP, "too_deep"))
     (found,) = queue.best("a.test", Window(), 10, of_files=False)()
-    Results(db, run).settle(
+    ResultTables(db, run).settle(
         [Accepted(entry=found.entry, facts=Page(A), version=pack(Page(A)), previous=None, checked=1)]
     )
     change = add(queue, Entry(A, at(1)), Entry(B, at(2)))
@@ -98,7 +98,7 @@ def test_runs_share_an_unchanged_page_and_dropping_them_keeps_its_history(db):
     new = Page(A, status=200, reading=":", text_hash="2")
     runs = [fetch(db, old, when=10), fetch(db, old, when=20), fetch(db, new, when=50)]
     assert db.value("SELECT count(*) FROM versions") == 2
-    assert [found[:2] for found in Results(db, runs[1]).replay()] == [(old, 1)]
+    assert [found[:2] for found in ResultTables(db, runs[1]).replay()] == [(old, 1)]
     Runs(db).drop(runs[:2])
     assert db.value("SELECT count(*) FROM versions") == 1
     (history,) = ChangeHistory(db, Runs(db).start({}).id).candidates(0)

@@ -6,8 +6,8 @@
 from collections import Counter
 
 from webcrawl.analysis.audit.check import Check
+from webcrawl.analysis.audit.indexing import can_tell_orphans
 from webcrawl.analysis.audit.kinds import Selection
-from webcrawl.analysis.audit.signposts import can_tell_orphans
 from webcrawl.analysis.diff.pair import Pair
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.tables.queries import needs_text

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from webcrawl.errors import CrawlError, OutageError, Status
-from webcrawl.store.runs import State
+from webcrawl.store.runs import RunState
 
 
 @dataclass(frozen=True)
 class Ending:
     reason: str
     status: Status = Status.DONE
-    state: State = "finished"  # in which it leaves the run
+    state: RunState = "finished"  # in which it leaves the run
     is_error: bool = False
     is_doubtful: bool = False  # the site was not itself, so the feeds of an earlier run are not replaced
 

@@ -48,7 +48,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     occurrences: dict[str, list[Occurrence]] = {}  # by target as written
     links: list[Link] = []
     textless: dict[str, Element] = {}  # by target
-    room = _MAX_CHARACTERS
+    budget = _MAX_CHARACTERS
     resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
     cut = without_anchor if routes else without_fragment
     marks = marks_of(document.tree)
@@ -64,8 +64,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     for element in linking if only is None else [element for element in linking if element in only]:
         href = element.attr("href") if are_all_a or element.tag in ("a", "area") else None
         if href is None:
-            room -= _add(links, element, _other_targets(element), document, malformed)
-            if room < 0:
+            budget -= _add(links, element, _other_targets(element), document, malformed)
+            if budget < 0:
                 raise TooLargeError
             continue
         written, _, fragment = href.partition("#")
@@ -84,8 +84,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
             found[written] = Link(cut(url) if "#" in url else url) if url else None
         if link := found[written]:
             text = element.text
-            room -= len(text) + len(href if written in occurrences else link.url) + _LINK_COST
-            if room < 0:
+            budget -= len(text) + len(href if written in occurrences else link.url) + _LINK_COST
+            if budget < 0:
                 raise TooLargeError
             if not (text.isalnum() and len(text) < MAX_LINE):  # one word needs no tidying
                 text = _tidied(text) or label_of(element)
@@ -128,7 +128,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     for written, elements in parts.items():
         elements = elements if are_tidy else _tidied_fragments(elements)
         if link := found[written]:
-            room -= _add_fragments(link, elements.keys(), elements.values(), room)
+            budget -= _add_fragments(link, elements.keys(), elements.values(), budget)
         elif own_fragments is not None and not written.strip(C0_OR_SPACE):
             for fragment in filterfalse(anchors.__contains__, elements):
                 if not is_script_button(elements[fragment]):
@@ -139,8 +139,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
         for element in document.styled
     ]
     for element, assets, purpose in named:
-        room -= _add(links, element, ("asset", assets, purpose), document, malformed)
-        if room < 0:
+        budget -= _add(links, element, ("asset", assets, purpose), document, malformed)
+        if budget < 0:
             raise TooLargeError
     return links
 
@@ -167,11 +167,11 @@ def _tidied_fragments(elements: dict[str, Element]) -> dict[str, Element]:
     return tidied
 
 
-def _add_fragments(link: Link, fragments: Iterable[str], elements: Iterable[Element], room: int) -> int:
-    """Returns the room that their texts take."""
+def _add_fragments(link: Link, fragments: Iterable[str], elements: Iterable[Element], budget: int) -> int:
+    """Return how much of the budget their texts take."""
     texts, size = [], 0
     for element in elements:
-        if (size := size + len(text := element.text)) > room:
+        if (size := size + len(text := element.text)) > budget:
             raise TooLargeError
         texts.append(text if text.isalnum() and len(text) < MAX_LINE else _tidied(text) or label_of(element))
     link.set_fragments(fragments, texts)
@@ -187,7 +187,7 @@ def _tidied(text: str) -> str:
 def _add(
     links: list[Link], element: Element, targets: _Targets, document: Document, malformed: dict[str, str]
 ) -> int:
-    """Returns the room that they take."""
+    """Add a link for each target. Return how much of the budget they take."""
     size, (kind, all_written, purpose) = 0, targets
     for href in dict.fromkeys(all_written):
         written = href.strip(C0_OR_SPACE).partition("#")[0]

@@ -14,7 +14,7 @@ from webcrawl.frontier.fetch import Clock, Fetch, Purpose, State
 from webcrawl.frontier.health import Health
 from webcrawl.frontier.host import Host
 from webcrawl.frontier.hosts import Hosts
-from webcrawl.frontier.probes import is_good, may_be_gate
+from webcrawl.frontier.probes import is_good, may_be_cookie_wall
 from webcrawl.frontier.suspects import FAILURE, LOST, Suspect, linked_paths, signature_of
 from webcrawl.items import Page
 from webcrawl.plan import Plan
@@ -187,7 +187,7 @@ class OutageDetector:
             if is_over or not (probe.fault or self._is_cached(health)):
                 self._settle(health, was_down=is_over)
                 return ""
-        elif may_be_gate(probe, page, health.canary):
+        elif may_be_cookie_wall(probe, page, health.canary):
             self._ask(health, page.location, probe.had_links, (*probe.redirected_from, probe.url))
             return ""
         elif not is_good(probe, page, health.canary) and not probe.fault and health.retire_canary():

@@ -10,8 +10,8 @@ from webcrawl.urls.hosts import host_of
 _MOST_HOPS = 4
 
 
-def may_be_gate(probe: Fetch, page: Page, canary: Canary) -> bool:
-    """A browser whose cookie has expired is sent through a gate and back. A probe follows on the same host."""
+def may_be_cookie_wall(probe: Fetch, page: Page, canary: Canary) -> bool:
+    """A browser whose cookie has expired is sent through a cookie wall and back. A probe follows on its host."""
     is_back = bool(probe.redirected_from) and probe.url == canary.url
     is_on_the_way = bool(page.location) and host_of(page.location) == host_of(canary.url) and not is_back
     return (

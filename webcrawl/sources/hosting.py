@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from webcrawl.sources.redirects import Rules
+from webcrawl.sources.redirects import RedirectRules
 from webcrawl.sources.rule_files import RuleFile
 
 _CLOUDFLARE_SIGNS = (
@@ -38,7 +38,7 @@ class StaticHost(msgspec.Struct, frozen=True):
 class Hosting:
     host: StaticHost
     sign: Path | None  # the file that it was told by, unless the user has named it
-    rules: Rules
+    rules: RedirectRules
 
 
 def find_hosting(folder: Path, served_by: str, redirects: Path | None) -> Hosting:
@@ -48,7 +48,7 @@ def find_hosting(folder: Path, served_by: str, redirects: Path | None) -> Hostin
     obeyed = [file for file in found if redirects or file.format in entry.get("rule_files", ())]
     if key == "vercel" and obeyed:
         entry = entry | _tables()["vercel"].get(obeyed[0].url_style, {})
-    rules = Rules()
+    rules = RedirectRules()
     for file in obeyed:
         file.read_into(rules, is_cloudflare=key == "cloudflare")
     return Hosting(StaticHost(**entry), sign, rules)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from urllib.parse import parse_qsl, quote, unquote
 
-from webcrawl.store.builds import Place
+from webcrawl.store.builds import FileLine
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
 
@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(r":([A-Za-z_]\w*)[*+?]?|\$(\d)")
 
 @dataclass
 class Rule:
-    place: Place
+    place: FileLine
     source: str  # as written: a path, or a whole URL
     pattern: str  # a regular expression for the same, unescaped
     target: str
@@ -63,12 +63,12 @@ class Rule:
         return resolve(target + passed_on + mark + fragment, url)
 
 
-class Rules:
+class RedirectRules:
     """The first that matches wins. Most name one path, so those are looked up and not tried in turn."""
 
     def __init__(self) -> None:
         self.all: list[Rule] = []
-        self.unfollowed: list[tuple[Place, str]] = []  # each with the reason
+        self.unfollowed: list[tuple[FileLine, str]] = []  # each with the reason
         self._by_source: dict[str, list[Rule]] = {}
         self._with_placeholders: list[Rule] = []
 

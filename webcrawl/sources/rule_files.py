@@ -13,8 +13,8 @@ from urllib.parse import unquote
 from webcrawl.errors import UsageError
 from webcrawl.extract.headers import REDIRECTS
 from webcrawl.options.files import read_text
-from webcrawl.sources.redirects import REWRITE, Rule, Rules
-from webcrawl.store.builds import Place
+from webcrawl.sources.redirects import REWRITE, RedirectRules, Rule
+from webcrawl.store.builds import FileLine
 
 _ADDRESS = re.compile("/|https?://")
 _STATUS = re.compile(r"(\d{3})(!?)")
@@ -25,7 +25,7 @@ _VERCEL_PART = re.compile(
 )
 
 # Each rule's line, with a function that makes the rule or raises ValueError.
-_Entries = Iterator[tuple[int, Callable[[Place], Rule]]]
+_Entries = Iterator[tuple[int, Callable[[FileLine], Rule]]]
 
 
 class RuleFile:
@@ -56,13 +56,13 @@ class RuleFile:
             words.append("trailingSlash" if table["trailingSlash"] else "noTrailingSlash")
         return " ".join(words)
 
-    def read_into(self, rules: Rules, *, is_cloudflare: bool) -> None:
+    def read_into(self, rules: RedirectRules, *, is_cloudflare: bool) -> None:
         if self.format == "_redirects":
             entries = self._lines(is_cloudflare)
         else:
             entries = self._netlify_tables() if self.format == "netlify.toml" else self._vercel_objects()
         for line, make in entries:
-            place = Place(str(self.path), line)
+            place = FileLine(str(self.path), line)
             try:
                 rules.add(_checked(make(place)))
             except (ValueError, re.error) as error:
@@ -112,7 +112,7 @@ def _checked(rule: Rule) -> Rule:
     return rule
 
 
-def _from_words(words: list[str], is_cloudflare: bool, place: Place) -> Rule:
+def _from_words(words: list[str], is_cloudflare: bool, place: FileLine) -> Rule:
     """/from [name=:value ...] /to [301[!]] [Condition=value ...]"""
     source, *rest = words
     query = {}
@@ -130,14 +130,14 @@ def _from_words(words: list[str], is_cloudflare: bool, place: Place) -> Rule:
     return Rule(place, source, _netlify_pattern(source), target, status, is_forced, query)
 
 
-def _from_netlify(table: dict[str, Any], place: Place) -> Rule:
+def _from_netlify(table: dict[str, Any], place: FileLine) -> Rule:
     if table.get("conditions"):
         raise ValueError(_DEPENDS)
     source, status, query = table["from"], int(table.get("status", 301)), dict(table.get("query", {}))
     return Rule(place, source, _netlify_pattern(source), table["to"], status, bool(table.get("force")), query)
 
 
-def _from_vercel(entry: dict[str, Any], key: str, place: Place) -> Rule:
+def _from_vercel(entry: dict[str, Any], key: str, place: FileLine) -> Rule:
     """Redirects come before the files, and rewrites after them."""
     if key == "routes":
         raise ValueError("write it under redirects or rewrites")

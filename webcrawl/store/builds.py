@@ -6,7 +6,7 @@ from webcrawl.store.database import Database
 from webcrawl.store.notes import Notes
 
 
-class Place(msgspec.Struct, frozen=True, array_like=True):
+class FileLine(msgspec.Struct, frozen=True, array_like=True):
     file: str  # absolute
     line: int
 
@@ -14,7 +14,7 @@ class Place(msgspec.Struct, frozen=True, array_like=True):
 class RuleTarget(msgspec.Struct, array_like=True):
     """Where a redirect rule leads, whichever path it is for."""
 
-    place: Place
+    place: FileLine
     source: str
     href: str
     url: str
@@ -26,7 +26,7 @@ class Build(msgspec.Struct):
     host: str  # that it was served as
     sign: str | None  # the file that told of that host
     targets: list[RuleTarget]
-    unfollowed: list[tuple[Place, str]]  # rules, each with the reason
+    unfollowed: list[tuple[FileLine, str]]  # rules, each with the reason
     templates: list[str] = []  # files that were spared, within the folder
 
     def note(self, notes: Notes) -> None:

@@ -14,7 +14,7 @@ import msgspec
 
 from webcrawl.store.entries import Entry, Window
 from webcrawl.store.queue import hosts_with_work
-from webcrawl.store.runs import State
+from webcrawl.store.runs import RunState
 from webcrawl.urls.hosts import host_of
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Leases:
     def try_down_hosts_again(self) -> None:
         self._db.change("UPDATE hosts SET down = 0 WHERE run = ? AND down = 1", self._run)
 
-    def renew(self, *, alone: bool) -> tuple[State | None, list[Entry]]:
+    def renew(self, *, alone: bool) -> tuple[RunState | None, list[Entry]]:
         """Begins a commit. Gives the run's state, or None if this worker was struck off, and the mail to deliver."""
         db, run = self._db, self._run
         renewed = db.later(f"{self._renewal} RETURNING (SELECT state FROM runs WHERE id = {run})")

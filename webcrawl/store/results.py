@@ -50,7 +50,7 @@ class Accepted:
         return replace(self.facts, links=decode_links(self.version.links))
 
 
-class Results:
+class ResultTables:
     def __init__(self, db: Database, run: int, worker: str | None = None) -> None:
         self._db = db
         self._run = run

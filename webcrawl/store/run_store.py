@@ -4,7 +4,7 @@ from webcrawl.store.captures import Captures
 from webcrawl.store.database import Database
 from webcrawl.store.fingerprints import Fingerprints
 from webcrawl.store.notes import Notes
-from webcrawl.store.results import Results
+from webcrawl.store.results import ResultTables
 from webcrawl.store.runs import Run
 
 
@@ -16,6 +16,6 @@ class RunStore:
         self.has_past = is_resumed or db.shared  # whether another process may have left notes
         self.notes = Notes(db, run.id)
         self.captures = Captures(db)
-        self.results = Results(db, run.id, worker)
+        self.results = ResultTables(db, run.id, worker)
         self.versions = self.results.versions
         self.fingerprints = Fingerprints(db, run.id)

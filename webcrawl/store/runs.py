@@ -13,7 +13,7 @@ from webcrawl.urls.scope import Scope
 
 _KEEPS_TEXT = 3  # the first reader that did
 
-State = Literal["unfinished", "finished", "failed"]
+RunState = Literal["unfinished", "finished", "failed"]
 
 
 class Tally(msgspec.Struct):
@@ -27,7 +27,7 @@ class Tally(msgspec.Struct):
 
 class Run(msgspec.Struct):
     id: int
-    state: State
+    state: RunState
     reason: str
     options: dict[str, Any]  # whatever decides what is crawled
     started: float
@@ -93,7 +93,7 @@ class Runs:
             *(*msgspec.structs.astuple(added), self._db.now(), elapsed, elapsed, run),
         )
 
-    def mark(self, run: int, state: State, reason: str) -> None:
+    def mark(self, run: int, state: RunState, reason: str) -> None:
         self._db.query("UPDATE runs SET state = ?, reason = ? WHERE id = ?", state, reason, run)
         if state != "unfinished":  # only a run that goes on needs the other notes
             origins = sorted(set(map(origin_of, self.start_pages(run)()))) or [""]

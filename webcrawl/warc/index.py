@@ -15,7 +15,7 @@ from webcrawl.urls.resolve import as_requested, resolve
 logger = logging.getLogger(__name__)
 
 
-class Place(NamedTuple):
+class RecordPlace(NamedTuple):
     """Where a response or a revisit record lies."""
 
     file: Path
@@ -30,9 +30,9 @@ class Place(NamedTuple):
 class ArchiveIndex:
     def __init__(self, files: Iterable[Path], canonical: Callable[[str], str]) -> None:
         self._canonical = canonical
-        self._newest: dict[str, Place] = {}
-        self._pages: dict[str, Place] = {}  # the newest 2xx response, which a 304 confirms
-        self._bodies: dict[str, Place] = {}  # by digest
+        self._newest: dict[str, RecordPlace] = {}
+        self._pages: dict[str, RecordPlace] = {}  # the newest 2xx response, which a 304 confirms
+        self._bodies: dict[str, RecordPlace] = {}  # by digest
         self._archived_as: dict[str, str] = {}  # canonical form: a URL that is archived
         for file in files:
             for url, place in _answers(file):
@@ -41,7 +41,7 @@ class ArchiveIndex:
     def __bool__(self) -> bool:
         return bool(self._newest)
 
-    def find(self, url: str) -> tuple[Place, Place] | None:
+    def find(self, url: str) -> tuple[RecordPlace, RecordPlace] | None:
         """The records with its head and with its body."""
         url = as_requested(url)
         if url not in self._newest:
@@ -55,7 +55,7 @@ class ArchiveIndex:
             body = self._bodies.get(head.digest) or (body if head.status == 304 else None)
         return body and (body if head.status in (0, 304) else head, body)
 
-    def _add(self, url: str, place: Place) -> None:
+    def _add(self, url: str, place: RecordPlace) -> None:
         _keep_newer(self._newest, url, place)
         if not place.is_revisit:
             _keep_newer(self._bodies, place.digest, place)
@@ -67,19 +67,19 @@ class ArchiveIndex:
             self._archived_as[canonical] = url
 
 
-def _keep_newer(places: dict[str, Place], key: str, place: Place) -> None:
+def _keep_newer(places: dict[str, RecordPlace], key: str, place: RecordPlace) -> None:
     if key not in places or _worth(place) >= _worth(places[key]):
         places[key] = place
 
 
-def _worth(place: Place) -> tuple[bool, bool, str]:
+def _worth(place: RecordPlace) -> tuple[bool, bool, str]:
     """An answer beats a newer passing failure, and a whole body beats a part of a newer one."""
     return place.status < 500 and place.status not in RATE_LIMITS, not place.is_truncated, place.date
 
 
-def _answers(file: Path) -> Iterator[tuple[str, Place]]:
+def _answers(file: Path) -> Iterator[tuple[str, RecordPlace]]:
     """To GET requests. Either record of a pair may come first, and either may name the other."""
-    found: list[tuple[set[str], str, Place]] = []
+    found: list[tuple[set[str], str, RecordPlace]] = []
     not_get: set[str] = set()
     try:
         with file.open("rb") as stream:
@@ -108,7 +108,7 @@ def _answers(file: Path) -> Iterator[tuple[str, Place]]:
     return ((url, place) for ids, url, place in found if not_get.isdisjoint(ids))
 
 
-def _place(file: Path, record: Any, offset: int) -> Place | None:
+def _place(file: Path, record: Any, offset: int) -> RecordPlace | None:
     """Call it when the record has been read to its end. None if it cannot stand for its URL."""
     field, is_revisit = record.rec_headers.get_header, record.rec_type == "revisit"
     code = record.http_headers.get_statuscode() if record.http_headers else ""
@@ -119,4 +119,4 @@ def _place(file: Path, record: Any, offset: int) -> Place | None:
     date, digest = field("WARC-Date", "").removesuffix("Z"), field("WARC-Payload-Digest", "")
     # Some crawlers mark every revisit as truncated.
     is_truncated = not is_revisit and bool(field("WARC-Truncated") or field("WARC-Segment-Number"))
-    return Place(file, offset, date, status, digest, is_truncated, is_revisit)
+    return RecordPlace(file, offset, date, status, digest, is_truncated, is_revisit)

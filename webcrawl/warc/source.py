@@ -17,7 +17,7 @@ from webcrawl.extract.document import declared_type
 from webcrawl.plan import Plan
 from webcrawl.sources.source import Source
 from webcrawl.transport.body import BodyReader, response_of
-from webcrawl.warc.index import ArchiveIndex, Place
+from webcrawl.warc.index import ArchiveIndex, RecordPlace
 
 
 class ArchiveSource(Source):
@@ -48,7 +48,7 @@ class ArchiveSource(Source):
 
 
 @contextmanager
-def _opened(place: Place) -> Iterator[Any]:
+def _opened(place: RecordPlace) -> Iterator[Any]:
     try:
         with place.file.open("rb") as file:
             file.seek(place.offset)

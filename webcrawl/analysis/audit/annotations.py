@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from webcrawl import __version__
-from webcrawl.analysis.audit.findings import Edit, Findings
+from webcrawl.analysis.audit.findings import Annotation, Findings
 from webcrawl.extract.text import harmless, one_line
 
 _SARIF_LEVELS = {"failure": "error", "warning": "warning", "note": "note"}
@@ -36,7 +36,7 @@ def sarif(findings: Findings) -> Iterator[str]:
     yield log.replace("##", "#\\u0023")  # a CI runner would obey ##[...]
 
 
-def _result(edit: Edit) -> dict[str, Any]:
+def _result(edit: Annotation) -> dict[str, Any]:
     if edit.file:
         uri = Path(edit.file).as_uri() if Path(edit.file).is_absolute() else quote(edit.file)
     else:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from webcrawl.analysis.audit.causes import add_causes
-from webcrawl.analysis.audit.kinds import Kind, Selection
+from webcrawl.analysis.audit.kinds import ProblemKind, Selection
 from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.caveats import Coverage
 from webcrawl.analysis.tables.session import Tables
@@ -24,10 +24,10 @@ _PLACE = "coalesce(written_at, file || coalesce(':' || line, ''), 'line ' || lin
 
 
 @dataclass(frozen=True)
-class Tally:
+class Subtotal:
     """The counts of one kind of problem with one weight."""
 
-    kind: Kind
+    kind: ProblemKind
     condition: str  # on `found`
     urls: int
     rows: int
@@ -60,7 +60,7 @@ class Target:
         return f"{self.details}{meant}{more}"
 
 
-class Edit(NamedTuple):
+class Annotation(NamedTuple):
     """One thing to mend, for a tool that shows it on a line."""
 
     problem: str
@@ -86,7 +86,7 @@ class Findings:
             kind = selection.kinds[name]
             if weight != kind.weight:
                 kind = replace(kind, weight=weight, heading=f"{kind.heading} to other sites")
-            self.tallies.append(Tally(kind, f"turn = {turn} AND weight = '{weight}'", urls, rows))
+            self.tallies.append(Subtotal(kind, f"turn = {turn} AND weight = '{weight}'", urls, rows))
 
     @property
     def has_failed(self) -> bool:
@@ -98,14 +98,14 @@ class Findings:
         add_causes(self.tables, [turn for turn, check in checks if not check.of_links], self._site_wide)
         return "(SELECT *, coalesce(cause, url) AS subject FROM found)"
 
-    def count_targets(self, tally: Tally) -> int:
+    def count_targets(self, tally: Subtotal) -> int:
         return int(
             self.tables.value(
                 f"SELECT count(DISTINCT subject) FROM {self._with_causes} WHERE {tally.condition}"
             )
         )
 
-    def targets(self, tally: Tally, referrers: int = MOST_REFERRERS) -> Iterator[Target]:
+    def targets(self, tally: Subtotal, referrers: int = MOST_REFERRERS) -> Iterator[Target]:
         """Yield the targets in order of URL. Only the first rows of each leave the database."""
         rows = self.tables.rows(f"""
             WITH its_rows AS (FROM {self._with_causes} WHERE {tally.condition})
@@ -129,7 +129,7 @@ class Findings:
             first = [Referrer(*row[8:]) for row in shown[:referrers]]
             yield Target(url, details, suggestion, cause, urls, count, pages, first)
 
-    def edits(self, *, on_each_page: bool = False) -> Iterator[Edit]:
+    def edits(self, *, on_each_page: bool = False) -> Iterator[Annotation]:
         """In order of file and line. The rows of one line of a source are one, and so are those of a whole site."""
         is_site_wide = f'count(DISTINCT "from") OVER (PARTITION BY turn, url) >= {self._site_wide}'
         is_folded = (
@@ -153,9 +153,9 @@ class Findings:
             message = f"{address}: {detail}" if address else detail
             message += _did_you_mean(suggestion, page, detail)
             message += f" (and {count - 1:,} more of the kind)" if count > 1 else ""
-            yield Edit(problem, weight, page, file, line, message)
+            yield Annotation(problem, weight, page, file, line, message)
 
-    def by_page(self) -> Iterator[tuple[str, list[Edit]]]:
+    def by_page(self) -> Iterator[tuple[str, list[Annotation]]]:
         """Yield each file or page to edit."""
         for name, edits in groupby(self.edits(on_each_page=True), lambda edit: edit.file or edit.page):
             yield name, list(edits)
@@ -197,7 +197,7 @@ def _did_you_mean(suggestion: str | None, beside: str, detail: str) -> str:
     return f"; did you mean {suggestion.removeprefix(origin_of(beside)) if is_near else suggestion}?"
 
 
-def _counted(count: int, kind: Kind) -> str:
+def _counted(count: int, kind: ProblemKind) -> str:
     noun = kind.heading[0].lower() + kind.heading[1:]
     words = (kind.heading if kind.heading[:2].isupper() else noun).split()
     plural = next((index for index, word in enumerate(words) if word.endswith("s")), None)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from webcrawl.analysis.audit.findings import Findings, Target
-from webcrawl.analysis.audit.kinds import Kind
+from webcrawl.analysis.audit.kinds import ProblemKind
 from webcrawl.analysis.wording import counted
 from webcrawl.extract.text import without_controls
 
@@ -31,7 +31,7 @@ def junit(findings: Findings) -> Iterator[str]:
     yield "  </testsuite>\n</testsuites>"
 
 
-def _case(kind: Kind, target: Target) -> Element:
+def _case(kind: ProblemKind, target: Target) -> Element:
     case = Element("testcase", classname=kind.name, name=target.url)
     if kind.weight == "failure":
         note = SubElement(case, "failure", type=kind.name, message=target.summary)

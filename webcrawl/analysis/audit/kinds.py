@@ -1,4 +1,4 @@
-"""The checks, and the choice among them. The terminal, the files and the report know of one only its Kind."""
+"""The checks, and the choice among them. The terminal, the files and the report know only each one's kind."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from webcrawl.analysis.audit import content, fragments, links, navigation, pages, signposts
+from webcrawl.analysis.audit import content, fragments, indexing, links, navigation, pages
 from webcrawl.analysis.audit.check import Check, PageCheck, Weight
 from webcrawl.analysis.audit.moves import BadMove
 from webcrawl.analysis.audit.own_queries import QueryCheck
@@ -21,16 +21,16 @@ FAILING: tuple[type[Check], ...] = (links.BrokenLink, fragments.BrokenFragment, 
 DEFAULT: tuple[type[Check], ...] = (
     *FAILING,
     *(links.Unreachable, links.Soft404, links.RedirectChain, links.Redirect),
-    *(navigation.LocalLink, navigation.InsecureLink, signposts.Orphan, content.Duplicate),
+    *(navigation.LocalLink, navigation.InsecureLink, indexing.Orphan, content.Duplicate),
 )
 _FURTHER: tuple[type[Check], ...] = (
     *(pages.MissingTitle, pages.DuplicateTitle, pages.MultipleTitles, pages.TitleLength),
     *(pages.MissingDescription, pages.DuplicateDescription, pages.DescriptionLength),
     *(pages.MissingH1, pages.MultipleH1, pages.DuplicateH1),
     *(pages.OutsideHead, pages.MissingLang, pages.MissingViewport, pages.InvalidJsonLd),
-    *(signposts.NoIndex, signposts.BlockedByRobots, signposts.BadHreflang),
-    *(signposts.MissingCanonical, signposts.BadCanonical, signposts.ConflictingCanonicals),
-    *(signposts.SitemapMismatch, signposts.NotInSitemap),
+    *(indexing.NoIndex, indexing.BlockedByRobots, indexing.BadHreflang),
+    *(indexing.MissingCanonical, indexing.BadCanonical, indexing.ConflictingCanonicals),
+    *(indexing.SitemapMismatch, indexing.NotInSitemap),
     *(content.ThinContent, content.NearDuplicate, content.Placeholder, content.MissingAlt),
     *(navigation.EmptyLinkText, navigation.EmptyTarget, navigation.InternalNofollow),
     *(navigation.DeadEnd, navigation.DeepPage, navigation.MixedContent, navigation.InsecureForm),
@@ -39,7 +39,7 @@ _FURTHER: tuple[type[Check], ...] = (
 CHECKS: dict[str, type[Check]] = {check.name: check for check in (*DEFAULT, *_FURTHER)}
 
 
-class Kind(msgspec.Struct, frozen=True):
+class ProblemKind(msgspec.Struct, frozen=True):
     name: str
     heading: str
     weight: Weight
@@ -99,9 +99,9 @@ class Selection:
         return list(named)
 
 
-def _kind(check: Check, weight: Weight) -> Kind:
+def _kind(check: Check, weight: Weight) -> ProblemKind:
     heading = check.heading or check.name.replace("_", " ").capitalize()
-    return Kind(check.name, heading, weight, check.remedy, check.of_links, check.source)
+    return ProblemKind(check.name, heading, weight, check.remedy, check.of_links, check.source)
 
 
 def _named(option: str, name: str, known: dict[str, Check]) -> list[Check]:

@@ -9,7 +9,7 @@ REACH = 500  # all coordinates lie between -REACH and REACH
 COLOURS = ("#4477aa", "#ee8833", "#228833", "#aa3377", "#33aadd", "#ccbb44", "#332288", "#44aa99", "#ee99aa")
 GREY, RED = "#9aa0a8", "#d01c1c"
 
-Mark = Literal["", "hollow", "cross"]
+Shape = Literal["", "hollow", "cross"]
 
 
 class Dot(msgspec.Struct, array_like=True, gc=False):
@@ -18,7 +18,7 @@ class Dot(msgspec.Struct, array_like=True, gc=False):
     y: float
     radius: float
     colour: str
-    mark: Mark = ""
+    mark: Shape = ""
     label: str = ""
 
 
@@ -32,7 +32,7 @@ class Lines(msgspec.Struct, array_like=True):
 class LegendRow(msgspec.Struct, array_like=True):
     text: str
     colour: str
-    mark: Mark = ""
+    mark: Shape = ""
 
 
 class Drawing(msgspec.Struct):

@@ -7,8 +7,8 @@ from typing import Self
 import msgspec
 
 from webcrawl.analysis.audit.check import Problem
-from webcrawl.analysis.audit.findings import Findings, Tally
-from webcrawl.analysis.audit.kinds import AuditOptions, Kind, Selection
+from webcrawl.analysis.audit.findings import Findings, Subtotal
+from webcrawl.analysis.audit.kinds import AuditOptions, ProblemKind, Selection
 from webcrawl.analysis.audit.problems import ORDER
 from webcrawl.analysis.caveats import Account, Comparison
 from webcrawl.analysis.diff.changes import find_changes
@@ -28,12 +28,12 @@ MOST_WITH_FACTS = 30_000  # URLs
 MOST_ROWS = 20_000  # of each kind of problem or change
 
 
-class Check(msgspec.Struct):
-    kind: Kind
+class ProblemCount(msgspec.Struct):
+    kind: ProblemKind
     count: int | None  # of distinct URLs; None if the run could not look for this kind
 
 
-class Limits(msgspec.Struct, rename="camel"):
+class Caveats(msgspec.Struct, rename="camel"):
     headline: str
     left_out: list[tuple[int, str]]
     caveats: list[str]
@@ -47,7 +47,7 @@ class Changes(msgspec.Struct):
     against: int
     totals: str
     rows: list[Finding]
-    limits: Limits
+    limits: Caveats
 
 
 class Report(msgspec.Struct, kw_only=True, rename="camel"):
@@ -60,10 +60,10 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
     urls: msgspec.Raw  # a list of Url
     labels: list[tuple[str, str]]  # a link's text and kind
     facts: list[tuple[str, str]]  # a label and its value
-    checks: list[Check]
+    checks: list[ProblemCount]
     problems: list[Finding]
     alerts: list[str]
-    limits: Limits
+    limits: Caveats
     changes: Changes | None
     web: Web
 
@@ -77,10 +77,10 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
         kind = selection.kinds[check.name]
         tallies = [tally for tally in findings.tallies if tally.kind.name == kind.name]
         if not tallies:
-            checks.append(Check(kind, 0 if coverage.looked_for(check) else None))
+            checks.append(ProblemCount(kind, 0 if coverage.looked_for(check) else None))
         for tally in tallies:  # the faults of other sites may have a weight, and so a table, of their own
             name = kind.name if tally.kind == kind else f"{kind.name}_elsewhere"
-            checks.append(Check(msgspec.structs.replace(tally.kind, name=name), tally.urls))
+            checks.append(ProblemCount(msgspec.structs.replace(tally.kind, name=name), tally.urls))
             problems += _problems(tables, tally, name)
     labels: Pairs = {}
     facts: Pairs = {}
@@ -115,13 +115,13 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
         checks=checks,
         problems=problems,
         alerts=[*coverage.alerts, *too_large],
-        limits=Limits.of(coverage, *findings.omissions()),
+        limits=Caveats.of(coverage, *findings.omissions()),
         changes=changes,
         web=gather_web(tables),
     )
 
 
-def _problems(tables: Tables, tally: Tally, name: str) -> list[Finding]:
+def _problems(tables: Tables, tally: Subtotal, name: str) -> list[Finding]:
     """At most MOST_ROWS. Each URL keeps its first rows, so one that every page links to crowds out no other."""
     tables.execute(f"""
         CREATE OR REPLACE TABLE fewer AS FROM found WHERE {tally.condition}
@@ -146,7 +146,7 @@ def _changes(pair: Pair) -> Changes:
         notes.append(
             f"This report leaves out all but {MOST_ROWS:,} changes of each kind: diff -O FILE has them."
         )
-    return Changes(pair.old.run.id, in_all, shown, Limits.of(comparison, *notes))
+    return Changes(pair.old.run.id, in_all, shown, Caveats.of(comparison, *notes))
 
 
 def _places(tables: Tables, table: str) -> dict[str, int]:
