@@ -58,3 +58,16 @@ def test_a_healthy_site_is_hardly_asked_twice(broken, redirects, most):
         sim = simulate(Web(chance, pages=chance.randint(5, 200), broken=broken, redirects=redirects), chance)
         assert not sim.given_up
         assert sum(count - 1 for count in Counter(hit.url for hit in sim.hits).values()) <= most, seed
+
+
+@pytest.mark.parametrize(("words", "is_doubted"), [(1_000, True), (60_000, False)])
+def test_a_page_as_long_as_a_book_is_not_held_as_a_notice(words, is_doubted):
+    chance = random.Random(0)
+    web = Web(chance, pages=10, broken=0, redirects=0, robots=False)
+    start, *others = web.resources
+    for url, resource in web.resources.items():
+        resource.links = others if url == start else []
+    usual = web.template
+    web.template = lambda url, content: usual(url, content if url == start else "word " * words)
+    sim = simulate(web, chance)
+    assert (len(sim.hits) > len({hit.url for hit in sim.hits})) == is_doubted

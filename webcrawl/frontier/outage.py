@@ -28,6 +28,7 @@ _MOMENT = 0.003  # seconds between two looks through a host's held answers
 _FEW_HOSTS = 100  # among so few, one that is idle may soon be given more URLs by another
 _MAX_DISCARDS = 3  # so that a page which itself brings the site down is a result in the end
 _MAX_USUAL = 20_000
+_LONGEST_NOTICE = 50_000  # words. A held page keeps its text in memory, and no notice is a book.
 _MOST_CLOSED = 1000  # hosts whose health is remembered; the store has a canary for each
 _PROBE_GAP = 2.0
 _ONE_ANSWER = "gives one answer for all but its start page (if that is right, run it with -a max_loss=1)"
@@ -134,6 +135,8 @@ class OutageDetector:
 
     def _may_be_notice(self, health: Health, page: Page, *, leads_on: bool) -> bool:
         """A page is no notice if it reads as the start page does, or as its own path did with another query."""
+        if page.words > _LONGEST_NOTICE:
+            return False
         key = page.url.partition("?")[0], page.gist
         if page.is_confirmed or page.gist == health.canaries.start_page.gist or key in self._usual:
             return False
