@@ -192,7 +192,7 @@ def test_a_budget_and_hops_leave_out_with_a_reason(cli, serve):
     assert len({address for address in requested(server) if address.startswith("b.test")}) == 3
     details = Counter(row["detail"] for row in cli.pages().values() if row["outcome"] == "excluded")
     assert details == {"max_host_pages": 2, "max_hops": 1}
-    assert_says(done, "2 URLs beyond their host's budget", "1 URL beyond max_hops")
+    assert_says(done, "2 URLs beyond their host's budget", "1 URL beyond -a max_hops")
     rows = [
         (row["site"], row["pages"], row["hops"], row["answered"])
         for row in cli.export("sites", "--by", "domain")
