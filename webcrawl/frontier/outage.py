@@ -135,7 +135,7 @@ class OutageDetector:
 
     def _may_be_notice(self, health: Health, page: Page, *, leads_on: bool) -> bool:
         """A page is no notice if it reads as the start page does, or as its own path did with another query."""
-        if page.words > _LONGEST_NOTICE:
+        if (page.words or 0) > _LONGEST_NOTICE:
             return False
         key = page.url.partition("?")[0], page.gist
         if page.is_confirmed or page.gist == health.canaries.start_page.gist or key in self._usual:
