@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -167,6 +167,11 @@ class Plan:
         }
         return _as_stored(signature) | {"start_urls": self.start_urls}
 
+    def differences_from(self, stored: Mapping[str, Any]) -> list[str]:
+        """Return the names in which a run's stored options differ from `signature`. An older version knew fewer."""
+        options: dict[str, Any] = _as_stored(_decisive(Options())) | {"moves": [], **stored}
+        return [name for name, value in self.signature.items() if options.get(name) != value]
+
     def _sitemap_url(self) -> str:
         typed = self.options.sitemap
         if typed.lower() in ("", "auto"):
@@ -180,10 +185,6 @@ class Plan:
         o = self.options
         parts = (o.drop_params, o.keep_params, o.render, o.login_user, self.secrets.are_present, *o.fields)
         return _digest(repr(parts)) if any(parts) else ""
-
-
-def default_signature() -> dict[str, Any]:
-    return _as_stored(_decisive(Options())) | {"moves": []}
 
 
 def _decisive(options: Options) -> dict[str, Any]:

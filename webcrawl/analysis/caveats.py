@@ -15,7 +15,6 @@ from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted, how_served
 from webcrawl.items import Reason
 from webcrawl.options.spelling import respelt
-from webcrawl.output.table import Table
 from webcrawl.store.entries import Via
 from webcrawl.store.runs import Run
 
@@ -133,7 +132,7 @@ class Comparison(Account):
         judged = [
             change for change in changes if change.change in ("page_added", "page_removed", "page_moved")
         ]
-        new.keep("judged", Table.of(new.duck, Change, judged))
+        new.keep("judged", Change, judged)
         counts = f"""
             SELECT CASE
                 WHEN new.status IS NULL THEN 'that run {new.run.id} did not reach'

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any, Protocol, Self
 
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.http import Response
 
 from webcrawl.engine.endings import COMPLETE, Ending
@@ -26,6 +26,7 @@ from webcrawl.options import Options
 from webcrawl.output.sinks import Sink
 from webcrawl.plan import Plan
 from webcrawl.sources.source import Source
+from webcrawl.store.entries import CHECK, Entry
 from webcrawl.store.folder import CRAWLS
 from webcrawl.store.history import ChangeHistory
 from webcrawl.store.opening import open_store
@@ -126,6 +127,16 @@ class Crawl:
         except Exception as error:
             self.fail(error)
         self.wake()
+
+    def check_also(self, find: Callable[[], list[str]]) -> None:
+        """For a handler of `spider_idle`. Unless the run is ending, it goes on to check the URLs that `find` gives."""
+        urls = []
+        if not (self.ending or self.frontier.status.end_reason):
+            with self.stopping_on_errors():
+                for url in (urls := find()):
+                    self.frontier.add(Entry(url, CHECK))
+        if urls:
+            raise DontCloseSpider
 
     def _count_to_come(self) -> int:
         """A small budget makes a small crawl, however many URLs wait."""

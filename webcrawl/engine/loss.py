@@ -3,7 +3,7 @@
 from collections import Counter
 
 from webcrawl.items import Reason
-from webcrawl.plan import Plan, default_signature
+from webcrawl.plan import Plan
 from webcrawl.store.database import Database
 from webcrawl.store.runs import Runs
 from webcrawl.store.totals import count_pages, read_reasons, redirect_targets
@@ -14,12 +14,7 @@ _FEWEST = 10  # pages before; a smaller site may well halve
 def describe_loss(plan: Plan, db: Database, run: int) -> str:
     """Why the run fails, or an empty string."""
     for last in reversed(Runs(db).all()):
-        options = default_signature() | last.options
-        if (
-            last.id < run
-            and last.state == "finished"
-            and all(options.get(k) == v for k, v in plan.signature.items())
-        ):
+        if last.id < run and last.state == "finished" and not plan.differences_from(last.options):
             before, now = count_pages(db, last.id), count_pages(db, run)
             if before < _FEWEST or now >= before * (1 - plan.options.max_loss):
                 break

@@ -1,10 +1,8 @@
 """At the end of a run, asks the old address of each page that has moved, so that `diff` can say if it redirects."""
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider
 
 from webcrawl.engine.crawl import Component
-from webcrawl.store.entries import CHECK, Entry
 from webcrawl.store.reading import RunReader
 from webcrawl.store.runs import Runs
 
@@ -18,12 +16,8 @@ class MovedPages(Component):
         self.crawler.signals.connect(self.spider_idle, signals.spider_idle)
 
     def spider_idle(self) -> None:
-        crawl, urls = self.crawl, []
-        if self._earlier and not (crawl.ending or self.frontier.status.end_reason):
-            with crawl.stopping_on_errors():
-                urls = RunReader(crawl.db, crawl.run.id).old_addresses(self._earlier)
-                self._earlier = None
-                for url in urls:
-                    self.frontier.add(Entry(url, CHECK))
-        if urls:
-            raise DontCloseSpider
+        self.crawl.check_also(self._old_addresses)
+
+    def _old_addresses(self) -> list[str]:
+        earlier, self._earlier = self._earlier, None
+        return RunReader(self.crawl.db, self.crawl.run.id).old_addresses(earlier) if earlier else []

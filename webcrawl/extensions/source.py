@@ -1,11 +1,10 @@
 """With `source=`, opens the build folder, staging server or archive that answers the site's requests."""
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider, NotConfigured
+from scrapy.exceptions import NotConfigured
 
 from webcrawl.engine.crawl import Component
 from webcrawl.sources.source import Source
-from webcrawl.store.entries import CHECK, Entry
 from webcrawl.store.reading import RunReader
 
 
@@ -40,21 +39,18 @@ class SourceExtension(Component):
             self._source.build.note(self.crawl.store.notes)
 
     def spider_idle(self) -> None:
-        """When every link has been followed, the pages that are left over are checked: they may be orphans."""
-        crawl, status, urls = self.crawl, self.frontier.status, []
-        if not self._may_list or crawl.ending or status.end_reason or not status.has_start_page:
-            return
+        if self._may_list and self.frontier.status.has_start_page:
+            self.crawl.check_also(self._left_over)
+
+    def _left_over(self) -> list[str]:
+        """When every link has been followed, the pages that none has led to may be orphans."""
         self._may_list = False
-        with crawl.stopping_on_errors():
-            outcomes = RunReader(crawl.db, crawl.run.id).outcomes()
-            if {"too_deep", "pending"}.isdisjoint(outcomes.values()):
-                others = self._source.other_pages(list(filter(self._stand_in.covers, outcomes)))
-                urls = [url for url in map(self.plan.canonical, others) if self._is_checked(url)]
-                self._note_build()
-            for url in urls:
-                self.frontier.add(Entry(url, CHECK))
-        if urls:
-            raise DontCloseSpider
+        outcomes = RunReader(self.crawl.db, self.crawl.run.id).outcomes()
+        if not {"too_deep", "pending"}.isdisjoint(outcomes.values()):
+            return []
+        others = self._source.other_pages(list(filter(self._stand_in.covers, outcomes)))
+        self._note_build()
+        return [url for url in map(self.plan.canonical, others) if self._is_checked(url)]
 
     def _is_checked(self, url: str) -> bool:
         """A redirect rule may lead to another site."""

@@ -10,7 +10,7 @@ from webcrawl.extract.targets import label_of
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Page
 from webcrawl.signatures.secrets import without_secrets
-from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, split_origin
+from webcrawl.urls.hosts import host_of, is_local
 
 _MEDIA = ("img", "source", "embed", "iframe", "video", "audio")
 _LOOKED_AT = ("h1", "form", "pre", *_MEDIA)
@@ -112,7 +112,7 @@ def _read_picture(page: Page, document: Document, element: Element) -> None:
 def _check_form(document: Document, form: Element) -> None:
     action = form.attr("action") or ""
     target = document.base.resolve(action) if action else document.url
-    if not target or is_this_machine(split_origin(origin_of(target))[0]):
+    if not target or is_local(target):
         return
     if document.url.startswith("https:") and (
         target.startswith("http:") or form.select_one("[formaction^='http:']")

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from webcrawl.items import Page
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin
 
 _has_digit = re.compile(r"\d").search
 _LONG_ID = 8  # characters
@@ -17,7 +17,7 @@ def fingerprint(page: Page, content: str) -> str:
     """Leave out the page's own heading, title and address, queue numbers and request ids. Empty for a list of links."""
     if len(content) > _NOTICE:
         return _digest(content.replace(page.h1, "", 1).encode().translate(None, _DIGITS))
-    path = page.url[len(origin_of(page.url)) :]
+    path = after_origin(page.url)
     own = content.replace(path, "") if len(path) > 1 else content
     for link in page.links:
         own = own.replace(link.text, "", 1)

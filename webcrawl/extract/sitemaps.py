@@ -13,6 +13,7 @@ from lxml import etree  # type: ignore[import-untyped]
 from webcrawl.extract.dates import iso_date
 from webcrawl.extract.headers import http_date
 from webcrawl.items import Link, Page
+from webcrawl.urls.hosts import after_origin
 from webcrawl.urls.resolve import resolve
 
 MAX_BYTES = 50 << 20
@@ -28,7 +29,7 @@ _ESCAPED = {b"&": b"&amp;", b"<": b"&lt;"}
 
 
 def looks_like_sitemap(url: str) -> bool:
-    target = url[url.find("/", 8) :].lower()
+    target = after_origin(url).lower()
     return "sitemap" in target or target.partition("?")[0].endswith((".xml", ".gz", ".txt"))
 
 

@@ -15,7 +15,7 @@ from webcrawl.urls.actions import (
     users_action_in,
 )
 from webcrawl.urls.hazards import hazard, is_a_command
-from webcrawl.urls.hosts import origin_of, path_of
+from webcrawl.urls.hosts import after_origin, origin_of, path_of
 from webcrawl.urls.queries import pairs_of, shape_of
 
 _PREFERENCE = any_of("actions", "preferences")
@@ -67,8 +67,7 @@ class UsersCaution:
             return is_numbered and hazard(link.url, link.text) == "deleting" and not hazard(link.url)
         if not hazard(link.url):
             return neighbours > 0 and (len(words) > 2 or "0" in _kin(link.url))
-        origin = origin_of(link.url)
-        is_only_in_slug = not hazard(origin + re.sub(slug, "", link.url[len(origin) :].lower()))
+        is_only_in_slug = not hazard(origin_of(link.url) + re.sub(slug, "", after_origin(link.url).lower()))
         return len(words) > 2 and is_only_in_slug and (neighbours > 0 or is_in_collection(path_of(link.url)))
 
     @cached_property
@@ -117,7 +116,7 @@ def _is_a_switch(path: str) -> bool:
 
 def _kin(url: str) -> str:
     """Equal for the members of one list, whether they go by a number or by a slug below a folder."""
-    shape = shape_of(url[len(origin_of(url)) :])
+    shape = shape_of(after_origin(url))
     return re.sub(r"(?<=./)[^/?]*[-_][^/?]*/?(?=\?)", "*", shape)
 
 

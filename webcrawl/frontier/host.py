@@ -13,7 +13,7 @@ from webcrawl.items import Cause
 from webcrawl.options.limits import Politeness
 from webcrawl.policies.politeness import Pace
 from webcrawl.store.entries import FILE, Entry, Waiting
-from webcrawl.urls.hosts import registered_domain, split_origin
+from webcrawl.urls.hosts import name_of, registered_domain
 
 _PASSED_OVER = 2.0  # seconds
 _MAX_RETRIES_WAITING = 200  # before they go ahead of the host's new URLs
@@ -210,4 +210,4 @@ class Host:
 
     @cached_property
     def domain(self) -> str:
-        return registered_domain(split_origin(f"http://{self.name}")[0])
+        return registered_domain(name_of(f"http://{self.name}"))

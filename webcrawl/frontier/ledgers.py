@@ -67,7 +67,5 @@ class Ledgers:
         return host.ledger
 
     def _is_a_page(self, url: str) -> bool:
-        if (found := self._writer.queue.answered(url)) is None:
-            return False
-        page = self._store.versions.page(url, found[1])
-        return page.outcome == "ok" and not page.forwards_to
+        found = self._writer.queue.answered(url)
+        return found is not None and found[1].outcome == "ok" and not found[1].forwards_to

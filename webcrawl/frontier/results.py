@@ -236,12 +236,8 @@ class Results:
         if not self.outage.is_waiting:
             self._writer.postpone(self.open.values())
 
-    def _stored(self, url: str) -> tuple[Entry, Page] | None:
-        found = self._writer.queue.answered(url)
-        return found and (found[0], self._store.versions.page(url, found[1]))
-
     def _met_by_another(self, url: str) -> tuple[Entry, Page] | None:
-        return self._stored(url) if self._is_shared(host_of(url)) else None
+        return self._writer.queue.answered(url) if self._is_shared(host_of(url)) else None
 
     def _good_page(self, requested: str) -> Page | None:
         """Return what a URL answered earlier in this run, wherever that page is by now."""
@@ -249,4 +245,4 @@ class Results:
         if (fetch := self.open.get(url)) and fetch.result:
             return fetch.result.page
         accepted = (page.whole_page() for page in self._writer.batch.results if page.facts.url == url)
-        return next(accepted, None) or (self._stored(url) or (None, None))[1]
+        return next(accepted, None) or (self._writer.queue.answered(url) or (None, None))[1]

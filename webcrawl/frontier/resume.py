@@ -2,7 +2,7 @@
 
 from webcrawl.errors import UsageError
 from webcrawl.frontier.revalidation import plan_revisits
-from webcrawl.plan import Plan, default_signature
+from webcrawl.plan import Plan
 from webcrawl.store.database import Database
 from webcrawl.store.notes import Notes
 from webcrawl.store.runs import Run, Runs
@@ -23,8 +23,7 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
 
 
 def _continues(plan: Plan, db: Database, run: Run) -> bool:
-    options = default_signature() | run.options  # an older version knew fewer
-    differing = [name for name, value in plan.signature.items() if options.get(name) != value]
+    differing = plan.differences_from(run.options)
     if db.shared and db.leases(run.id, plan.limits.lease).live_workers():
         differing += [name for name, value in plan.politeness.items() if run.options.get(name) != value]
         if differing:

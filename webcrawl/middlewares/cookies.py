@@ -18,7 +18,7 @@ from webcrawl.frontier import Fetch, Purpose
 from webcrawl.options.secrets import is_credential
 from webcrawl.transport.cookies import BrowserJar
 from webcrawl.transport.requests import ResourceRequest, fetch_of, is_robots
-from webcrawl.urls.hosts import host_of, origin_of, split_origin
+from webcrawl.urls.hosts import host_of, name_and_port
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +39,8 @@ class CookieMiddleware(Component):
         if not self.crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         own = [*self.plan.start_urls, *filter(None, [self.plan.secrets.login_url])]
-        self._ports = {split_origin(origin_of(url))[1] for url in own}
-        self._plain_ports = {split_origin(origin_of(url))[1] for url in own if url.startswith("http:")}
+        self._ports = {name_and_port(url)[1] for url in own}
+        self._plain_ports = {name_and_port(url)[1] for url in own if url.startswith("http:")}
         # Never when it would log a login.
         self._logs = self.crawler.settings.getbool("COOKIES_DEBUG") and not self.plan.has_login
         # A site's own cookies are kept until the run ends, for a resume or another worker. A login's never are.
@@ -150,7 +150,7 @@ class CookieMiddleware(Component):
         """By their own rules, a login's cookies would also go to other ports, down to http, and to other sites."""
         if not self.plan.has_login or "cookiejar" in request.meta:
             return self._jars[request.meta.get("cookiejar")]
-        port, fetch = split_origin(origin_of(request.url))[1], fetch_of(request)
+        port, fetch = name_and_port(request.url)[1], fetch_of(request)
         is_own = port in (self._ports if request.url.startswith("https:") else self._plain_ports)
         is_own &= not fetch or fetch.is_internal or is_robots(request)
         return self._jars[None if is_own else _STRANGERS]

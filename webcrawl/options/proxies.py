@@ -7,7 +7,7 @@ from ipaddress import ip_network
 from urllib.request import getproxies
 
 from webcrawl.errors import UsageError
-from webcrawl.urls.hosts import literal_address, origin_of, split_origin
+from webcrawl.urls.hosts import literal_address, name_and_port
 
 _PROXY = re.compile(
     r"(?:(?P<scheme>\w+)://)?(?P<login>.*@)?(?P<host>\[.*\]|[\w.-]+)(?::(?P<port>\d{1,5}))?/?"
@@ -26,7 +26,7 @@ class Proxies:
         if not self._named:
             return None
         name = next((name for name in (url.partition(":")[0], "all") if name in self._named), None)
-        if name is None or self._is_exempt(*split_origin(origin_of(url))):
+        if name is None or self._is_exempt(*name_and_port(url)):
             return None
         proxy = _PROXY.fullmatch(self._named[name].strip())
         scheme = (proxy and proxy["scheme"]) or "http"

@@ -11,7 +11,7 @@ from webcrawl.errors import UsageError
 from webcrawl.options import Options
 from webcrawl.options.starts import Starts, requested, typed_url
 from webcrawl.signatures.secrets import is_random, is_secret, spellings
-from webcrawl.urls.hosts import host_of, origin_of, split_origin
+from webcrawl.urls.hosts import host_of, name_of, origin_of
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
 _HARMLESS = re.compile("accept|user-agent|referer|from$|dnt$|cache-control", re.IGNORECASE)
@@ -79,7 +79,7 @@ def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str,
         secrets.cookies = read_cookie_file(options.cookies)
         for cookie in secrets.cookies:
             secrets.hide_cookie(cookie.value or "")
-        names = {"." + split_origin(origin)[0] for origin in origins}
+        names = {"." + name_of(origin) for origin in origins}
         domains = tuple("." + cookie.domain.strip(".") for cookie in secrets.cookies)
         if not any(name.endswith(domains) or f"{name}.local" in domains for name in names):
             raise UsageError(

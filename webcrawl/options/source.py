@@ -11,7 +11,7 @@ from webcrawl.options import Options
 from webcrawl.options.limits import EVERY_HOST, Politeness
 from webcrawl.options.secrets import PASSWORD_VARIABLE, Secrets
 from webcrawl.options.starts import Starts, requested, typed_url
-from webcrawl.urls.hosts import host_of, is_this_machine, origin_of, site_key, split_origin
+from webcrawl.urls.hosts import after_origin, host_of, is_local, origin_of, site_key
 
 _ARCHIVES = (".warc", ".warc.gz", ".warc.gz.open")
 
@@ -41,7 +41,7 @@ class StandIn:
             return replace(politeness, folder_host=EVERY_HOST)
         if self.folder:
             return replace(politeness, local_host=host, folder_host=host)
-        return replace(politeness, local_host=host) if _is_local(self.server) else politeness
+        return replace(politeness, local_host=host) if is_local(self.server) else politeness
 
 
 def is_address(typed: str) -> bool:
@@ -79,9 +79,9 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         return StandIn(start, folder=folder.resolve())
     address = typed_url("source", options.source)
     server = origin_of(requested(address))
-    if not start[len(origin_of(start)) :].startswith(address.pathname):
+    if not after_origin(start).startswith(address.pathname):
         raise UsageError(f"source: a staging server must have the site's own paths. Type only {server}/.")
-    is_downgrade = start.startswith("https:") and server.startswith("http:") and not _is_local(server)
+    is_downgrade = start.startswith("https:") and server.startswith("http:") and not is_local(server)
     if is_downgrade and secrets.are_present:
         raise UsageError(
             f"-a source={server} would get the site's login unencrypted. Type its https:// address."
@@ -100,7 +100,3 @@ def _archives(path: Path) -> tuple[Path, ...]:
         return ()
     files = (*path.glob("*.warc*"), *path.glob("warc/*.warc*"))
     return tuple(sorted(file.absolute() for file in files if file.name.endswith(_ARCHIVES)))
-
-
-def _is_local(origin: str) -> bool:
-    return is_this_machine(split_origin(origin)[0])

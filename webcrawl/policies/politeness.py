@@ -2,7 +2,7 @@
 
 from webcrawl.options.limits import EVERY_HOST, Politeness
 from webcrawl.policies.concurrency import MOST, Concurrency
-from webcrawl.urls.hosts import is_this_machine, split_origin
+from webcrawl.urls.hosts import is_this_machine, name_of
 
 RATE_LIMITS = frozenset({429, 430, 509})  # hosted shops and shared hosting use the last two
 BUSY_STATUSES = RATE_LIMITS | {503}
@@ -32,7 +32,7 @@ class Pace:
     """One host's pace. Times are seconds on a monotonic clock."""
 
     def __init__(self, host: str, politeness: Politeness) -> None:
-        name = split_origin(f"http://{host}")[0]
+        name = name_of(f"http://{host}")
         self._is_folder = politeness.folder_host in (host, EVERY_HOST)
         local = is_this_machine(name) or host == politeness.local_host or self._is_folder
         slot = politeness.slots.get(name) or politeness.slots.get(f"www.{name}") or {}

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from webcrawl.items import Page
 from webcrawl.policies.base import Policy
-from webcrawl.urls.hosts import origin_of, split_origin
+from webcrawl.urls.hosts import after_origin, name_of, origin_of
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ class SimplicityURLRank(_ByURL):
     """1 for https://example.com/, 1/2 for /a, 1/4 for /a/b?c=d."""
 
     def score(self, candidate: Candidate) -> float:
-        path, _, query = candidate.url[len(origin_of(candidate.url)) :].partition("?")
+        path, _, query = after_origin(candidate.url).partition("?")
         return 1 / (1 + sum(map(bool, path.split("/") + query.split("&"))))
 
 
@@ -68,7 +68,7 @@ _SOCIAL = re.compile(
 
 
 def _is_social(url: str) -> bool:
-    return _SOCIAL.search(split_origin(origin_of(url))[0]) is not None
+    return _SOCIAL.search(name_of(url)) is not None
 
 
 class SocialMediaURLRank(URLRank):

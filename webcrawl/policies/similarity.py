@@ -13,7 +13,7 @@ from webcrawl.items import Page
 from webcrawl.options import Options
 from webcrawl.options.sample import read_sample
 from webcrawl.policies.ranks import Candidate, URLRank
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin
 
 # Scripts that are written without spaces count one character as a word. Indic vowel signs are not \w.
 _WORD = re.compile(
@@ -93,7 +93,7 @@ class SimilarityURLRank(URLRank):
             counts = terms(f"{candidate.source.title} {candidate.source.text}")
             self._subject.learn(counts)
             self._source_likeness = self._subject.likeness(counts)
-        path = unquote(candidate.url[len(origin_of(candidate.url)) :])
+        path = unquote(after_origin(candidate.url))
         own = self._subject.likeness(terms(f"{candidate.text} {path}"), padding=1)
         around = self._subject.likeness(terms(candidate.context), padding=1)
         # A site keeps a subject in one folder, so the page says most about its neighbours.

@@ -14,7 +14,7 @@ from webcrawl.extract.reading import Reading, Role
 from webcrawl.options.files import read_bytes
 from webcrawl.sources.files import INDEXES, BuildFiles
 from webcrawl.store.sqlite import FILE_NAME
-from webcrawl.urls.hosts import origin_of, path_of
+from webcrawl.urls.hosts import after_origin, origin_of, path_of
 
 _SITEMAPS = ("sitemap.xml", "sitemap.xml.gz", "sitemap_index.xml", "sitemap-index.xml")
 
@@ -30,7 +30,7 @@ def site_address(folder: Path) -> str:
             raise UsageError(f"{folder} is a crawl's folder, not a site's. Type: audit --crawl {folder}")
         raise UsageError(f"{folder} has no index.html. Name the first page: audit URL --source FOLDER")
     canonical = read(index, unknown, Reading()).canonical.partition("?")[0]
-    path = canonical[len(origin_of(canonical)) :].strip("/") if canonical else ""
+    path = after_origin(canonical).strip("/") if canonical else ""
     if path and os.path.isdir(folder / path):  # noqa: PTH112 (Path.is_dir can raise)
         # A site at /docs/ may have a docs folder of its own, which is then /docs/docs/.
         inner = _first(folder, [f"{path}/{name}" for name in INDEXES], unknown)

@@ -7,7 +7,7 @@ from operator import attrgetter
 from urllib.parse import parse_qsl, quote, unquote
 
 from webcrawl.store.builds import FileLine
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin
 from webcrawl.urls.resolve import resolve
 
 REWRITE = 200
@@ -41,9 +41,9 @@ class Rule:
 
     def apply(self, url: str) -> str | None:
         """Return the URL that it turns this one into, or None if it does not match."""
-        origin, (address, _, query) = origin_of(url), url.partition("?")
+        address, _, query = url.partition("?")
         found = re.fullmatch(
-            self.pattern, unquote(address.removeprefix(origin) if self.source[0] == "/" else address)
+            self.pattern, unquote(after_origin(address) if self.source[0] == "/" else address)
         )
         parameters = dict(parse_qsl(query, keep_blank_values=True)) if self.query else {}
         if not found or parameters.keys() != self.query.keys():
@@ -83,7 +83,7 @@ class RedirectRules:
     def matching(self, url: str) -> Iterator[tuple[Rule, str]]:
         """Yield each rule that matches, in order, with its target."""
         address = url.partition("?")[0]
-        keys = (_key(address), _key(address.removeprefix(origin_of(address))))
+        keys = (_key(address), _key(after_origin(address)))
         literal = [rule for key in keys for rule in self._by_source.get(key, ())]
         for rule in sorted([*literal, *self._with_placeholders], key=attrgetter("turn")):
             if target := rule.apply(url):

@@ -11,7 +11,7 @@ from webcrawl.extract.sitemaps import looks_like_sitemap, unzipped
 from webcrawl.plan import Plan
 from webcrawl.sources.source import Source
 from webcrawl.transport.transport import Transport
-from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
+from webcrawl.urls.hosts import after_origin, is_this_machine, name_of, origin_of
 
 _COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=[^;]*", re.IGNORECASE)
 
@@ -23,16 +23,15 @@ class StagingSource(Source):
         self._server = server
         self._site = origin_of(start_url).encode()
         self._secrets = plan.secrets
-        name, authority = split_origin(server)[0], server.partition("://")[2]
+        name, authority = name_of(server), server.partition("://")[2]
         self._is_direct = is_this_machine(name) or proxy_bypass(name)
         self._own_address = re.compile(
             rb"(?:https?:|(?<![\w:/]))//%b(?![\w:-]|\.\w)" % re.escape(authority.encode()), re.IGNORECASE
         )
 
     async def answer(self, request: Request) -> Response:
-        origin = origin_of(request.url)
-        staged = request.replace(url=self._server + request.url[len(origin) :])
-        staged.headers.update(self._secrets.headers.get(origin, {}))
+        staged = request.replace(url=self._server + after_origin(request.url))
+        staged.headers.update(self._secrets.headers.get(origin_of(request.url), {}))
         if self._is_direct:
             staged.meta.pop("proxy", None)
         response = await self._transport.send(staged)

@@ -6,7 +6,7 @@ A row has a `host` exactly while it is pending, which keeps the frontier's index
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from webcrawl.items import Cause, Reason
+from webcrawl.items import Cause, Page, Reason
 from webcrawl.store.database import Database, Row
 from webcrawl.store.entries import CHECK, FILE, LAST, UNREACHED, Entry, Previous, Route, Via, Waiting, Window
 from webcrawl.store.versions import unpack
@@ -177,9 +177,14 @@ class Queue:
         )
         return [(_entry(row), row[-1]) for row in rows]
 
-    def answered(self, url: str) -> tuple[Entry, int] | None:
-        sql = f"SELECT {_ENTRY}, v.version {_FROM} WHERE v.run = ? AND u.url = ? AND v.outcome IN ('ok', 'redirect')"
-        return next(((_entry(row), row[-1]) for row in self._db.query(sql, self._run, url)), None)
+    def answered(self, url: str) -> tuple[Entry, Page] | None:
+        """Return the URL's entry and its page without the text, if it has given a page or a redirect."""
+        rows = self._db.query(
+            f"SELECT {_ENTRY}, p.facts, p.links {_FROM} JOIN versions p ON p.id = v.version"
+            " WHERE v.run = ? AND u.url = ? AND v.outcome IN ('ok', 'redirect')",
+            *(self._run, url),
+        )
+        return next(((_entry(row), unpack(url, *row[_SIZE:])) for row in rows), None)
 
     def gists(self, urls: list[str]) -> Iterator[tuple[str, str]]:
         """Each of these URLs that has answered, with the gist of its page."""

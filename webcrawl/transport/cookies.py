@@ -11,7 +11,7 @@ from urllib.request import Request
 from urllib.response import addinfourl
 
 from webcrawl.extract.headers import as_bytes, as_text, http_date
-from webcrawl.urls.hosts import is_this_machine, origin_of, registered_domain, split_origin
+from webcrawl.urls.hosts import is_local, name_of, registered_domain
 from webcrawl.urls.resolve import as_requested
 
 _MAX_COOKIES = 180  # for a domain, as in Chromium
@@ -26,7 +26,7 @@ class _Policy(DefaultCookiePolicy):
     def return_ok_secure(self, cookie: Cookie, request: Any) -> bool:
         """This machine counts as secure, also over http."""
         url = request.get_full_url()
-        return not cookie.secure or url.startswith("https:") or is_this_machine(_host_name(url))
+        return not cookie.secure or url.startswith("https:") or is_local(url)
 
 
 class BrowserJar:
@@ -82,7 +82,7 @@ class BrowserJar:
 
 
 def _host_name(url: str) -> str:
-    return split_origin(origin_of(as_requested(url)))[0]
+    return name_of(as_requested(url))
 
 
 def _site(name: str) -> str:

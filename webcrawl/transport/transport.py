@@ -37,7 +37,7 @@ from webcrawl.transport.requests import fetch_of
 from webcrawl.transport.stalls import StallWatch
 from webcrawl.transport.tls import tls_context
 from webcrawl.transport.transfer import Transfer
-from webcrawl.urls.hosts import is_this_machine, origin_of, split_origin
+from webcrawl.urls.hosts import is_local, name_of, origin_of
 
 # Idle connections hold up a server on this machine that serves one at a time.
 _KEEP_ALIVE = {True: 0.25, False: 4.0}
@@ -61,7 +61,7 @@ class Transport:
         self._proxies = plan.proxies
         self._timeout = plan.limits.timeout
         named = filter(None, (plan.sitemap, plan.secrets.login_url, staging))
-        self._guard = Guard(map(_name, plan.start_urls), map(_name, named))
+        self._guard = Guard(map(name_of, plan.start_urls), map(name_of, named))
         self._body = BodyReader(crawler, plan)
         self._gate, self._stalls = BulkGate(), StallWatch()
         self._archive = archive
@@ -131,7 +131,7 @@ class Transport:
             headers |= {name: value for name, value in secrets.items() if value}
         # A kept connection that the server has closed must not fail a second try, or what cannot be sent twice.
         is_single = is_retry or request.method not in ("GET", "HEAD")
-        client = self._client(bool(proxy), 0 if is_single else _KEEP_ALIVE[_is_local(origin)])
+        client = self._client(bool(proxy), 0 if is_single else _KEEP_ALIVE[is_local(origin)])
         # Inside a tunnel the site itself answers. Otherwise the answer may be the proxy's own.
         may_be_proxys = bool(proxy) and not url.startswith("https:")
         try:
@@ -198,15 +198,6 @@ def _transfer(request: Request, reply: Reply, body: Body) -> Transfer:
         truncated=body.truncated,
         address=reply.address,
     )
-
-
-def _name(url: str) -> str:
-    return split_origin(origin_of(url))[0]
-
-
-@lru_cache(maxsize=1024)
-def _is_local(origin: str) -> bool:
-    return is_this_machine(_name(origin))
 
 
 def _plainly(error: Exception) -> Exception:

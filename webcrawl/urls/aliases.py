@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from webcrawl.items import Cause, Reason
-from webcrawl.urls.hosts import origin_of, site_key
+from webcrawl.urls.hosts import after_origin, origin_of, site_key
 
 ALIAS = Cause("excluded", "it is crawled under the site's own name", Reason.ALIAS)
 
@@ -33,4 +33,4 @@ def aliases_of(url: str) -> list[str]:
 
 
 def with_origin(url: str, origin: str) -> str:
-    return origin + url.removeprefix(origin_of(url))
+    return origin + after_origin(url)

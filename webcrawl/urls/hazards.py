@@ -5,7 +5,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from webcrawl.signatures import any_of
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin
 
 Hazard = Literal["logging out", "deleting"]
 
@@ -31,7 +31,7 @@ def is_a_command(text: str) -> bool:
 
 def hazard(url: str, text: str = "") -> Hazard | None:
     """Return what a click on the link seems to do, if that is harmful."""
-    words = _SLUG.sub("", unquote(url[len(origin_of(url)) :]))
+    words = _SLUG.sub("", unquote(after_origin(url)))
     if len(text.split()) <= _LABEL_WORDS:
         words += " " + text
     words = _CAMEL_HUMP.sub(" ", words).lower()

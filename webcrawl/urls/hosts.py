@@ -18,9 +18,14 @@ def origin_of(url: str) -> str:
     return (url if end < 0 else url[:end]).partition("?")[0]  # a spider may write no slash before a query
 
 
+def after_origin(url: str) -> str:
+    """Return the path and all that follows it: /docs/?page=2."""
+    return url[len(origin_of(url)) :]
+
+
 def path_of(url: str) -> str:
     """Return the path without its escapes, as a file would be named."""
-    return unquote(url[len(origin_of(url)) :].partition("?")[0].partition("#")[0], errors="surrogateescape")
+    return unquote(after_origin(url).partition("?")[0].partition("#")[0], errors="surrogateescape")
 
 
 def readable_path(url: str) -> str:
@@ -33,11 +38,15 @@ def site_key(url: str) -> str:
     return url.partition("://")[2].removeprefix("www.")
 
 
-def split_origin(origin: str) -> tuple[str, str]:
-    """The host name, and the port unless it is the scheme's own."""
-    authority = origin.partition("://")[2]
+def name_and_port(url: str) -> tuple[str, str]:
+    """Return the host's name, and the port unless it is the scheme's own."""
+    authority = origin_of(url).partition("://")[2]
     name, _, port = authority.rpartition(":")
     return (name, port) if name and port.isdigit() else (authority, "")
+
+
+def name_of(url: str) -> str:
+    return name_and_port(url)[0]
 
 
 @lru_cache(maxsize=1024)  # the frontier asks several times for each URL, until it is committed
@@ -48,7 +57,7 @@ def host_of(url: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _host_of_origin(origin: str) -> str:
-    name, port = split_origin(origin)
+    name, port = name_and_port(origin)
     name, port = name.removeprefix("www.").removesuffix("."), port if is_this_machine(name) else ""
     # No real name is longer, and an index has limits. Many tables hold the name, so they share one object.
     return sys.intern((f"{name}:{port}" if port else name)[-300:])
@@ -69,6 +78,11 @@ def is_this_machine(name: str) -> bool:
         return True
     address = literal_address(name)
     return address is not None and address.is_loopback
+
+
+@lru_cache(maxsize=1024)
+def is_local(url: str) -> bool:
+    return is_this_machine(name_of(url))
 
 
 def is_private(name: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from webcrawl.urls.hosts import host_of, origin_of, registered_domain, split_origin
+from webcrawl.urls.hosts import after_origin, host_of, name_and_port, origin_of, registered_domain
 
 ScopeName = Literal["path", "host", "domain", "any"]
 
@@ -37,7 +37,7 @@ class Scope:
         """Returns whether the scope grew. If /docs/ leads to /en/docs/intro, that is one page of /en/docs/."""
         folder = _folder(start_page)
         if _last_segment(folder) not in self._named and folder.count("/") > 2:
-            path = start_page[len(origin_of(start_page)) :].partition("?")[0]
+            path = after_origin(start_page).partition("?")[0]
             folder = path[: path.rfind("/") + 1]
         return self._add(start_page, folder)
 
@@ -68,7 +68,7 @@ class Scope:
         return folders is not None and _lies_in(f"{url[len(origin) :].partition('?')[0]}/", folders)
 
     def _site_of(self, origin: str) -> tuple[str, str]:
-        name, port = split_origin(origin)
+        name, port = name_and_port(origin)
         return sys.intern(
             registered_domain(name) if self._name == "domain" else name.removeprefix("www.")
         ), port
@@ -84,7 +84,7 @@ def _last_segment(folder: str) -> str:
 
 def _folder(url: str) -> str:
     """/docs/, /docs and /docs/index.html all stand for /docs/."""
-    path = url[len(origin_of(url)) :].partition("?")[0]
+    path = after_origin(url).partition("?")[0]
     if _FILE_NAME.search(path) or path.endswith("/"):
         return path[: path.rfind("/") + 1]
     return path + "/"

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import unquote
 
-from webcrawl.urls.hosts import host_of
+from webcrawl.urls.hosts import after_origin, host_of
 
 REPEATING_PATH = "repeating_path"
 GROWING_QUERY = "growing_query"
@@ -98,7 +98,7 @@ def date_pattern(url: str) -> str:
 
 def likeness(url: str, text: str, targets: Iterable[str], pictures: Iterable[str]) -> str:
     """Equal for pages whose words, links and pictures are the same apart from dates."""
-    numbers = [int(part[:12]) for part in re.findall(r"\d+", unquote(url[url.find("/", 8) :]))]
+    numbers = [int(part[:12]) for part in re.findall(r"\d+", unquote(after_origin(url)))]
     numbers += [part for n in numbers if n > 100_000 for part in (n % 100, n // 100 % 100)]
     years = [int(year) for year in _YEAR.findall(unquote(url))]
     # The page's own day and month, and those of the pages before and after it.

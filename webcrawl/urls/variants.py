@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin
 from webcrawl.urls.queries import pairs_of
 from webcrawl.urls.traps import phrase_key, words_of
 
@@ -130,7 +130,7 @@ def crowding_pattern(waiting: Sequence[str], fetched: Sequence[str]) -> tuple[st
 
 
 def _patterns(url: str) -> set[str]:
-    path, _, query = url[len(origin_of(url)) :].partition("?")
+    path, _, query = after_origin(url).partition("?")
     parts = [part for part in re.split("[&;]", query) if "=" in part]
     patterns = {f"[?&;]{re.escape(part.partition('=')[0])}=" for part in parts}
     patterns |= {f"[?&;]{re.escape(part)}([&;]|$)" for part in parts}

@@ -13,7 +13,7 @@ from webcrawl.extract.headers import validators
 from webcrawl.plan import Plan
 from webcrawl.store.captures import Capture, Captures
 from webcrawl.transport.transfer import Transfer
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin
 from webcrawl.urls.resolve import as_requested
 from webcrawl.warc.files import WarcFiles
 from webcrawl.warc.privacy import Privacy
@@ -82,7 +82,7 @@ class ArchiveWriter:
 
     def _request(self, target: str, transfer: Transfer, response: Any) -> Any:
         request, fields = transfer.request, _beside(response)
-        line = f"{request.method} {target[len(origin_of(target)) :]} HTTP/1.1"
+        line = f"{request.method} {after_origin(target)} HTTP/1.1"
         head = _Head(line, self._privacy.public(transfer.request_headers), is_http_request=True)
         if self._privacy.has_secret(request.body):
             return self._record("request", target, head, b"", fields | {"WARC-Truncated": "unspecified"})

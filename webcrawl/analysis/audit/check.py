@@ -10,7 +10,6 @@ from webcrawl.analysis.tables.session import Tables
 from webcrawl.errors import PolicyError
 from webcrawl.items import Page
 from webcrawl.options.page_limits import PageLimits
-from webcrawl.output.table import Table
 
 Weight = Literal["failure", "warning", "note"]  # only a failure fails the audit
 
@@ -27,7 +26,7 @@ class Problem(msgspec.Struct, gc=False, rename={"source": "from"}):
 
 def as_query(tables: Tables, problems: Iterable[Problem]) -> str:
     """Return a query that gives these problems."""
-    tables.keep("yielded", Table.of(tables.duck, Problem, problems))
+    tables.keep("yielded", Problem, problems)
     return "SELECT * EXCLUDE (problem) FROM yielded"
 
 

@@ -8,7 +8,6 @@ import msgspec
 
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.tables.session import Tables
-from webcrawl.output.table import Table
 
 _UNESCAPED = "".join(chr(code) for code in range(0x21, 0x7F) if chr(code) not in '"<>`')
 # On another site these are read by a script: a route, a setting, or a code host's line number.
@@ -84,7 +83,7 @@ class BrokenFragment(Check):
         if not tables.run.options.get("fragments"):
             return "SELECT '' AS url WHERE false"
         tables.execute(f"{_LANDINGS}; {_WANTED}")
-        tables.keep("missing", Table.of(tables.duck, _Missing, _missing(tables)))
+        tables.keep("missing", _Missing, _missing(tables))
         return _BROKEN
 
 

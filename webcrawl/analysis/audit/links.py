@@ -9,7 +9,6 @@ from webcrawl.analysis.audit.navigation import IS_INSECURE
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import shown_path
 from webcrawl.items import Reason
-from webcrawl.output.table import Table
 from webcrawl.policies.verdicts import GONE, UNREACHABLE
 
 _PERMANENT = (301, 308)
@@ -93,7 +92,7 @@ def _of_rules(tables: Tables) -> str:
         _RuleRow(rule.url, shown_path(rule.place.file), rule.place.line, rule.href, rule.source)
         for rule in rules
     )
-    tables.keep("rules", Table.of(tables.duck, _RuleRow, rows))
+    tables.keep("rules", _RuleRow, rows)
     return """
         SELECT rules.*, file AS "from", url AS target, status, detail, final_url FROM rules JOIN faulty USING (url)
     """

@@ -5,7 +5,6 @@ import msgspec
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.items import Reason
-from webcrawl.output.table import Table
 
 # Search engines take an instant refresh for a permanent redirect, and some hosts offer nothing else.
 _FAULT = f"""CASE
@@ -36,9 +35,7 @@ class BadMove(Check):
     remedy = "Redirect each old address with one 301 or 308 to its new page, which must be indexable."
 
     def query(self, tables: Tables) -> str:
-        tables.keep(
-            "moves", Table.of(tables.duck, _Move, (_Move(*move) for move in tables.run.options["moves"]))
-        )
+        tables.keep("moves", _Move, (_Move(*move) for move in tables.run.options["moves"]))
         return f"""
             FROM (
                 SELECT old.url, new.url AS "from", old.status, arrival AS final_url, moves.file, line,

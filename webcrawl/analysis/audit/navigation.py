@@ -2,27 +2,20 @@
 
 from collections.abc import Callable
 
-import msgspec
-
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.audit.pages import ALL_PAGES, FlawCheck, HtmlCheck
 from webcrawl.analysis.tables.graph import CLICKS
 from webcrawl.analysis.tables.session import Tables
-from webcrawl.output.table import Table
-from webcrawl.urls.hosts import is_private, is_this_machine, origin_of, split_origin
+from webcrawl.urls.hosts import is_private, is_this_machine, name_of
 
 IS_INSECURE = "page.url ^@ 'https:' AND {0}.url ^@ 'http:' AND {0}.site = page.site AND kind = 'link'"
-
-
-class _Origin(msgspec.Struct):
-    origin: str
 
 
 def _origins(tables: Tables, table: str, among: str, is_wanted: Callable[[str], bool]) -> str:
     """Return the condition that `other` is at one of those hosts whose name is wanted."""
     origins = tables.rows(f"SELECT DISTINCT origin_of(url) FROM nodes WHERE {among}")
-    wanted = [_Origin(origin) for (origin,) in origins if is_wanted(split_origin(origin)[0])]
-    tables.keep(table, Table.of(tables.duck, _Origin, wanted))
+    wanted = [origin for (origin,) in origins if is_wanted(name_of(origin))]
+    tables.keep_texts(table, wanted)
     return f"origin_of(other.url) IN (FROM {table})" if wanted else "false"
 
 
@@ -58,7 +51,7 @@ class LocalLink(Check):
     remedy = "Visitors cannot open it. Link to the public address, or show the address as code."
 
     def query(self, tables: Tables) -> str:
-        if any(is_private(split_origin(origin_of(url))[0]) for url in tables.run.options["start_urls"]):
+        if any(is_private(name_of(url)) for url in tables.run.options["start_urls"]):
             return "SELECT '' AS url WHERE false"
         links = _links(
             _origins(tables, "private", "NOT internal", is_private), "'a private address, on a public site'"

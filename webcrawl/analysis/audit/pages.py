@@ -2,12 +2,9 @@
 
 from typing import ClassVar
 
-import msgspec
-
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.output.duck import literal
-from webcrawl.output.table import Table
 from webcrawl.signatures import any_of
 
 # A URL without the parameters that only choose a tab, an order or a part of a list.
@@ -148,22 +145,16 @@ class OutsideHead(FlawCheck):
     )
 
 
-class _Code(msgspec.Struct):
-    code: str
-
-
 def keep_bad_codes(tables: Tables, codes: str) -> None:
     """Put those that name no language into the table `bad_codes`. Britain is GB, and the EU is no country."""
     from langcodes import tag_is_valid
 
-    bad = (
-        _Code(code)
-        for (code,) in tables.rows(f"SELECT DISTINCT * FROM ({codes})")
-        if "_" in code
-        or code.lower().endswith(("-uk", "-eu", "-un"))
-        or not (code.isascii() and tag_is_valid(code))
-    )
-    tables.keep("bad_codes", Table.of(tables.duck, _Code, bad))
+    def is_bad(code: str) -> bool:
+        is_misspelt = "_" in code or code.lower().endswith(("-uk", "-eu", "-un"))
+        return is_misspelt or not (code.isascii() and tag_is_valid(code))
+
+    used = tables.rows(f"SELECT DISTINCT * FROM ({codes})")
+    tables.keep_texts("bad_codes", (code for (code,) in used if is_bad(code)))
 
 
 class MissingLang(HtmlCheck):

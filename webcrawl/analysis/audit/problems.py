@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-import msgspec
-
 from webcrawl.analysis.audit.baseline import apply_baseline
 from webcrawl.analysis.audit.check import Check
 from webcrawl.analysis.audit.kinds import Selection
@@ -43,10 +41,6 @@ _EXCUSE_OTHER_SITES = """
         WHERE NOT coalesce(final.internal, node.internal)
     )
 """
-
-
-class _Url(msgspec.Struct, gc=False):
-    url: str
 
 
 @dataclass
@@ -97,8 +91,8 @@ def sorted_problems(tables: Tables) -> Table:
 
 def _ignore(tables: Tables, patterns: Sequence[re.Pattern[str]]) -> int:
     urls = tables.rows("SELECT url FROM found UNION SELECT final_url FROM found WHERE final_url IS NOT NULL")
-    matching = (_Url(url) for (url,) in urls if any(pattern.search(url) for pattern in patterns))
-    tables.keep("ignored", Table.of(tables.duck, _Url, matching))
+    matching = (url for (url,) in urls if any(pattern.search(url) for pattern in patterns))
+    tables.keep_texts("ignored", matching)
     return int(tables.value("DELETE FROM found WHERE url IN (FROM ignored) OR final_url IN (FROM ignored)"))
 
 

@@ -10,7 +10,6 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from webcrawl.analysis.tables.session import Tables
-from webcrawl.output.table import Table
 from webcrawl.policies.verdicts import GONE
 from webcrawl.urls.hosts import origin_of, path_of
 
@@ -47,7 +46,7 @@ class _Suggestion(msgspec.Struct, gc=False):
 def add_suggestions(tables: Tables) -> None:
     tables.execute(_AFTER_REDIRECTS)
     if suggestions := [*_for_fragments(tables), *_for_dead_links(tables)]:
-        tables.keep("suggestions", Table.of(tables.duck, _Suggestion, suggestions))
+        tables.keep("suggestions", _Suggestion, suggestions)
         tables.execute(
             "UPDATE found SET suggestion = new.suggestion FROM suggestions AS new WHERE new.url = found.url"
         )

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.errors import CrawlError, UsageError
 from webcrawl.output.destination import Destination
-from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.hosts import after_origin, origin_of
 
 MAX_URLS = 50_000
 _MAX_BYTES = 50_000_000
@@ -48,8 +48,7 @@ def write_sitemap(urls: list[str], destination: Destination) -> None:
 
 def as_uri(url: str) -> str:
     """The protocol asks for RFC 3986, which escapes more than a browser does."""
-    origin = origin_of(url)
-    return origin + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), url[len(origin) :])
+    return origin_of(url) + _NOT_IN_A_URI.sub(lambda found: quote(found[0]), after_origin(url))
 
 
 def _split(entries: Iterable[str]) -> list[list[str]]:

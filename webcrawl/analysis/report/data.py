@@ -20,7 +20,6 @@ from webcrawl.analysis.report.sites import Web, gather_web
 from webcrawl.analysis.report.urls import SHOWN, Pairs, encoded_urls
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import counted, minute, why_stopped
-from webcrawl.output.table import Table
 
 # A browser needs more than a few seconds for a file with more than these.
 MOST_LINKS = 1_000_000
@@ -136,7 +135,7 @@ def _problems(tables: Tables, tally: Subtotal, name: str) -> list[Finding]:
 def _changes(pair: Pair) -> Changes:
     found = find_changes(pair)
     comparison, digested = Comparison(pair, found), digest(found)
-    pair.new.keep("digested", Table.of(pair.new.duck, Change, digested))
+    pair.new.keep("digested", Change, digested)
     rows = list(of_changes(digested, _places(pair.new, "digested")))
     in_all, notes = totals(found) or comparison.no_changes, []
     if len(rows) < len(found):

@@ -24,7 +24,6 @@ from webcrawl.analysis.sources.index import (
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.analysis.wording import shown_path
 from webcrawl.items import Page
-from webcrawl.output.table import Table
 
 _BELONGS = 0.6  # the share of a source's word pairs that a page must have
 _LINKS = """
@@ -57,7 +56,7 @@ def add_source_lines(tables: Tables, folder: Path) -> None:
         if original := _original_of(Path(file).resolve(), folder.resolve(), build):
             sql = "UPDATE found SET written_at = ? || ':' || line WHERE file = ?"
             tables.execute(sql, shown_path(original), file)
-    tables.keep("written", Table.of(tables.duck, _Written, _search(tables, folder.resolve(), build)))
+    tables.keep("written", _Written, _search(tables, folder.resolve(), build))
     tables.execute(
         "UPDATE found SET written_at = written.written_at FROM written WHERE written.row = found.rowid"
     )

@@ -107,6 +107,6 @@ def add_view(tables: Tables, name: str, parts: Collection[str] = tuple(PARTS_OF_
     elif name == "site_links":
         tables.execute(f"CREATE OR REPLACE VIEW site_links AS FROM {Sites(tables).links}")
     elif name == "runs":
-        tables.keep("runs", Table.of(tables.duck, RunRow, map(RunRow.of, tables.crawl.runs)))
+        tables.keep("runs", RunRow, map(RunRow.of, tables.crawl.runs))
     else:
         tables.need(name)

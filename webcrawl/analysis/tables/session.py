@@ -1,6 +1,6 @@
 """One run's tables, open for queries."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from importlib.resources import files
@@ -9,6 +9,7 @@ from secrets import token_hex
 from typing import Any
 
 import duckdb
+import msgspec
 
 from webcrawl.analysis.crawls import StoredCrawl
 from webcrawl.analysis.tables.cache import Cache
@@ -23,6 +24,10 @@ from webcrawl.store.versions import Versions
 
 _SORTED_AT_A_TIME = 150_000  # edges
 _LEAST_MEMORY = 220  # MB for DuckDB, and one more for each 5,000 URLs
+
+
+class _Text(msgspec.Struct, gc=False):
+    text: str
 
 
 class Tables:
@@ -93,9 +98,13 @@ class Tables:
             pieces,
         )
 
-    def keep(self, name: str, table: Table) -> None:
+    def keep(self, name: str, row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> None:
         """Make rows from Python a table that queries can name."""
-        table.store_as(f"memory.{self.schema}.{name}")
+        Table.of(self.duck, row_type, rows).store_as(f"memory.{self.schema}.{name}")
+
+    def keep_texts(self, name: str, texts: Iterable[str]) -> None:
+        """Make a table of one column, for a condition such as `url IN (FROM name)`."""
+        self.keep(name, _Text, map(_Text, texts))
 
     def source_ranges(self, edges: int = _SORTED_AT_A_TIME) -> list[str]:
         """Return conditions that each choose about so many edges, in order. Sorting those needs little memory."""

@@ -51,7 +51,7 @@ def rank_sites(counts: str, links: str, tables: "Tables") -> Table:
         )
         for site in web
     )
-    tables.keep("standings", Table.of(tables.duck, _Standing, standings))
+    tables.keep("standings", _Standing, standings)
     return tables.table(f"""
         SELECT site, pages, hops, links_in, links_out, sites_in, sites_out,
             pagerank, hub, authority, community, answered

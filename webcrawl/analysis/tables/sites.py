@@ -7,7 +7,7 @@ import msgspec
 
 from webcrawl.analysis.tables.graph import CLICKS
 from webcrawl.output.table import Table
-from webcrawl.urls.hosts import registered_domain, split_origin
+from webcrawl.urls.hosts import name_of, registered_domain
 
 if TYPE_CHECKING:
     from webcrawl.analysis.tables.session import Tables
@@ -91,7 +91,7 @@ class Sites:
     def _members(self, tables: "Tables") -> Table:
         hosts = [host for (host,) in tables.rows("SELECT DISTINCT site FROM nodes")]
         names = (_Name(host, host if self.by == "host" else _domain_of(host)) for host in hosts)
-        tables.keep("site_names", Table.of(tables.duck, _Name, names))
+        tables.keep("site_names", _Name, names)
         return tables.table(_MEMBERS)
 
 
@@ -105,5 +105,5 @@ def is_a_web(tables: "Tables") -> bool:
 
 
 def _domain_of(host: str) -> str:
-    name = split_origin(f"http://{host}")[0]
+    name = name_of(f"http://{host}")
     return ".".join(name.split(".")[-2:]) if name.endswith(".localhost") else registered_domain(name)
