@@ -16,6 +16,7 @@ from pathlib import Path
 
 from tests.benchmark import (
     audit,
+    build,
     corpus,
     faults,
     hosts,
@@ -42,6 +43,7 @@ PARTS = {
         startup,
         scale,
         large,
+        build,
         hosts,
         many,
         web,

@@ -15,7 +15,7 @@ import uvloop
 from aiohttp import web
 
 _TEXT = "<p>" + "A generated page has some words too. " * 40
-_WORDS = [
+WORDS = [
     "".join(random.Random(n).choices("eeeettaaooiinnsshhrrdlcumwfgypbvk", k=3 + n % 8)) for n in range(5000)
 ]
 
@@ -56,7 +56,7 @@ class Shape:
                 f'<li><a href="http://host{n}.test/p/0">A friend</a>' for n in self._friends(host, number)
             )
         # Pages that differ only in numbers read as an outage's notice does, and some would be asked for again.
-        word = _WORDS[number % len(_WORDS)]
+        word = WORDS[number % len(WORDS)]
         return f"<!DOCTYPE html><title>{name(number)}</title><p>{number} {word}{text}<ul>{links}</ul>"
 
     def _friends(self, host, number):
@@ -75,7 +75,7 @@ def _plain_anchor(number):
 
 @cache
 def _name(number):
-    return " ".join(random.Random(number).choices(_WORDS, k=3))
+    return " ".join(random.Random(number).choices(WORDS, k=3))
 
 
 def slug_path(number):
