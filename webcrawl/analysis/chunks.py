@@ -20,7 +20,7 @@ SMALLEST = 100
 _OPENS_FENCE = re.compile(r"[ >]*(?:(?:[-*+]|\d+\.) +)*(`{3,}|~{3,})[^`]*")
 _ROW = re.compile(r"[ >]*\|")
 _TABLE_RULE = re.compile(r"[ >]*\|(?: *:?-+:? *\|)+")
-_IN_A_LINE = (re.compile(r"(?<=[.!?]) +|(?<=[。\uff01\uff1f])"), re.compile(" +"))
+_IN_A_LINE = (re.compile(r"[.!?] +|[。\uff01\uff1f]"), re.compile(" +"))
 
 _Cut = tuple[int, int, int]  # how bad a place is, a hash that decides between equals, and the place
 

@@ -45,13 +45,13 @@ class Corpus:
             raise UsageError("--top needs a sample to compare with. Add --sample FILE.")
         self.run = run
         self._versions = Versions(db)
-        self._documents = RunReader(db, run.id).documents()
+        self.documents = RunReader(db, run.id).documents()
         # Start URLs go first whatever the ranker thinks, so their stored score means nothing.
-        self._scores = {url: score if abs(score) < FIRST else 0.0 for url, _, _, score in self._documents}
+        self._scores = {url: score if abs(score) < FIRST else 0.0 for url, _, _, score in self.documents}
         if sample:
             self._score_by(Subject(sample))
         if top:
-            self._documents = sorted(self._documents, key=lambda document: -self._scores[document[0]])[:top]
+            self.documents = sorted(self.documents, key=lambda document: -self._scores[document[0]])[:top]
 
     def _score_by(self, subject: Subject) -> None:
         for row in self.rows():
@@ -59,11 +59,17 @@ class Corpus:
         for row in self.rows():
             self._scores[row.url] = round(subject.likeness(terms(f"{row.title} {row.text}")), 6)
 
+    def drop_shared(self, other: "Corpus") -> None:
+        """Take out of both corpora the documents that are one stored version, and so need no comparing."""
+        shared = {one[:2] for one in self.documents} & {one[:2] for one in other.documents}
+        for corpus in (self, other):
+            corpus.documents = [one for one in corpus.documents if one[:2] not in shared]
+
     def rows(self) -> Iterable[Document]:
         return (document for document, _ in self.with_headings())
 
     def with_headings(self) -> Iterable[tuple[Document, list[Heading]]]:
-        for url, version, checked, _ in self._documents:
+        for url, version, checked, _ in self.documents:
             page = self._versions.page(url, version)
             document = Document(
                 url=url,

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import msgspec
 
@@ -22,16 +24,12 @@ _NOT_IN_FRONT = ("text", "markdown", "sha256", "score", "fetched_at")  # the las
 
 def corpus_table(duck: Duck, corpus: Corpus, earlier: Corpus | None, size: int | None) -> Table:
     """Return the documents, or with a `size` their chunks. With an `earlier` corpus, only those that differ."""
-    is_whole = corpus.run.state == "finished"
-    if size and earlier:
-        return Table.of(
-            duck,
-            ChunkUpdate,
-            updates(partial(chunks_of, earlier, size), chunks_of(corpus, size), is_whole=is_whole),
-        )
-    if earlier:
-        return Table.of(duck, DocumentUpdate, updates(earlier.rows, corpus.rows(), is_whole=is_whole))
-    return Table.of(duck, Chunk, chunks_of(corpus, size)) if size else Table.of(duck, Document, corpus.rows())
+    rows: Callable[[Corpus], Iterable[Any]] = partial(chunks_of, size=size) if size else Corpus.rows
+    if earlier is None:
+        return Table.of(duck, Chunk if size else Document, rows(corpus))
+    corpus.drop_shared(earlier)
+    changed = updates(partial(rows, earlier), rows(corpus), is_whole=corpus.run.state == "finished")
+    return Table.of(duck, ChunkUpdate if size else DocumentUpdate, changed)
 
 
 def export_corpus_folder(corpus: Corpus, folder: DocumentFolder) -> int:

@@ -57,7 +57,7 @@ _NO_WORDS = re.compile(r"\]\([^)\n]*\)|<[^<>\n]*>|https?://\S+|:\w+:(?=`)")
 _PAGE_ENDING = re.compile(r"(?:^|/)(?:_?index|README)(?:\.\w+)?$|\.(?:html?|mdx?|markdown|rst|adoc|ipynb)$")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
 
-Shingles = set[tuple[str, str]]
+Shingles = set[int]  # the hash of each pair of neighbouring words, which takes a third of the memory
 
 
 def words_of(text: str) -> list[str]:
@@ -65,7 +65,7 @@ def words_of(text: str) -> list[str]:
 
 
 def shingles_of(text: str) -> Shingles:
-    return set(pairwise(words_of(text)))
+    return set(map(hash, pairwise(words_of(text))))
 
 
 def parts_of(address: str) -> tuple[tuple[str, ...], str]:
