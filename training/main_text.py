@@ -26,13 +26,14 @@ from scrapy.http import HtmlResponse
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from webcrawl.extract.content import json_ld_of
 from webcrawl.extract.document import Document
+from webcrawl.extract.facts import read_facts
 from webcrawl.extract.main.choice import outline_of
 from webcrawl.extract.main.features import Description, describe, with_context
 from webcrawl.extract.main.model import KINDS, Forest, Model, Vocabulary, best_choice
 from webcrawl.extract.main.text import prepared_body
 from webcrawl.extract.metadata import read_metadata
+from webcrawl.items import Page
 
 MODEL = Path(__file__).parents[1] / "webcrawl/extract/main/model.npz"
 FOLDS = 4
@@ -67,7 +68,8 @@ def example_of(row):
         )
     )
     document.remove_hidden()
-    stated, body = read_metadata(document.tree, json_ld_of(document)), prepared_body(document.tree)
+    read_facts(Page(document.url), document)
+    stated, body = read_metadata(document.tree, document.json_ld), prepared_body(document.tree)
     if body is None or not (outline := outline_of(body)).blocks:
         return None
     blocks = [

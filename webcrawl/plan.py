@@ -21,6 +21,7 @@ from webcrawl.options.secrets import read_secrets
 from webcrawl.options.source import read_source
 from webcrawl.options.starts import read_starts, requested, typed_url
 from webcrawl.policies.choice import choose_ends, choose_filters, choose_rank
+from webcrawl.policies.ranks import BreadthFirstURLRank
 from webcrawl.store.entries import LAST, NO_LIMIT, Window
 from webcrawl.urls.canonical import Canonicalizer
 from webcrawl.urls.masking import masked
@@ -77,7 +78,7 @@ class Plan:
             NO_LIMIT if options.max_depth is None else options.max_depth,
             2 * LAST if options.min_score is None else options.min_score,
         )
-        self.is_ranked = options.rank.lower() != "breadth"
+        self.is_ranked = type(self.rank) is not BreadthFirstURLRank
         self.obeys_nofollow = self.limits.obey_robots and not options.follow_nofollow
         self.guesses_actions = self.secrets.are_present and not options.actions  # from words, too
         # Without a reason to keep them, each page is requested as by a first-time visitor.
@@ -107,7 +108,6 @@ class Plan:
             longest_text=options.max_length if options.corpus else 0,
             fields=options.fields,
             robots_token=self.limits.robots_token,
-            secrets=frozenset(self.secrets.words),
             variant=self._variant(),
         )
         if options.rows == "pages" and not limits.feeds_edges:

@@ -8,7 +8,8 @@ import pytest
 from tests.support.cases import behind_cookie
 from tests.support.cli import crawl_args, wait_until
 from tests.support.crawled import assert_plain_failure
-from tests.support.site import Reply, page, redirect
+from tests.support.prose import prose
+from tests.support.site import HTML, Reply, page, redirect
 
 PASSWORD = "s3cret pa$$word"
 ENV = {"WEBCRAWL_PASSWORD": PASSWORD}
@@ -24,6 +25,7 @@ class Members:
     """A member area whose sessions last for so many pages."""
 
     says_no = page(text="Wrong password.")
+    session_id = "session-cookie"
 
     def __init__(self, routes, *, lasts=10**9, turns_away=lambda: redirect("/login?next=x")):
         self.routes, self.lasts, self.turns_away = routes, lasts, turns_away
@@ -38,7 +40,7 @@ class Members:
             self.posts.append(parse_qs(hit.body.decode()))
             if self.posts[-1]["word"] != [PASSWORD]:
                 return self.says_no
-            self.session, self.left = f"sid=session-cookie-{len(self.posts)}", self.lasts
+            self.session, self.left = f"sid={self.session_id}-{len(self.posts)}", self.lasts
             return redirect("/welcome", Set_Cookie=self.session)
         self.left -= 1
         if self.left < 0 or hit.headers["Cookie"] != self.session or hit.target == "/staff":
@@ -79,6 +81,29 @@ def test_secrets_reach_only_their_origin_and_no_file(cli, serve):
     pages = cli.pages(site)
     assert [pages[path]["detail"] for path in links[2:]] == ["looks like logging out", "looks like deleting"]
     assert not set(links[2:]) & set(site.targets)
+
+
+@pytest.mark.parametrize("secret", ["header-token", "x7Kq92Lm0Zr4-1"])
+def test_a_secret_that_a_page_repeats_is_stored_nowhere(cli, serve, secret):
+    head = f'<meta name=description content="{secret}"><meta name=author content="{secret}">'
+    body = f"""<main><h1 id="{secret}">Key {secret}</h1><p>{prose("keys")} {secret}<pre>  {secret}</pre>
+        <img src="/{secret}.png"> <a href="/a#{secret}">{secret}</a> <a href="/a#b">b {secret}</a>
+        <a href="#no-{secret}">{secret}</a> <a href="htp://x/{secret}">{secret}</a></main>"""
+    echo = page(title=secret, head=head, text=body, headers=HTML | {"X-Echo": secret})
+    site = serve(members := Members({"/": echo, "/a": page()}))
+    members.session_id = "x7Kq92Lm0Zr4"
+    options = dict.fromkeys(("text", "corpus", "fragments", "assets"), "yes")
+    login = {"login_url": "/login", "login_user": "ada", "request_headers": "X-Api-Key: header-token"}
+    cli.crawl(site.url, "-O", "feed.csv", env=ENV, fields="first=h1::text", **login, **options)
+    row = cli.pages(site)["/"]
+    assert (row["title"], row["h1"], row["first"], row["corpus"]) == ("***", "Key ***", "Key ***", "accepted")
+    assert secret.encode() not in cli.written()
+
+
+def test_a_password_that_is_a_plain_word_is_not_masked_inside_other_words(cli, serve):
+    site = serve({"/": page(title="The latest test")})
+    cli.crawl(site.url, env={"WEBCRAWL_PASSWORD": "test"}, login_user="ada")
+    assert cli.pages(site)["/"]["title"] == "The latest ***"
 
 
 @pytest.mark.parametrize(

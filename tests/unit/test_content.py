@@ -8,6 +8,7 @@ from scrapy.http import HtmlResponse
 from tests.support.prose import prose
 from webcrawl.extract.content import read_html, read_pdf
 from webcrawl.extract.document import Document
+from webcrawl.extract.facts import read_facts
 from webcrawl.extract.languages import language_of
 from webcrawl.extract.reading import Reading
 from webcrawl.items import Page
@@ -16,7 +17,8 @@ from webcrawl.items import Page
 def read(html, *, markdown=False):
     response = HtmlResponse("http://site.test/a/b", body=html.encode(), headers={"Content-Type": "text/html"})
     page = Page(response.url)
-    read_html(page, Document(response, Reading(documents=markdown)))
+    read_facts(page, document := Document(response, Reading(documents=markdown)))
+    read_html(page, document)
     return page
 
 
@@ -46,6 +48,7 @@ POST = {"@type": "BlogPosting", "datePublished": "2024-05-31T23:30:00-07:00"}
         ("<meta property=article:modified_time content=2024-05-31><time datetime=2020-01-01></time>", "", ""),
         ("<meta name=date content=2024-13-45>", "", ""),
         (json_ld([7, {"@id": [], "@graph": 1, "author": {"name": {}}, "datePublished": []}]), "", ""),
+        (json_ld(POST).replace("{", "//<![CDATA[\n{").replace("}", "}\n//]]>"), "", "2024-05-31"),
         ("<script type=application/ld+json>{broken</script>", "", ""),
     ],
 )

@@ -31,3 +31,9 @@ def test_a_reader_gives_the_same_page(reading):
     pages, _ = asyncio.run(reader.read([Job.of(response, URL, Role.PAGE, reading) for response in responses]))
     reader.stop()
     assert pages == [read(response, URL, reading) for response in responses]
+
+
+def test_a_refresh_header_in_utf_8_forwards_to_where_its_edge_leads():
+    headers = {"Content-Type": "text/html", "Refresh": "0; url=/grüße".encode()}
+    page = read(HtmlResponse(URL, body=b"<p>Moved", headers=headers), URL, Reading())
+    assert page.forwards_to == page.links[0].url == "http://a.test/gr%C3%BC%C3%9Fe"

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection
 
-from webcrawl.items import Page, pack_occurrences
-from webcrawl.signatures.secrets import MASK, holds_secret, without_secrets
+from webcrawl.extract.echoes import hide_secrets
+from webcrawl.items import Page
+from webcrawl.signatures.secrets import MASK
 from webcrawl.urls.canonical import in_doubt
 from webcrawl.urls.masking import masked
 from webcrawl.urls.resolve import without_credentials
@@ -21,7 +22,7 @@ def canonicalize(page: Page, canonical: Callable[[str], str], secrets: Collectio
     if secrets is not None and any(MASK in link.url for link in page.links):
         page.etag = page.last_modified = ""  # after a 304, nobody would know what to request for those
     if secrets:
-        _hide_words(page, secrets)
+        hide_secrets(page, secrets)
     page.forwards_to = page.forwards_to and canonical(page.forwards_to)
     page.canonical = page.canonical and canonical(page.canonical)
     for version in page.hreflangs:
@@ -30,17 +31,3 @@ def canonicalize(page: Page, canonical: Callable[[str], str], secrets: Collectio
         page.location = canonical(page.location)
         if page.location == page.url:  # a loop of one is no edge
             page.links = []
-
-
-def _hide_words(page: Page, secrets: Collection[str]) -> None:
-    """The reader did not know those that a login has brought since it began."""
-    page.content = without_secrets(page.content, secrets)
-    page.surroundings = without_secrets(page.surroundings, secrets)
-    page.code = without_secrets(page.code, secrets)
-    page.flaws = [[without_secrets(part, secrets) for part in flaw] for flaw in page.flaws]
-    for link in page.links:
-        if holds_secret(link.packed_occurrences, secrets):
-            link.text, occurrences = without_secrets(link.text, secrets), link.occurrences
-            for one in occurrences:
-                one.href, one.text = without_secrets(one.href, secrets), without_secrets(one.text, secrets)
-            link.packed_occurrences = pack_occurrences(occurrences)

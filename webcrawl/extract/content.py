@@ -1,9 +1,6 @@
 """What a corpus or a ranker needs of a page: its main text, language, author and dates."""
 
-import json
 import time
-from contextlib import suppress
-from typing import Any
 
 from webcrawl.extract.dates import iso_day, page_date
 from webcrawl.extract.document import Document
@@ -20,7 +17,7 @@ def read_html(page: Page, document: Document) -> None:
     """This takes the tree apart, so read everything else first."""
     tree, response = document.tree, document.response
     page.modified = page_date(tree, response.body, time.time()) or page.modified
-    stated = read_metadata(tree, json_ld_of(document))
+    stated = read_metadata(tree, document.json_ld)
     page.author, page.published = stated.author, stated.published
     declared = tree.root and (tree.root.attr("lang") or tree.root.attr("xml:lang"))
     reading = document.reading
@@ -43,12 +40,3 @@ def read_pdf(page: Page, body: bytes) -> None:
     page.title, page.author = one_line(pdf.title), one_line(pdf.author)
     page.published = iso_day(pdf.created[:8])
     read_plain(page, pdf.text)
-
-
-def json_ld_of(document: Document) -> list[Any]:
-    blocks = []
-    for script in document.scripts:
-        if (script.attr("type") or "").strip().lower() == "application/ld+json":
-            with suppress(ValueError, RecursionError):
-                blocks.append(json.loads(script.text, strict=False))
-    return blocks

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from typing import Any
 
 import turbohtml
 from turbohtml import Element, Namespace, Text
@@ -17,7 +18,6 @@ from webcrawl.extract.response import Response
 from webcrawl.extract.text import are_tidy_names, one_line
 from webcrawl.extract.unfolding import place_streamed_parts, remove_hidden
 from webcrawl.items import Occurrence
-from webcrawl.signatures.secrets import without_secrets
 from webcrawl.urls.resolve import Base, resolve
 
 _CLICKED = ("a", "area", "frame", "iframe")
@@ -106,6 +106,7 @@ class Document:
         self.title = ""
         self.titles: list[Element] = []
         self.scripts: list[Element] = []
+        self.json_ld: list[Any] = []  # the valid blocks, once the facts are read
         self.flaws: list[list[str]] = []  # as in Page
         self._base_href: str | None = None
         self._pick(_WANTED + _ASSETS if assets else _WANTED, assets)
@@ -130,10 +131,7 @@ class Document:
     def note_flaw(self, check: str, detail: str, element: Element | None = None, href: str = "") -> None:
         if sum(flaw[0] == check for flaw in self.flaws) < _MOST_FLAWS:
             line = str(element.source_line or "") if element else ""
-            secrets = self.reading.secrets
-            self.flaws.append(
-                [check, without_secrets(one_line(detail)[:300], secrets), line, as_written(href, secrets)]
-            )
+            self.flaws.append([check, one_line(detail)[:300], line, as_written(href)])
 
     def linking(self, *, within_page: bool) -> list[Element]:
         """The elements that may be links, in order. Without `within_page`, href="#part" may be left out."""

@@ -9,7 +9,6 @@ from webcrawl.extract.document import Document
 from webcrawl.extract.targets import label_of
 from webcrawl.extract.text import one_line, without_controls
 from webcrawl.items import Page
-from webcrawl.signatures.secrets import without_secrets
 from webcrawl.urls.hosts import host_of, is_local
 
 _MEDIA = ("img", "source", "embed", "iframe", "video", "audio")
@@ -48,7 +47,7 @@ def read_facts(page: Page, document: Document) -> None:
         _check_form(document, form)
     if document.reading.visible_text and found["pre"]:
         lines = _INDENTED.findall("\n".join([block.text for block in found["pre"]]))
-        page.code = without_secrets(without_controls("\n".join(lines)), document.reading.secrets)
+        page.code = without_controls("\n".join(lines))
 
 
 def _read_head(page: Page, document: Document) -> None:
@@ -88,7 +87,8 @@ def _read_scripts(page: Page, document: Document) -> None:
         elif (script.attr("type") or "").strip().lower() == "application/ld+json" and script.text.strip():
             try:
                 # Search engines allow line breaks in strings, so the parser is not strict.
-                json.loads(_WRAPPED.sub("", script.text), strict=False, parse_constant=_refuse)
+                block = json.loads(_WRAPPED.sub("", script.text), strict=False, parse_constant=_refuse)
+                document.json_ld.append(block)
             except (ValueError, RecursionError) as error:
                 document.note_flaw("invalid_json_ld", f"it is no JSON: {error}", script)
     if hosts:

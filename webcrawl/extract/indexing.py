@@ -51,7 +51,7 @@ def read_signals(page: Page, response: Response, reading: Reading, document: Doc
         elif "canonical" in rels:
             canonicals[as_requested(url)] = url, element
         if reading.alternates and (target := url.partition("#")[0]) != page.url:
-            page.links.append(_alternate(target, element, reading))
+            page.links.append(_alternate(target, element))
     page.canonical = next(iter(canonicals), "")
     if document and canonicals:
         _check_canonicals(document, list(canonicals.values()))
@@ -65,10 +65,10 @@ def _check_canonicals(document: Document, canonicals: list[tuple[str, Element | 
         document.note_flaw("bad_canonical", f"its canonical has a fragment, #{fragment}", element)
 
 
-def _alternate(url: str, element: Element | None, reading: Reading) -> Link:
+def _alternate(url: str, element: Element | None) -> Link:
     if element is None:
         return Link(url, kind="alternate")
-    occurrence = occurrence_of(element, element.attr("href") or "", "", "content", reading.secrets)
+    occurrence = occurrence_of(element, element.attr("href") or "", "", "content")
     return Link(url, kind="alternate", packed_occurrences=pack_occurrences([occurrence]))
 
 

@@ -44,7 +44,7 @@ from webcrawl.items import (
     pack_occurrences,
 )
 from webcrawl.signatures import any_of, entries
-from webcrawl.signatures.secrets import holds_secret, is_secret, without_secrets
+from webcrawl.signatures.secrets import is_secret
 from webcrawl.urls import traps
 from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.resolve import resolve
@@ -111,7 +111,7 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
     if reading.fields and page.has_html:
         page.fields = read_fields(response, reading.fields)
     if reading.text:
-        page.headers = _public_headers(response, reading.secrets)
+        page.headers = _public_headers(response)
         page.modified = http_date(header(response, b"Last-Modified"))
         read_reservations(page, response)
     if page.has_html or page.content_type == SVG_TYPE:
@@ -197,14 +197,14 @@ def _read_anchors(page: Page, response: Response) -> None:
 
 
 def _read_refresh(page: Page, document: Document) -> None:
-    page.forwards_to = instant_refresh(document, document.response)
+    page.forwards_to = instant_refresh(document)
     page.drops_fragment = bool(page.forwards_to) and not document.has_scripts
 
 
 def _read_stylesheet(page: Page, response: Response, reading: Reading) -> None:
     for href, line in css_urls(text_of(response)):
         if href.strip()[:1] not in "#" and (url := resolve(href, response.url)):
-            packed = pack_occurrences([Occurrence(as_written(href, reading.secrets), "", line)])
+            packed = pack_occurrences([Occurrence(as_written(href), "", line)])
             page.links.append(Link(url.partition("#")[0], kind="asset", packed_occurrences=packed))
 
 
@@ -257,8 +257,7 @@ def _keep_words(page: Page, content: list[str], surroundings: list[str], reading
     """Return the content as one text."""
     page.words = count_words(content, text := joined(content))
     if reading.visible_text:
-        page.content = without_secrets(text, reading.secrets)
-        page.surroundings = without_secrets(joined(surroundings), reading.secrets)
+        page.content, page.surroundings = text, joined(surroundings)
     return text
 
 
@@ -269,7 +268,7 @@ def _hash_text(page: Page, visible: bytes) -> None:
         page.gist = page.text_hash[:10]
 
 
-def _public_headers(response: Response, secrets: frozenset[str]) -> dict[str, str]:
+def _public_headers(response: Response) -> dict[str, str]:
     headers = {
         name.decode("latin-1").lower(): one_line(b", ".join(values).decode("latin-1"))
         for name, values in dict.items(response.headers)
@@ -277,6 +276,5 @@ def _public_headers(response: Response, secrets: frozenset[str]) -> dict[str, st
     return {
         name: value
         for name, value in headers.items()
-        if name == "content-type"
-        or not (is_secret(name, value, is_header=True) or holds_secret(value.encode(), secrets))
+        if name == "content-type" or not is_secret(name, value, is_header=True)
     }

@@ -35,7 +35,6 @@ class Reading:
     fields: tuple[tuple[str, str], ...] = ()  # names and selectors
     routes: bool = False  # a route in a fragment is a page; `variant` records it
     robots_token: str = "webcrawl"
-    secrets: frozenset[str] = frozenset()  # which a server may repeat in a header, a text or a link
     variant: str = ""  # whatever else changes the links: the canonical form, rendering, the login
 
     @cached_property

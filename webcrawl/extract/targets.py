@@ -10,8 +10,7 @@ from webcrawl.extract.assets import assets_of, css_urls
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
 from webcrawl.extract.marks import UNMARKED, is_script_button, marks_of
-from webcrawl.extract.occurrences import occurrence_of
-from webcrawl.extract.response import Response
+from webcrawl.extract.occurrences import as_written, occurrence_of
 from webcrawl.extract.text import MAX_LINE, are_tidy_names, one_line
 from webcrawl.items import AssetUse, Kind, Link, Occurrence, pack_occurrences
 from webcrawl.urls.resolve import C0_OR_SPACE
@@ -41,8 +40,7 @@ class TooLargeError(Exception):
 
 def read_links(document: Document, *, only: Container[Element] | None = None) -> list[Link]:
     """Return a link for each distinct way of writing a target."""
-    response, anchors, malformed = document.response, document.anchors, document.malformed
-    routes, context, secrets = document.reading.routes, document.reading.context, document.reading.secrets
+    anchors, routes = document.anchors, document.reading.routes
     own_fragments = document.own_fragments if document.reading.fragments else None
     found: dict[str, Link | None] = {}
     occurrences: dict[str, list[Occurrence]] = {}  # by target as written
@@ -52,10 +50,8 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     resolve, resolved, positions = document.base.resolve, document.base.resolved, document.positions
     cut = without_anchor if routes else without_fragment
     marks = marks_of(document.tree)
-    surroundings = _Surroundings() if context else None
-    refresh = header(response, b"Refresh")
-    refresh = refresh and _refresh_target(refresh.encode("latin-1").decode(errors="replace"))
-    if refresh and (url := resolve(refresh)):
+    surroundings = _Surroundings() if document.reading.context else None
+    if (refresh := _refresh_target(_refresh_header(document))) and (url := resolve(refresh)):
         links.append(Link(cut(url), kind="refresh"))
     own_anchors = () if document.has_other_base else anchors
     are_all_a = not document.has_other_links
@@ -64,9 +60,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
     for element in linking if only is None else [element for element in linking if element in only]:
         href = element.attr("href") if are_all_a or element.tag in ("a", "area") else None
         if href is None:
-            budget -= _add(links, element, _other_targets(element), document, malformed)
-            if budget < 0:
-                raise TooLargeError
+            budget -= _add(links, element, _other_targets(element), document, budget)
             continue
         written, _, fragment = href.partition("#")
         if routes and fragment.startswith(ROUTE_MARKS):
@@ -92,7 +86,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
                 if not text:
                     textless.setdefault(link.url, element)
             position = positions.get(element, "content")
-            occurrence = occurrence_of(element, href, text, position, secrets)
+            occurrence = occurrence_of(element, href, text, position)
             if written in occurrences:
                 occurrences[written].append(occurrence)
                 link.text = link.text or text
@@ -111,7 +105,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
         elif written and (flaw := _FLAWED.fullmatch(href.strip())):
             document.note_flaw(str(flaw.lastgroup), "the link leads nowhere for a visitor", element, href)
         elif _is_malformed(href):
-            malformed.setdefault(as_shown(href), _note_stray(document, element, href))
+            document.malformed.setdefault(as_shown(href), _note_stray(document, element, href))
         elif fragment and own_fragments is not None and not written.strip(C0_OR_SPACE):
             _note_stray(document, element, href)
         if fragment and own_fragments is not None:
@@ -139,9 +133,7 @@ def read_links(document: Document, *, only: Container[Element] | None = None) ->
         for element in document.styled
     ]
     for element, assets, purpose in named:
-        budget -= _add(links, element, ("asset", assets, purpose), document, malformed)
-        if budget < 0:
-            raise TooLargeError
+        budget -= _add(links, element, ("asset", assets, purpose), document, budget)
     return links
 
 
@@ -184,9 +176,7 @@ def _tidied(text: str) -> str:
     return text.strip() if is_tidy else one_line(text)
 
 
-def _add(
-    links: list[Link], element: Element, targets: _Targets, document: Document, malformed: dict[str, str]
-) -> int:
+def _add(links: list[Link], element: Element, targets: _Targets, document: Document, budget: int) -> int:
     """Add a link for each target. Return how much of the budget they take."""
     size, (kind, all_written, purpose) = 0, targets
     for href in dict.fromkeys(all_written):
@@ -194,17 +184,15 @@ def _add(
         if written and (url := document.base.resolve(written)):
             position = document.positions.get(element, "content")
             label = "" if element.tag in _UNLABELLED else label_of(element)
-            packed = pack_occurrences(
-                [occurrence_of(element, href, label, position, document.reading.secrets)]
-            )
+            packed = pack_occurrences([occurrence_of(element, href, label, position)])
             links.append(
                 Link(url, label, kind, position=position, purpose=purpose, packed_occurrences=packed)
             )
             size += len(url) + _LINK_COST
-            if size > _MAX_CHARACTERS:
-                break
+            if size > budget:
+                raise TooLargeError
         elif written and _is_malformed(written):
-            malformed.setdefault(as_shown(written), _note_stray(document, element, written))
+            document.malformed.setdefault(as_shown(written), _note_stray(document, element, written))
     return size
 
 
@@ -213,12 +201,13 @@ def _note_stray(document: Document, element: Element, href: str) -> str:
     text = (one_line(element.text[: 2 * MAX_LINE]) if element.tag == "a" else "") or label_of(element)
     if len(document.strays) < _MOST_STRAYS:
         position = document.positions.get(element, "content")
-        document.strays.append(occurrence_of(element, href, text, position, document.reading.secrets))
+        document.strays.append(occurrence_of(element, href, text, position))
     return text
 
 
 def as_shown(malformed: str) -> str:
-    return re.sub(r"(?<=//)[^/@]*:[^/@]*@", "", one_line(malformed))  # without a password
+    """Return the address without a login, and with its tokens masked."""
+    return re.sub(r"(?<=//)[^/@]*(?::|\*)[^/@]*@", "", one_line(as_written(malformed)))
 
 
 def _is_malformed(unresolved: str) -> bool:
@@ -241,13 +230,17 @@ def _other_targets(element: Element) -> _Targets:
     return "link", [element.attr("xlink:href") or ""], ""
 
 
-def instant_refresh(document: Document, response: Response) -> str:
+def instant_refresh(document: Document) -> str:
     """Where a browser is sent within a second, if anywhere."""
     metas = (meta for meta in document.metas if (meta.attr("http-equiv") or "").lower() == "refresh")
-    for content in (header(response, b"Refresh"), *(meta.attr("content") or "" for meta in metas)):
+    for content in (_refresh_header(document), *(meta.attr("content") or "" for meta in metas)):
         if re.match(r"\s*0*[01](?!\d)", content) and (target := _refresh_target(content)):
             return without_anchor(document.base.resolve(target) or "")
     return ""
+
+
+def _refresh_header(document: Document) -> str:
+    return header(document.response, b"Refresh").encode("latin-1").decode(errors="replace")
 
 
 def _refresh_target(content: str) -> str:

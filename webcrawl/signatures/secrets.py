@@ -1,7 +1,7 @@
 """Says what is a secret. Logs, archives, stored requests, stored headers and webcrawl.toml all ask here."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
 
 from webcrawl.signatures import any_of
@@ -39,8 +39,14 @@ def holds_secret(data: bytes, words: Iterable[str]) -> bool:
     return any(word.encode() in data for word in words)
 
 
-def without_secrets(text: str, secrets: Collection[str]) -> str:
-    """A page may repeat the crawl's own password or token."""
-    for word in sorted(secrets, key=len, reverse=True):
-        text = text.replace(word, MASK)
-    return text
+def pattern_of(secrets: Iterable[str]) -> re.Pattern[str]:
+    """Find them in a text. A password such as "test" counts only as a whole word, and not in "latest"."""
+    longest_first = sorted(secrets, key=len, reverse=True)
+    return re.compile(
+        "|".join(
+            rf"\b{word}\b"
+            if word.isascii() and word.isalpha() and len(word) < _SHORTEST_ID
+            else re.escape(word)
+            for word in longest_first
+        )
+    )

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from webcrawl.signatures.secrets import MASK, is_random, is_secret, without_secrets
+from webcrawl.signatures.secrets import MASK, is_random, is_secret
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=?&;#]*)=([^&;#\s>]{16,})")  # a shorter value is hardly a key
 _ANY_PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#]*)=([^&;#]+)")
@@ -37,10 +37,10 @@ def _mask(value: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def masked_href(href: str, secrets: frozenset[str]) -> str:
+def masked_href(href: str) -> str:
     """Mask a link as a page wrote it. It is only shown and never requested, so short values are masked too."""
 
     def mask(found: re.Match[str]) -> str:
         return f"{found[1]}={MASK}" if is_secret(unquote_plus(found[1]), found[2]) else found[0]
 
-    return without_secrets(_ANY_PARAMETER.sub(mask, _LOGIN.sub(rf"\1{MASK}@", href)), secrets)
+    return _ANY_PARAMETER.sub(mask, _LOGIN.sub(rf"\1{MASK}@", href))
