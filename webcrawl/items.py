@@ -294,14 +294,10 @@ class Page:
 
     def copy(self) -> "Page":
         """Return a page that no later change to this one reaches."""
-        page = Page(*row_of(self))
+        page = Page(*[value.copy() if type(value) in (list, dict) else value for value in row_of(self)])
         page.links = list(map(msgspec.structs.replace, self.links))
-        page.fields, page.headers = self.fields.copy(), self.headers.copy()
-        page.malformed, page.own_fragments = self.malformed.copy(), self.own_fragments.copy()
         page.hreflangs = [version.copy() for version in self.hreflangs]
-        page.images_without_alt = self.images_without_alt.copy()
-        page.flaws, page.script_hosts = [flaw.copy() for flaw in self.flaws], self.script_hosts.copy()
-        page.anchors = None if self.anchors is None else self.anchors.copy()
+        page.flaws = [flaw.copy() for flaw in self.flaws]
         return page
 
     def without_links(self) -> "Page":

@@ -149,6 +149,22 @@ def test_a_sitemap_too_long_for_one_file_becomes_an_index(tmp_path):
     assert (listed("map-1.xml"), listed("map-2.xml")) == (urls[:-1], urls[-1:])
 
 
+def test_the_parts_of_a_compressed_sitemap_keep_both_extensions(tmp_path):
+    urls = [f"https://example.com/{number}" for number in range(MAX_URLS + 1)]
+    write_sitemap(urls, Destination(str(tmp_path / "map.en.xml.gz"), "xml"))
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "map.en-1.xml.gz",
+        "map.en-2.xml.gz",
+        "map.en.xml.gz",
+    ]
+
+
+@pytest.mark.parametrize("what", ["sitemap", "graph", "picture"])
+def test_xml_stays_in_the_encoding_that_it_declares(faulty, what):
+    usual = faulty.cli("export", what, "-").stdout
+    assert faulty.cli("export", what, "-", "-s", "FEED_EXPORT_ENCODING=utf-16").stdout == usual
+
+
 @pytest.mark.parametrize(("args", "status"), [(("export", "links", "-"), 0), (("audit",), 4)])
 def test_a_reader_that_leaves_early_changes_neither_status_nor_stderr(faulty, args, status):
     reading, writing = os.pipe()

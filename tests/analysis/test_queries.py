@@ -209,6 +209,13 @@ def test_a_check_in_python_gets_the_text_the_links_and_the_tables(asked):
     ]
 
 
+def test_the_name_of_a_users_check_is_counted_as_it_is_written(asked, tmp_path):
+    (path := tmp_path / "webcrawl.toml").write_text(
+        "[audit.queries]\nold_address = 'SELECT min(url) AS url FROM pages'"
+    )
+    assert "1 old address" in asked.cli("audit", "--config", path, status=4).stdout
+
+
 def test_the_docs_python_runs(asked):
     code = re.search(r"```python\n(.*?)```", DOC, re.DOTALL)[1]
     said = subprocess.check_output(
@@ -257,6 +264,27 @@ def test_an_href_is_kept_as_written_but_for_its_secrets(cli, serve):
         "//a.test/A/../b?q=1&api_key=***#access_token=***",
         "//a.test/c@d",
     ]
+
+
+def test_a_malformed_address_is_reported_with_its_line_but_without_its_secrets(cli, serve):
+    cli.crawl(serve({"/": page("htp://me:hunter2@a.test/?api_key=hunter2")}).url)
+    cli("audit", "-O", "found.jsonl", status=4)
+    (row,) = [row for row in cli.rows("found.jsonl") if "a.test" in row["url"]]
+    assert (row["url"], row["line"]) == ("htp://a.test/?api_key=***", 2)
+    assert b"hunter2" not in cli.written()
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "/* it's thin */ SELECT count(url) AS n",
+        'SELECT count(url) AS n, 1 AS "what\'s é"',
+        "-- é's\nSELECT count(url) AS n",
+    ],
+)
+def test_an_apostrophe_in_a_comment_or_a_name_opens_no_string(asked, start):
+    (row,) = asked.rows("sql", f"{start} FROM pages WHERE url LIKE '%/about'", "-O", "-")
+    assert row["n"] == 1
 
 
 def test_feeds_have_the_exports_formats(cli, serve):

@@ -1,6 +1,8 @@
 """A corpus that keeps an index fresh, and that respects what a site reserves."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -126,6 +128,15 @@ def test_a_document_lists_what_its_site_reserves(cli, serve):
     site.routes = reserving_site("Content-Signal: search=no")
     cli.crawl(site.url, corpus="yes")
     assert all("search" in row["reserved"] for row in cli.export("corpus"))  # though each page answered 304
+
+
+def test_a_reserved_document_is_stored_once_however_many_runs_confirm_it(cli, serve):
+    site = serve(with_etags({"/": guide(), "/robots.txt": plain("Content-Signal: ai-train=no")}))
+    for _ in range(3):
+        cli.crawl(site.url, corpus="yes")
+    assert [row["reserved"] for row in cli.export("corpus")] == [["ai-train"]]
+    with closing(sqlite3.connect(cli.crawl_folder / "crawl.sqlite")) as store:
+        assert store.execute("SELECT count(*) FROM versions").fetchone() == (1,)
 
 
 def test_a_corpus_for_training_leaves_out_all_that_is_reserved_from_that(cli, serve):

@@ -35,7 +35,14 @@ def eager(cli, site, deadline=10, **options):
 
 def readers(process):
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    return [int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    return [int(pid) for pid in children if is_reader(pid)]
+
+
+def is_reader(pid):
+    try:
+        return b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    except OSError:  # another child, which has ended since it was listed
+        return False
 
 
 def is_waiting_for_pages(pid):

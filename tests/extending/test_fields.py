@@ -65,6 +65,13 @@ def test_a_bad_selector_or_column_is_refused_before_any_request(cli, serve, opti
     assert site.log == []
 
 
+@pytest.mark.parametrize("name", ["license", "in_sitemap"])
+def test_a_field_replaces_a_column_whose_name_it_may_take(cli, serve, name):
+    site = serve(shop())
+    cli.crawl(site.url + "a", "-O", "feed.jsonl", corpus="yes", rows="pages", fields=f"{name}=#sku::text")
+    assert [cli.rows("feed.jsonl")[0][name], cli.pages(site)["/a"][name]] == ["L1", "L1"]
+
+
 def test_pages_in_feeds_and_exports_in_each_form(cli, serve):
     run_example(cli, site := serve(shop()), 1)
     rows = {row["url"]: row for row in cli.rows("pages-1.jsonl")}

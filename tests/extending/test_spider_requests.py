@@ -9,7 +9,7 @@ import pytest
 from tests.support.crawled import assert_says
 from tests.support.docs import save_example
 from tests.support.ports import free_port
-from tests.support.site import page, plain, redirect
+from tests.support.site import HTML, page, plain, redirect
 
 ROBOTS = {"/robots.txt": plain("User-agent: *\nDisallow: /secret")}
 IMPORTS = """
@@ -170,6 +170,13 @@ def test_a_start_page_is_fetched_once_with_what_start_sets_on_its_request(cli, s
     assert items == [{"status": 200, "kept": 2}, {"status": 404, "kept": 0}]
     assert [hit.target for hit in site.log if hit.headers.get("X-Mine")] == ["/", "/home"]
     assert site.targets.count("/") == 1
+
+
+def test_a_spider_without_rules_follows_a_start_pages_refresh_and_no_link(cli, serve):
+    site = serve({"/": page(headers={**HTML, "Refresh": "0; url=/home"}), "/home": page("/a")})
+    run(cli, site, "rules = ()")
+    assert site.targets == ["/", "/home"]
+    assert cli.edges(site) == [("/", "/home"), ("/home", "/a")]
 
 
 def test_redirects_to_one_page_give_its_item_once_and_other_schemes_end_in_the_errback(cli, serve):

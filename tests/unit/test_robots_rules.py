@@ -1,6 +1,6 @@
 import pytest
 
-from webcrawl.policies.robots import MAX_BYTES, Rules
+from webcrawl.policies.robots import MAX_BYTES, Rules, stated_rules
 
 CUT = "User-agent: *\n#".ljust(MAX_BYTES - len("\nDisallow: /"), "-") + "\nDisallow: /private"
 
@@ -22,3 +22,9 @@ CUT = "User-agent: *\n#".ljust(MAX_BYTES - len("\nDisallow: /"), "-") + "\nDisal
 )
 def test_robots_txt_is_read_as_rfc_9309_says(text, target, is_allowed):
     assert (Rules(text.encode(), "webcrawl").refusal(f"http://a.test{target}") is None) == is_allowed
+
+
+def test_a_diff_sees_the_rules_that_a_crawl_obeys_however_they_are_spelt():
+    loose = b"User agent: A\nSitemap: /s.xml\nuseragent: *\ndissallow /a # why\nCrawl delay: 2\nAllow:"
+    rules = ("Disallow: /a", "Crawl-delay: 2")
+    assert stated_rules(loose) == {f"{rule} (for {agent})" for rule in rules for agent in "a*"}

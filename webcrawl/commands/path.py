@@ -32,12 +32,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         tables = self.load(crawl, crawl.run_with_pages(opts.run))
         steps = shortest_path(tables, *args)
         caveats = state_of(tables.run)
-        if unread := tables.value(
-            "SELECT count(*) FROM nodes WHERE internal AND outcome IN ('too_deep', 'pending')"
-        ):
-            caveats.append(
-                f"{counted(unread, 'URL')} too_deep or pending may hold a link that the run did not see."
-            )
+        if unread := tables.value("SELECT count(*) FROM nodes WHERE internal AND is_cut_off"):
+            caveats.append(f"{counted(unread, 'URL')} that the run did not get to may hold another path.")
         verdict = (
             f"{counted(steps[-1].clicks, 'click')}."
             if steps

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from webcrawl.store.runs import Run
 
 
+_ENCODED = ("jsonl", "csv", "txt", "md")
+
+
 class _Closable(Protocol):
     def close(self) -> None: ...
 
@@ -131,7 +134,8 @@ class ReadsCrawl(Described, ABC):
             "".encode(encoding)
         except LookupError:
             raise UsageError(f"FEED_EXPORT_ENCODING: {encoding} is not an encoding such as utf-8.") from None
-        return replace(destination, encoding=encoding)
+        # The other formats name their encoding themselves, or have only one.
+        return replace(destination, encoding=encoding) if destination.format in _ENCODED else destination
 
     def choose_checks(self, opts: Namespace, *always: str) -> "Selection":
         from webcrawl.analysis.audit.kinds import Selection

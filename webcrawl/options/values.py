@@ -10,11 +10,11 @@ from typing import TypeVar
 
 _Choice = TypeVar("_Choice", bound=str)
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-# The columns of `export pages` and rows=pages. A field joins them, so it needs another name.
+# A field joins these columns of `export pages` and rows=pages, so it needs another name. It replaces any other.
 _COLUMNS = frozenset(
     """url outcome status detail depth parent final_url title content_type internal noindex inlinks outlinks pagerank
     content_pagerank checked corpus description h1 canonical indexable lang bytes seconds text markdown language
-    author published why_not_indexable in_sitemap""".split()  # noqa: SIM905
+    author published""".split()  # noqa: SIM905
 )
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 

@@ -30,7 +30,7 @@ class DocumentFolder:
 class Destination:
     name: str  # a path, or - for standard output
     format: str
-    encoding: str = "utf-8"  # of a table or a list
+    encoding: str = "utf-8"
 
     def __post_init__(self) -> None:
         if self.format == "xlsx" and self.name.lower().endswith(".gz"):

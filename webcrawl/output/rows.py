@@ -77,7 +77,9 @@ def page_row(page: Page, options: Options) -> dict[str, Any]:
     row = {name: getattr(page, name) for name in PAGE_FACTS}
     row |= {name: page.fields.get(name) for name, _ in options.fields}
     if options.corpus:
-        row |= {name: getattr(page, name) for name in PAGE_TEXTS} | {"corpus": page.verdict}
+        row |= {name: getattr(page, name) for name in PAGE_TEXTS if name not in row} | {
+            "corpus": page.verdict
+        }
     return row
 
 

@@ -27,7 +27,8 @@ class StorePipeline(Component):
 
     def _says_the_same(self, as_read: Page, page: Page) -> bool:
         """Return whether only the canonical form has changed the page since it was read. That loses nothing."""
-        as_read.verdict = page.verdict
+        # Each run works these out anew.
+        as_read.verdict, as_read.reserved, as_read.requests = page.verdict, page.reserved, page.requests
         if as_read != page:
             self.plan.canonicalize(as_read)
             as_read.links = distinct(as_read.links)

@@ -18,7 +18,7 @@ FORBIDDEN = Cause("robots", "forbidden by robots.txt", Reason.FORBIDDEN)
 NOT_FOR_TRAINING = Cause("robots", "forbidden to training crawlers by robots.txt", Reason.FORBIDDEN)
 _LINE = re.compile(
     r"\s*(?:(?P<agent>user[- ]?agent)|(?P<rule>allow|di[sa]{1,4}l{1,2}[oa]w)|site-?maps?"
-    r"|crawl[- ]delay|request[- ]rate|(?P<usage>content-(?:signal|usage)))(?:\s*:|\s)\s*(?P<value>[^#]*)",
+    r"|(?P<pace>crawl[- ]delay|request[- ]rate)|(?P<usage>content-(?:signal|usage)))(?:\s*:|\s)\s*(?P<value>[^#]*)",
     re.IGNORECASE,
 )
 
@@ -41,6 +41,21 @@ def _lines(body: bytes) -> list[re.Match[str]]:
     if len(body) > MAX_BYTES:
         lines.pop()  # half of "Disallow: /private" would forbid everything
     return list(filter(None, map(_LINE.match, lines)))
+
+
+def stated_rules(body: bytes) -> set[str]:
+    """Return each rule with the crawler that it is for, spelt so that two files can be compared."""
+    rules, agents, is_naming = set[str](), list[str](), False
+    for line in _lines(body):
+        value = line["value"].strip()
+        if line["agent"]:
+            agents = [*agents, value.lower()] if is_naming else [value.lower()]
+            is_naming = True
+        elif name := (line["rule"] or line["pace"] or line["usage"] or "").capitalize().replace(" ", "-"):
+            name = "Disallow" if name.startswith("Di") else name
+            rules.update(f"{name}: {value} (for {agent})" for agent in agents if value)
+            is_naming = False
+    return rules
 
 
 def _agent_line(line: re.Match[str], token: str) -> str:

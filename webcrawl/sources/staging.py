@@ -1,7 +1,6 @@
 """Answers from a staging server, whose own address is read as the site's."""
 
 import re
-from urllib.request import proxy_bypass
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,7 +10,7 @@ from webcrawl.extract.sitemaps import looks_like_sitemap, unzipped
 from webcrawl.plan import Plan
 from webcrawl.sources.source import Source
 from webcrawl.transport.transport import Transport
-from webcrawl.urls.hosts import after_origin, is_this_machine, name_of, origin_of
+from webcrawl.urls.hosts import after_origin, origin_of
 
 _COOKIE_DOMAIN = re.compile(rb";\s*domain\s*=[^;]*", re.IGNORECASE)
 
@@ -23,8 +22,7 @@ class StagingSource(Source):
         self._server = server
         self._site = origin_of(start_url).encode()
         self._secrets = plan.secrets
-        name, authority = name_of(server), server.partition("://")[2]
-        self._is_direct = is_this_machine(name) or proxy_bypass(name)
+        authority = server.partition("://")[2]
         self._own_address = re.compile(
             rb"(?:https?:|(?<![\w:/]))//%b(?![\w:-]|\.\w)" % re.escape(authority.encode()), re.IGNORECASE
         )
@@ -32,8 +30,6 @@ class StagingSource(Source):
     async def answer(self, request: Request) -> Response:
         staged = request.replace(url=self._server + after_origin(request.url))
         staged.headers.update(self._secrets.headers.get(origin_of(request.url), {}))
-        if self._is_direct:
-            staged.meta.pop("proxy", None)
         response = await self._transport.send(staged)
         request.meta.update(staged.meta)
         for name, values in dict.items(response.headers):

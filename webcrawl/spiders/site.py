@@ -170,9 +170,8 @@ class SiteSpider(CrawlSpider):
         if has_links and fetch.is_internal and not (follows and self.rules is SiteSpider.rules):
             if page.is_confirmed and follows:
                 raise UsageError("a spider's own rules need each page in full. Leave FULL_RESPONSES on.")
-            rules = compat.compiled_rules(self)
-            follows = follows and (not entry.route.depth or rules[entry.rule].follow)
-            apply_rules(rules if follows else (), page, response, plan, self._pack)
+            follows = follows and (not entry.route.depth or self._rule_of(fetch).follow)
+            apply_rules(compat.compiled_rules(self) if follows else (), page, response, plan, self._pack)
         if page.outcome == "redirect" and page.links and (template := self._template(fetch)):
             target = plan.canonical(page.links[0].url)
             page.requests = {target: self._pack(target, redirected(template, target))}

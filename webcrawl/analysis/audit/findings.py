@@ -10,7 +10,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from webcrawl.analysis.audit.causes import add_causes
-from webcrawl.analysis.audit.kinds import ProblemKind, Selection
+from webcrawl.analysis.audit.kinds import CHECKS, ProblemKind, Selection
+from webcrawl.analysis.audit.moves import BadMove
 from webcrawl.analysis.audit.problems import find_problems
 from webcrawl.analysis.caveats import Coverage
 from webcrawl.analysis.tables.session import Tables
@@ -201,6 +202,6 @@ def _counted(count: int, kind: ProblemKind) -> str:
     noun = kind.heading[0].lower() + kind.heading[1:]
     words = (kind.heading if kind.heading[:2].isupper() else noun).split()
     plural = next((index for index, word in enumerate(words) if word.endswith("s")), None)
-    if count == 1 and plural is not None:
+    if count == 1 and plural is not None and kind.name in (*CHECKS, BadMove.name):  # a user's may be "status"
         words[plural] = words[plural].removesuffix("es" if words[plural].endswith("ches") else "s")
     return f"{count:,} {' '.join(words)}"

@@ -1,14 +1,13 @@
 """Changes to the site as a whole: its robots.txt, its sitemaps, and where its scripts come from."""
 
-import re
 from collections.abc import Iterator
 
 from webcrawl.analysis.diff.pair import Pair
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.wording import counted
+from webcrawl.policies.robots import stated_rules
 from webcrawl.store.runs import Runs
 
-_RULE = re.compile(r"\s*(user-agent|allow|disallow|crawl-delay)\s*:\s*([^#\s]*)", re.IGNORECASE)
 _LISTED = "SELECT count(DISTINCT url) FROM listed WHERE kind = 'listed'"
 _SITEMAPS = "SELECT url FROM nodes WHERE id IN (SELECT source FROM listed) ORDER BY via, length(url), url"
 _SCRIPT_HOSTS = """
@@ -28,23 +27,10 @@ def site_changes(pair: Pair) -> Iterator[Change]:
 def _of_robots(pair: Pair) -> Iterator[Change]:
     old, new = (Runs(pair.new.db).robots_files(tables.run.id) for tables in (pair.old, pair.new))
     for origin in sorted(old.keys() & new.keys()):
-        was, now = _rules(old[origin]), _rules(new[origin])
+        was, now = stated_rules(old[origin]), stated_rules(new[origin])
         if was != now:
             before, after = ("\n".join(sorted(rules)) for rules in (was - now, now - was))
             yield Change("site_changed", f"{origin}/robots.txt", None, "", "its rules changed", before, after)
-
-
-def _rules(robots: bytes) -> set[str]:
-    """Each rule with the crawler that it is for. Comments and their order are no rules."""
-    rules, agents, is_naming = set[str](), list[str](), False
-    for found in filter(None, map(_RULE.match, robots.decode("utf-8-sig", "replace").splitlines())):
-        name, value = found[1].capitalize(), found[2]
-        if name == "User-agent":
-            agents = [*agents, value.lower()] if is_naming else [value.lower()]
-        elif value:
-            rules.update(f"{name}: {value} (for {agent})" for agent in agents)
-        is_naming = name == "User-agent"
-    return rules
 
 
 def _of_sitemaps(pair: Pair) -> Iterator[Change]:

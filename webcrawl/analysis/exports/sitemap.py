@@ -14,6 +14,7 @@ from webcrawl.urls.hosts import after_origin, origin_of
 MAX_URLS = 50_000
 _MAX_BYTES = 50_000_000
 _MAX_URL_LENGTH = 2047
+_EXTENSION = re.compile(r"(?:\.[^.]*)??(?:\.gz)?$", re.IGNORECASE)
 _NOT_IN_A_URI = re.compile(r"[][\\^`{|}]|%(?![0-9A-Fa-f]{2})")
 
 
@@ -40,7 +41,7 @@ def write_sitemap(urls: list[str], destination: Destination) -> None:
         raise UsageError(f"{len(urls):,} pages need several sitemap files. Give a file name, not a stream.")
     index, entries = Path(destination.name), []
     for number, part in enumerate(parts, 1):
-        path = index.with_stem(f"{index.stem}-{number}")
+        path = index.with_name(_EXTENSION.sub(rf"-{number}\g<0>", index.name, 1))
         _write(Destination(str(path), "xml"), "urlset", part)
         entries.append(f"<sitemap><loc>{escape(origin_of(urls[0]))}/{quote(path.name)}</loc></sitemap>")
     _write(destination, "sitemapindex", entries)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 
 import duckdb
 
@@ -17,7 +18,7 @@ _TAKES_ALL = re.compile(
     r"(?<!count\()\*|\b(?:columns|natural|pivot|unpivot|unnest|\w*to_json)\b|^(?!\s*(?:select|with)\b)",
     re.IGNORECASE,
 )
-_STRINGS_AND_COMMENTS = re.compile(r"'[^']*'|--.*")
+_NO_CODE = (duckdb.token_type.string_const, duckdb.token_type.comment)
 _OF_THE_CATALOG = re.compile(r"\b(?:show|information_schema|duckdb_\w+)\b", re.IGNORECASE)
 
 
@@ -35,13 +36,21 @@ def needs_text(query: str) -> bool:
     return "pages" in _words(query) and _may_read(query, "texts")
 
 
+def _code(query: str) -> str:
+    """Return the query in lower case, without its strings and comments."""
+    data = query.encode()  # the tokens' offsets are in bytes
+    tokens = pairwise([*duckdb.tokenize(query), (len(data), None)])
+    kept = [b" " if kind in _NO_CODE else data[start:end] for (start, kind), (end, _) in tokens]
+    return b"".join(kept).decode().lower()
+
+
 def _words(query: str) -> set[str]:
-    code = _STRINGS_AND_COMMENTS.sub(" ", query.lower())
+    code = _code(query)
     return set(re.findall(r"\w+", code)) | set(NAMES if _OF_THE_CATALOG.search(code) else ())
 
 
 def _may_read(query: str, part: str) -> bool:
-    return bool(_TAKES_ALL.search(query)) or not _words(query).isdisjoint(PARTS_OF_PAGES[part])
+    return bool(_TAKES_ALL.search(_code(query))) or not _words(query).isdisjoint(PARTS_OF_PAGES[part])
 
 
 def run_query(tables: Tables, query: str, *values: object) -> Table:
