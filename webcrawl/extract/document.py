@@ -91,7 +91,7 @@ class Document:
     def __init__(self, response: Response, reading: Reading = Reading()) -> None:  # noqa: B008 (it is frozen)
         self.response, self.url, self.reading = response, response.url, reading
         self.tree, assets = parse(response), reading.assets
-        if b'<template id="' in response.body:
+        if next(self.tree.iter_elements("template"), None):
             place_streamed_parts(self.tree)
         self.anchors: set[str] = set()  # the names that a #fragment can point at, with `reading.fragments`
         # Reading the links fills these two, each with the links' texts.

@@ -25,7 +25,6 @@ _PLACEHOLDER = re.compile(
     r"(?i:lorem ipsum,? dolor)|(?<![\w\\^_{}])\{\{[-<%]? ?[.$]?[A-Za-z_][^{}\\]{0,80}\}\}"
     r"|\{%-? ?[a-z]+\b[^{}]{0,80}%\}|<%=.{1,80}?%>"
 )
-_SIGNS_OF_PLACEHOLDERS = (b"{{", b"{%", b"<%=", b"psumdolor", b"psum,dolor", b"psumDolor")
 # Where a placeholder is an example or a formula.
 _AS_MEANT = "pre,code,kbd,samp,tt,var,textarea,math,.math,.arithmatex,.code,[v-pre]"
 _FILLED_BY_SCRIPT = "[v-cloak],[ng-app],[data-ng-app],[x-data],#app"
@@ -122,11 +121,17 @@ def _check_form(document: Document, form: Element) -> None:
         document.note_flaw("insecure_form", "a password is asked for over http", form)
 
 
+def _may_hold_placeholder(text: bytes) -> bool:
+    """Looking for one byte is many times as fast as looking for two, so that comes first."""
+    has_braces = b"{" in text and b"{{" in text
+    return has_braces or b"psum" in text or (b"%" in text and (b"{%" in text or b"<%=" in text))
+
+
 def check_placeholders(document: Document, visible: bytes) -> None:
     """`visible` is the page's text without white space."""
     if found := _PLACEHOLDER.search(document.title):
         document.note_flaw("placeholder", f"its title has {found[0]}", document.titles[0])
-    elif any(sign in visible for sign in _SIGNS_OF_PLACEHOLDERS) and (body := document.body):
+    elif _may_hold_placeholder(visible) and (body := document.body):
         for node in body.descendants:
             found = _PLACEHOLDER.search(node.text) if isinstance(node, Text) else None
             as_meant = _AS_MEANT if found and found[0][0].isalpha() else f"{_AS_MEANT},{_FILLED_BY_SCRIPT}"

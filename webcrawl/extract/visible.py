@@ -11,6 +11,7 @@ from webcrawl.extract.text import without_controls
 # options, buttons and the rest would run into their neighbours.
 _READ_AS_BLOCKS = ("table", "caption", "td", "th", "ol", "option", "button", "noscript", "textarea")
 _UNSEEN = "iframe,video,audio,canvas,datalist,dialog:not([open]),svg title,svg desc"
+_MAY_BE_UNSEEN = ("iframe", "video", "audio", "canvas", "datalist", "dialog", "title", "desc")
 _WITHIN_WORDS = re.compile("[\xad\u200b\u2060\ufeff]")  # soft hyphens and spaces of no width
 _PLAIN = PlainText(layout="strict", bullet="")
 # Chinese and Japanese put no space between words. As in word processors, each character counts as one.
@@ -25,13 +26,15 @@ def visible_words(document: Document) -> tuple[list[str], list[str]]:
     if (body := document.body) is None:
         return [], []
     main, regions = document.regions.main(body), document.regions.around(body)
-    tags = [(element, element.tag) for element in body.iter_elements(_READ_AS_BLOCKS)]
-    for element, _ in tags:
-        element.tag = "div"
+    tags, unseen = [], []
+    for element in list(body.iter_elements(_READ_AS_BLOCKS + _MAY_BE_UNSEEN)):  # one walk serves for both
+        if (tag := element.tag) in _READ_AS_BLOCKS:
+            tags.append((element, tag))
+            element.tag = "div"
+        elif element.matches(_UNSEEN):
+            unseen.append(element)
     # Each part is taken out of the one around it, so that no word is read twice.
-    gaps = [
-        (part, Text(" ")) for part in dict.fromkeys([*regions, main, *body.select(_UNSEEN)]) if part != body
-    ]
+    gaps = [(part, Text(" ")) for part in dict.fromkeys([*regions, main, *unseen]) if part != body]
     for part, gap in gaps:
         part.replace_with(gap)
     content = _words(main)
