@@ -31,7 +31,7 @@ from webcrawl.extract.response import Response, text_of
 from webcrawl.extract.sitemaps import read_sitemap
 from webcrawl.extract.targets import TooLargeError, instant_refresh, read_links
 from webcrawl.extract.text import one_line
-from webcrawl.extract.visible import count_words, joined, visible_words
+from webcrawl.extract.visible import as_one_line, count_words, visible_texts
 from webcrawl.items import (
     CSS_TYPE,
     SVG_TYPE,
@@ -125,7 +125,7 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
         page.reading, page.etag, page.last_modified = "", "", ""
     elif page.content_type == "text/plain":
         _hash_text(page, squeezed(text_of(response)))
-        _keep_words(page, text_of(response).split(), [], reading)
+        _keep_words(page, as_one_line(text_of(response)), "", reading)
         if reading.text:
             from webcrawl.extract.content import read_plain
 
@@ -135,7 +135,7 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
 
         read_pdf(page, response.body)
         _hash_text(page, squeezed(page.text))
-        _keep_words(page, page.text.split(), [], reading)
+        _keep_words(page, as_one_line(page.text), "", reading)
     if not page.has_html:
         read_signals(page, response, reading)
     return page
@@ -231,7 +231,9 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
     page.flaws = document.flaws
     _hash_text(page, visible)
     size, page.content_size, page.content_sum = len(visible), len(content), zlib.crc32(content)
-    page.gist = fingerprint(page, _keep_words(page, *visible_words(document), reading))
+    line, surroundings = visible_texts(document)
+    _keep_words(page, line, surroundings, reading)
+    page.gist = fingerprint(page, line)
     if size < _SHELL_TEXT and document.has_scripts:
         site = origin_of(page.url)
         page.is_script_shell = not any(url.startswith(site) for url in page.targets)
@@ -253,12 +255,10 @@ def _read_html(page: Page, response: Response, reading: Reading, extractor: Extr
         read_html(page, document)
 
 
-def _keep_words(page: Page, content: list[str], surroundings: list[str], reading: Reading) -> str:
-    """Return the content as one text."""
-    page.words = count_words(content, text := joined(content))
+def _keep_words(page: Page, content: str, surroundings: str, reading: Reading) -> None:
+    page.words = count_words(content)
     if reading.visible_text:
-        page.content, page.surroundings = text, joined(surroundings)
-    return text
+        page.content, page.surroundings = content, surroundings
 
 
 def _hash_text(page: Page, visible: bytes) -> None:
