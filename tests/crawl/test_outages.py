@@ -7,6 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
+from tests.support.cli import short
 from tests.support.crawled import assert_says
 from tests.support.network import StubNetwork, by_host
 from tests.support.site import HTML, Reply, page, plain, redirect
@@ -68,6 +69,29 @@ def test_an_outage_leaves_the_good_file_alone_and_the_next_night_is_whole(cli, s
     tree.go_bad(None, 0, 0)
     night(cli, site)
     assert cli.edges(site, "graph.jsonl") == EDGES
+
+
+DROPS_SECOND_ANSWERS = """
+class Middleware:
+    seen = set()
+
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            if response.url not in self.seen:
+                yield output
+        self.seen.add(response.url)
+"""
+
+
+def test_the_links_of_a_notice_are_not_written_though_the_pages_next_answer_is_lost(cli, serve):
+    site = serve(tree := Tree())
+    tree.go_bad(lambda hit: page("http://status.test/", title="One moment", text="We are back soon."), 60, 80)
+    (cli.folder / "drops.py").write_text(DROPS_SECOND_ANSWERS)
+    night(cli, site, status=None, SPIDER_MIDDLEWARES='{"drops.Middleware": 500}')
+    assert cli.summary["outcomes"]["excluded"] > 0
+    assert cli.edges(site) == sorted(
+        (short(row["from"], site), short(row["to"], site)) for row in cli.export("links")
+    )
 
 
 @pytest.mark.parametrize(("bad", "requests"), [("a challenge", 20), ("a redirect", 9), ("404", 20)])

@@ -21,7 +21,7 @@ class EdgePipeline(Component):
 
     def set_up(self) -> None:
         self._file = LinksFile(self.crawl.folder.path)
-        self._uncommitted: dict[str, Rows] = {}
+        self._uncommitted: dict[str, tuple[Output, Rows]] = {}  # each with the answer that it is of
         self._unwritten: list[Rows] = []
         self._is_open = self._has_failed = False
         self._scope_written: int | None = None  # its size when the first row was written
@@ -54,8 +54,8 @@ class EdgePipeline(Component):
             yield rows
 
     def process_item(self, item: Any) -> Any:
-        if isinstance(item, Page):
-            self._uncommitted[item.url] = Rows(item, self.frontier.scope)
+        if isinstance(item, Page) and (scrape := self.crawl.fetches.scrape):
+            self._uncommitted[item.url] = scrape.result.output, Rows(item, self.frontier.scope)
             if not self.plan.limits.feeds_edges:  # the other pipelines expect the spider's own items
                 raise DropItem("stored", log_level="DEBUG")
         return item
@@ -83,7 +83,9 @@ class EdgePipeline(Component):
 
     def _committed(self, pages: list[Accepted], *, is_last: bool = False) -> None:
         for page in pages:
-            rows = self._uncommitted.pop(page.facts.url, None) or Rows(page.whole_page(), self.frontier.scope)
+            output, rows = self._uncommitted.pop(page.facts.url, (None, None))
+            if not rows or output is not page.output:  # those are of an answer that was put down to an outage
+                rows = Rows(page.whole_page(), self.frontier.scope)
             self._choose_for_feeds(rows, page.facts, page.entry.route, page.output)
             self._unwritten.append(rows)
         if self._has_failed or not self.frontier.status.has_start_page:
