@@ -8,6 +8,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
+from webcrawl.analysis.wording import counted
+
 DEAD_END = "/deadend"
 _EXAMPLES = 10
 
@@ -38,21 +40,17 @@ class GrowingSite:
             repeated = {path: count for path, count in self.visits.items() if count > 1}
             early = list(self.too_early)
         lines = [
-            f"{_pages(counts.count(1))} visited exactly once",
-            f"{_pages(counts.count(0))} not visited at all",
-            f"{_pages(len(repeated))} visited many times",
+            f"{counted(counts.count(1), 'page')} visited exactly once",
+            f"{counted(counts.count(0), 'page')} not visited at all",
+            f"{counted(len(repeated), 'page')} visited many times",
             *(f"  {path}: {count} times" for path, count in sorted(repeated.items())),
-            f"{_pages(len(early))} visited before being created",
+            f"{counted(len(early), 'page')} visited before being created",
             # These are the client's own bytes, so they must not reach a terminal raw.
             *(f"  {path.encode('unicode_escape').decode()}" for path in early[:_EXAMPLES]),
         ]
         if len(early) > _EXAMPLES:
             lines.append(f"  and {len(early) - _EXAMPLES} more")
         return "\n".join(lines)
-
-
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count} pages"
 
 
 class SiteServer(ThreadingTCPServer):

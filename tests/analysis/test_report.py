@@ -13,7 +13,7 @@ from tests.analysis.sites import HEBREW, HOSTILE, LONG, awkward_site
 from tests.support.cli import Cli
 from tests.support.site import Site, page
 from webcrawl.analysis.audit import Check, Problem
-from webcrawl.analysis.audit.kinds import CHECKS
+from webcrawl.analysis.audit.kinds import CHECKS, AuditOptions, Selection
 from webcrawl.analysis.crawls import open_crawl
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.report import data
@@ -342,7 +342,7 @@ def test_a_new_check_fact_or_change_needs_no_script(browser, edited, monkeypatch
     monkeypatch.setattr(data, "find_changes", lambda pair: [Change("page_sweetened", url)])
     crawl = open_crawl(str(edited.cli.crawl_folder), None)
     with closing(crawl.db), closing(Tables(crawl, crawl.runs[1])) as new:
-        report = data.gather(new, Tables(crawl, crawl.runs[0], beside=new))
+        report = data.gather(new, Selection(AuditOptions(checks=["all"])))
     (path := tmp_path / "report.html").write_bytes(b"".join(render(report)))
     with opened(browser, path, fragment="#page=/coffee") as tab:
         assert tab.locator("#kinds li:has-text('Bitter') > *").all_inner_texts() == [
@@ -510,7 +510,8 @@ def test_a_large_run_keeps_its_counts_and_says_what_is_left_out(browser, edited,
     for name in ("whole", "brief"):
         crawl = open_crawl(str(edited.cli.crawl_folder), None)
         with closing(crawl.db), closing(Tables(crawl, crawl.runs[1])) as tables:
-            (path := tmp_path / f"{name}.html").write_bytes(b"".join(render(data.gather(tables, None))))
+            report = data.gather(tables, Selection(AuditOptions(checks=["all"])))
+        (path := tmp_path / f"{name}.html").write_bytes(b"".join(render(report)))
         with opened(browser, path) as tab:
             counts = [tab.inner_text(part) for part in ("#totals", "#kinds", "#branching", "#table-urls")]
             seen.append((counts, tab.inner_text("#alerts"), tab.locator("#links-out").count()))

@@ -6,10 +6,11 @@ import pytest
 from scrapy.http import HtmlResponse
 
 from tests.support.prose import prose
-from webcrawl.extract.content import read_html, read_pdf
+from webcrawl.extract.content import read_html, read_plain
 from webcrawl.extract.document import Document
 from webcrawl.extract.facts import read_facts
 from webcrawl.extract.languages import language_of
+from webcrawl.extract.pdf import read_pdf
 from webcrawl.extract.reading import Reading
 from webcrawl.items import Page
 
@@ -103,7 +104,7 @@ def pdf(*pages, trailer=""):
 def test_a_pdf_gives_its_text_with_split_words_joined():
     page = Page("http://site.test/a.pdf")
     first = ["The bees gather nectar from the flow-", "ers of the meadow", "and turn it into honey."]
-    read_pdf(page, pdf(first, [], ["They keep it for the winter."]))
+    read_plain(page, read_pdf(page, pdf(first, [], ["They keep it for the winter."])))
     assert page.text == (
         "The bees gather nectar from the flowers of the meadow\nand turn it into honey.\n\nThey keep it for the winter."
     )
@@ -120,7 +121,7 @@ LOCK = f"/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'11' * 32}>/U<{
 )
 def test_a_pdf_that_cannot_be_read_has_no_text(body):
     page = Page("http://site.test/a.pdf")
-    read_pdf(page, body)
+    read_plain(page, read_pdf(page, body))
     assert page.text == ""
 
 

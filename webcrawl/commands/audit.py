@@ -16,18 +16,16 @@ from webcrawl.commands.config import STARTS
 from webcrawl.commands.flags import add_flags, typed_options
 from webcrawl.commands.reading import (
     ReadsCrawl,
-    add_output_option,
-    add_run_option,
     show,
     tell,
 )
 from webcrawl.commands.running import run_spider
 from webcrawl.errors import Status, UsageError
+from webcrawl.output.destination import Destination
 from webcrawl.system import stop_on_signals
 
 if TYPE_CHECKING:
     from webcrawl.analysis.audit.findings import Findings
-    from webcrawl.output.destination import Destination
 
 _EVERYTHING = {
     "assets": "yes",
@@ -46,9 +44,9 @@ class Command(ReadsCrawl, ScrapyCommand):
     """
 
     usage = "[URL | FOLDER] [-O FILE] [options]"
+    writes = ".jsonl, .csv, .xlsx, .parquet, .md, .sarif, JUnit .xml or -:github"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet, .md, .sarif, JUnit .xml or -:github")
         parser.add_argument(
             "--by",
             choices=("problem", "page"),
@@ -59,7 +57,6 @@ class Command(ReadsCrawl, ScrapyCommand):
             "--update-baseline", action="store_true", help="write today's failures to the --baseline FILE"
         )
         add_audit_options(parser)
-        add_run_option(parser)
         parser.add_argument(
             "-a",
             dest="spargs",
@@ -113,14 +110,14 @@ class Command(ReadsCrawl, ScrapyCommand):
 
     def _crawl_options(self, args: list[str], opts: Namespace) -> dict[str, str]:
         """Return the options of the crawl that goes first, or none if a stored run is to be read."""
-        from webcrawl.options.source import is_address
+        from webcrawl.options.source import is_url
 
         if "warn" in args and opts.flag_external:
             raise UsageError("type --external=warn, with the equals sign.")
         if len(args) > 1:
             raise UsageError("name one URL or one folder. For several URLs, type --start-file FILE.")
         typed = typed_options(opts)
-        if args and is_address(args[0]):
+        if args and is_url(args[0]):
             typed["start_url"] = args[0]
         elif args and not os.path.isdir(args[0]):  # noqa: PTH112 (Path.is_dir can raise)
             raise UsageError(f"{args[0].rpartition('@')[2]} is neither a folder nor a URL.")
@@ -179,9 +176,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         return True
 
 
-def _present(
-    findings: "Findings", summary: list[str], outputs: list["Destination"], *, by_page: bool
-) -> None:
+def _present(findings: "Findings", summary: list[str], outputs: list[Destination], *, by_page: bool) -> None:
     from webcrawl.analysis.audit.files import write_audit
     from webcrawl.analysis.audit.terminal import table, table_by_page
 

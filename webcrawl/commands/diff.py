@@ -9,22 +9,22 @@ from scrapy.commands import ScrapyCommand
 from webcrawl.commands.audit_options import add_accept_option
 from webcrawl.commands.reading import (
     ReadsCrawl,
-    add_output_option,
-    add_run_option,
     refuse_arguments,
     show,
     tell,
 )
 from webcrawl.errors import Status, UsageError
+from webcrawl.output.destination import TABLE_FORMATS
 
 
 class Command(ReadsCrawl, ScrapyCommand):
     """List what changed between two runs of a crawl. Exits 4 if anything did."""
 
     usage = "[-O FILE] [options]"
+    writes = ".jsonl, .csv, .xlsx, .parquet or .md"
+    default_run = "the newest that finished"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .md")
         parser.add_argument(
             "--only",
             metavar="CHANGE",
@@ -38,7 +38,6 @@ class Command(ReadsCrawl, ScrapyCommand):
             help="also count edits to pages that are not indexable, and the like",
         )
         add_accept_option(parser)
-        add_run_option(parser, "the newest that finished")
         parser.add_argument(
             "--against", metavar="M", type=int, help="the run to compare it with (default: the one before)"
         )
@@ -50,10 +49,8 @@ class Command(ReadsCrawl, ScrapyCommand):
         from webcrawl.analysis.diff.pair import Pair, share_a_start
         from webcrawl.analysis.diff.rows import NAMES, Change
         from webcrawl.analysis.diff.showing import markdown, table
-        from webcrawl.analysis.tables.session import Tables
         from webcrawl.output.duck import Duck
         from webcrawl.output.table import Table
-        from webcrawl.output.writers import TABLE_FORMATS
 
         refuse_arguments(args, "Type -O FILE for a file, or --run N --against M for two runs.")
         only = {name.strip() for typed in opts.only for name in typed.split(",")}
@@ -75,8 +72,7 @@ class Command(ReadsCrawl, ScrapyCommand):
                 " To compare staging with production, crawl production's URL with -a source=STAGING_URL."
             )
         else:
-            after = self.load(crawl, new)
-            pair = Pair(Tables(crawl, old, beside=after, as_last_known=True), after)
+            pair = Pair.of(old, self.load(crawl, new))
             changes = find_changes(pair, with_noise=opts.all)
             comparison = Comparison(pair, changes)
             caveats += comparison.caveats
@@ -95,5 +91,4 @@ class Command(ReadsCrawl, ScrapyCommand):
         else:
             is_coloured = sys.stdout.isatty() and "NO_COLOR" not in os.environ
             show([*table(folded, is_coloured=is_coloured), *summary])
-        if caveats:
-            tell(*caveats)
+        tell(*caveats)

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.reading import ReadsCrawl, add_run_option, tell
+from webcrawl.commands.reading import ReadsCrawl, tell
 from webcrawl.errors import UsageError
+from webcrawl.output.destination import TABLE_FORMATS, Destination
 
 if TYPE_CHECKING:
     from webcrawl.store.runs import Run
 
-_TABLES = ("jsonl", "csv", "xlsx", "parquet")
 _FORMATS = {
-    "links": (*_TABLES, "txt"),
-    "pages": (*_TABLES, "txt"),
+    "links": (*TABLE_FORMATS, "txt"),
+    "pages": (*TABLE_FORMATS, "txt"),
     "corpus": ("jsonl", "csv", "parquet", "md"),
-    "items": _TABLES,
-    "sites": _TABLES,
+    "items": TABLE_FORMATS,
+    "sites": TABLE_FORMATS,
     "graph": ("graphml", "dot"),
     "picture": ("svg",),
     "tree": ("txt",),
@@ -71,9 +71,10 @@ class Command(ReadsCrawl, ScrapyCommand):
         parser.add_argument(
             "--since", metavar="RUN", type=int, help="corpus: only what differs from that run"
         )
-        add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
+        from webcrawl.analysis.caveats import lack_of_text, state_of
+
         if len(args) != 2 or args[0] not in _FORMATS:
             raise UsageError(f"type export {'|'.join(_FORMATS)} FILE, with - for standard output.")
         what, name = args
@@ -83,14 +84,14 @@ class Command(ReadsCrawl, ScrapyCommand):
                     f"--{option.replace('_', '-')} is only for export {', '.join(owners)}. Leave it out."
                 )
         if what == "corpus":
-            self._export_corpus(name, opts)
+            run = self._export_corpus(name, opts)
         elif what == "items":
-            self._export_items(name, opts)
+            run = self._export_items(name, opts)
         else:
-            self._export_tables(what, name, opts)
+            run = self._export_tables(what, name, opts)
+        tell(*(lack_of_text(run) if what == "database" and not run.has_text else ()), *state_of(run))
 
-    def _export_tables(self, what: str, name: str, opts: Namespace) -> None:
-        from webcrawl.output.destination import Destination
+    def _export_tables(self, what: str, name: str, opts: Namespace) -> "Run":
 
         module, function, formats = what, f"export_{what}", _FORMATS[what]
         if what == "graph" and opts.by:
@@ -105,16 +106,11 @@ class Command(ReadsCrawl, ScrapyCommand):
         run = crawl.run(opts.run) if what in ("pages", "database") else crawl.run_with_pages(opts.run)
         export = getattr(import_module(f"webcrawl.analysis.exports.{module}"), function)
         export(self.load(crawl, run), destination, **more)
-        if what == "database" and not run.has_text:
-            from webcrawl.analysis.caveats import lack_of_text
+        return run
 
-            tell(*lack_of_text(run))
-        _tell_if_unfinished(run)
-
-    def _export_items(self, name: str, opts: Namespace) -> None:
+    def _export_items(self, name: str, opts: Namespace) -> "Run":
         import msgspec
 
-        from webcrawl.output.destination import Destination
         from webcrawl.output.duck import Duck
         from webcrawl.output.table import Table
         from webcrawl.store.reading import RunReader
@@ -128,9 +124,9 @@ class Command(ReadsCrawl, ScrapyCommand):
             destination.write_lines(msgspec.json.encode(item).decode() for item in reader.items())
         else:
             self.put(Table.of_items(self.held(Duck()), reader.items), [destination])
-        _tell_if_unfinished(run)
+        return run
 
-    def _export_corpus(self, name: str, opts: Namespace) -> None:
+    def _export_corpus(self, name: str, opts: Namespace) -> "Run":
         from webcrawl.analysis.chunks import SMALLEST
         from webcrawl.analysis.corpus import Corpus
         from webcrawl.analysis.exports.corpus import (
@@ -139,7 +135,6 @@ class Command(ReadsCrawl, ScrapyCommand):
             export_corpus_markdown,
         )
         from webcrawl.options.sample import read_sample
-        from webcrawl.output.destination import Destination
         from webcrawl.output.duck import Duck
 
         if opts.chunks is not None and opts.chunks < SMALLEST:
@@ -173,9 +168,4 @@ class Command(ReadsCrawl, ScrapyCommand):
             tell(
                 f"Run {run.id} accepted no document. `scrapy export pages -` names the filters, in `corpus`."
             )
-        _tell_if_unfinished(run)
-
-
-def _tell_if_unfinished(run: "Run") -> None:
-    if run.state == "unfinished":
-        tell(f"Run {run.id} is unfinished: this is what it has so far.")
+        return run

@@ -1,10 +1,10 @@
 """scrapy path FROM TO"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.reading import ReadsCrawl, add_output_option, add_run_option, show, tell
+from webcrawl.commands.reading import ANY_TABLE, ReadsCrawl, show, tell
 from webcrawl.errors import UsageError
 
 
@@ -12,11 +12,8 @@ class Command(ReadsCrawl, ScrapyCommand):
     """Show a shortest click path from one page to another. Name each by its path or its URL."""
 
     usage = "FROM TO [-O FILE] [options]"
+    writes = ANY_TABLE
     takes_text = True
-
-    def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .txt")
-        add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.caveats import state_of
@@ -53,5 +50,4 @@ class Command(ReadsCrawl, ScrapyCommand):
                     verdict,
                 ]
             )
-        if caveats:
-            tell(*caveats)
+        tell(*caveats)

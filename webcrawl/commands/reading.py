@@ -16,6 +16,7 @@ from webcrawl.commands.flags import add_config_flag, typed_settings, unknown_fla
 from webcrawl.errors import UsageError
 from webcrawl.extract.text import harmless
 from webcrawl.options.spelling import respelt
+from webcrawl.output.destination import TABLE_FORMATS, Destination
 from webcrawl.system import pause_collector
 
 if TYPE_CHECKING:
@@ -24,11 +25,11 @@ if TYPE_CHECKING:
     from webcrawl.analysis.audit.kinds import Selection
     from webcrawl.analysis.crawls import StoredCrawl
     from webcrawl.analysis.tables.session import Tables
-    from webcrawl.output.destination import Destination
     from webcrawl.output.table import Table
     from webcrawl.store.runs import Run
 
 
+ANY_TABLE = ".jsonl, .csv, .xlsx, .parquet or .txt"
 _ENCODED = ("jsonl", "csv", "txt", "md")
 
 
@@ -45,16 +46,24 @@ class ReadsCrawl(Described, ABC):
     requires_crawler_process = False
     settings: "Settings | None"
     config: Config
+    writes = ""  # the formats of -O, in the words of the help
+    default_run = "the newest"
     takes_text = False  # its arguments go to DuckDB, and are no file names
 
-    @abstractmethod
-    def add_own_options(self, parser: ArgumentParser) -> None: ...
+    def add_own_options(self, parser: ArgumentParser) -> None:
+        """Add those that no other command has."""
 
     @abstractmethod
     def read(self, args: list[str], opts: Namespace) -> None: ...
 
     def add_options(self, parser: ArgumentParser) -> None:
         refuse_plainly(parser)
+        if self.writes:
+            text = f"write {self.writes} (may be repeated)"
+            parser.add_argument("-O", dest="outputs", metavar="FILE", action="append", default=[], help=text)
+        parser.add_argument(
+            "--run", metavar="N", type=int, help=f"the run to read (default: {self.default_run})"
+        )
         self.add_own_options(parser)
         parser.add_argument("--crawl", metavar="FOLDER|URL", help="the crawl, if there are several")
         parser.add_argument("--store", metavar="URL", help="the postgresql:// URL of a shared crawl")
@@ -105,17 +114,13 @@ class ReadsCrawl(Described, ABC):
         with plain_failures():
             return self.held(Tables(crawl, run, accepted=self._accepted))
 
-    def destinations(self, opts: Namespace, formats: Sequence[str] = ()) -> list["Destination"]:
-        """Return where -O says to write. The default formats are all that a table has."""
-        from webcrawl.output.destination import Destination
-        from webcrawl.output.writers import TABLE_FORMATS
+    def destinations(
+        self, opts: Namespace, formats: Sequence[str] = (*TABLE_FORMATS, "txt")
+    ) -> list[Destination]:
+        """Return where -O says to write."""
+        return [self.encoded(Destination.choose(typed, formats)) for typed in opts.outputs]
 
-        return [
-            self.encoded(Destination.choose(typed, formats or (*TABLE_FORMATS, "txt")))
-            for typed in opts.outputs
-        ]
-
-    def put(self, table: "Table", destinations: Sequence["Destination"]) -> None:
+    def put(self, table: "Table", destinations: Sequence[Destination]) -> None:
         """Write it to each of them, or show it if there is none."""
         from webcrawl.analysis.wording import table_lines
         from webcrawl.output.writers import write_table
@@ -127,7 +132,7 @@ class ReadsCrawl(Described, ABC):
         if not destinations:
             show(table_lines(table.header, table.rows()))
 
-    def encoded(self, destination: "Destination") -> "Destination":
+    def encoded(self, destination: Destination) -> Destination:
         assert self.settings is not None
         encoding = self.settings["FEED_EXPORT_ENCODING"] or "utf-8"
         try:
@@ -143,27 +148,17 @@ class ReadsCrawl(Described, ABC):
         return Selection(Given(opts, self.config).audit_options(*always))
 
 
-def add_output_option(parser: ArgumentParser, formats: str) -> None:
-    text = f"write {formats} (may be repeated)"
-    parser.add_argument("-O", dest="outputs", metavar="FILE", action="append", default=[], help=text)
-
-
-def add_run_option(parser: ArgumentParser, default: str = "the newest") -> None:
-    parser.add_argument("--run", metavar="N", type=int, help=f"the run to read (default: {default})")
-
-
 def refuse_arguments(args: list[str], remedy: str) -> None:
     if args:
         raise UsageError(f"this command takes only options. {remedy}")
 
 
 def show(lines: Iterable[str]) -> None:
-    from webcrawl.output.destination import Destination
-
     Destination("-", "txt").write_lines(map(harmless, lines))
 
 
 def tell(*lines: str) -> None:
     """For remarks beside a result, which may itself be going to standard output."""
     with suppress(BrokenPipeError):
-        print(*map(harmless, map(respelt, lines)), sep="\n", file=sys.stderr)
+        for line in lines:
+            print(harmless(respelt(line)), file=sys.stderr)

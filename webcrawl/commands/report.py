@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from scrapy.commands import ScrapyCommand
 
 from webcrawl.commands.audit_options import add_audit_options
-from webcrawl.commands.reading import ReadsCrawl, add_run_option
+from webcrawl.commands.reading import ReadsCrawl
 from webcrawl.errors import UsageError
+from webcrawl.output.destination import Destination
 
 
 class Command(ReadsCrawl, ScrapyCommand):
@@ -16,14 +17,10 @@ class Command(ReadsCrawl, ScrapyCommand):
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         add_audit_options(parser)
-        add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
-        from webcrawl.analysis.diff.pair import share_a_start
         from webcrawl.analysis.report.data import gather
         from webcrawl.analysis.report.page import render
-        from webcrawl.analysis.tables.session import Tables
-        from webcrawl.output.destination import Destination
 
         if len(args) != 1:
             raise UsageError("say where to write it: report FILE.html, or - for standard output.")
@@ -31,13 +28,6 @@ class Command(ReadsCrawl, ScrapyCommand):
         selection = self.choose_checks(opts, "all")
         crawl = self.open(opts)
         run = crawl.run_with_pages(opts.run)
-        earlier = crawl.finished_before(run)
-        tables = self.load(crawl, run)
-        before = (
-            Tables(crawl, earlier, beside=tables, as_last_known=True)
-            if earlier and share_a_start(earlier, run)
-            else None
-        )
-        report = gather(tables, before, selection)
+        report = gather(self.load(crawl, run), selection)
         with destination.open() as file:
             file.writelines(render(report))

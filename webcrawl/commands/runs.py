@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.reading import ReadsCrawl, add_run_option, refuse_arguments, show, tell
+from webcrawl.commands.reading import ReadsCrawl, refuse_arguments, show, tell
 from webcrawl.errors import UsageError
 
 
@@ -12,10 +12,10 @@ class Command(ReadsCrawl, ScrapyCommand):
     """List a crawl's runs, or drop the old ones."""
 
     usage = "[--keep N] [options]"
+    default_run = "all"
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--keep", metavar="N", type=int, help="drop all but the newest N runs")
-        add_run_option(parser, "all")
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.runs import drop_old_runs, table

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.commands import ScrapyCommand
 
-from webcrawl.commands.reading import ReadsCrawl, add_output_option, add_run_option, show, tell
+from webcrawl.commands.reading import ANY_TABLE, ReadsCrawl, show, tell
 from webcrawl.errors import UsageError
 
 
@@ -12,12 +12,11 @@ class Command(ReadsCrawl, ScrapyCommand):
     """List the pages whose text holds some words, in any letter case."""
 
     usage = '"WORDS" [--regex] [-O FILE] [options]'
+    writes = ANY_TABLE
     takes_text = True
 
     def add_own_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--regex", action="store_true", help="take the words as a regular expression")
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .txt")
-        add_run_option(parser)
 
     def read(self, args: list[str], opts: Namespace) -> None:
         from webcrawl.analysis.caveats import lack_of_text, state_of
@@ -48,5 +47,4 @@ class Command(ReadsCrawl, ScrapyCommand):
             tell(verdict)
         else:
             show([verdict])
-        if caveats := state_of(run):
-            tell(*caveats)
+        tell(*state_of(run))

@@ -8,9 +8,8 @@ from scrapy.commands import ScrapyCommand
 
 from webcrawl.commands.audit_options import add_audit_options
 from webcrawl.commands.reading import (
+    ANY_TABLE,
     ReadsCrawl,
-    add_output_option,
-    add_run_option,
     show,
     tell,
 )
@@ -24,11 +23,10 @@ class Command(ReadsCrawl, ScrapyCommand):
     """Ask a crawl a question in SQL. With no query, it lists the tables and their columns."""
 
     usage = '["QUERY"] [-O FILE] [options]'
+    writes = ANY_TABLE
     takes_text = True
 
     def add_own_options(self, parser: ArgumentParser) -> None:
-        add_output_option(parser, ".jsonl, .csv, .xlsx, .parquet or .txt")
-        add_run_option(parser)
         parser.add_argument("--against", metavar="M", type=int, help="an older run, as the schema `before`")
         add_audit_options(parser)
 
@@ -52,8 +50,7 @@ class Command(ReadsCrawl, ScrapyCommand):
             add_tables(one, args[0], lambda its_tables: find_problems(its_tables, selection))
         with blamed():
             self.put(run_query(tables, args[0]), destinations)
-        if caveats := [line for one in runs for line in of_query(one.run, args[0])]:
-            tell(*caveats)
+        tell(*[line for one in runs for line in of_query(one.run, args[0])])
 
 
 def _listing(tables: "Tables") -> Iterator[str]:

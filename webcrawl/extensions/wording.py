@@ -115,9 +115,9 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
 
 def _multiplying(crawl: Crawl) -> Iterator[str]:
     status, db, run = crawl.frontier.status, crawl.db, crawl.run.id
-    if name := one_line(status.multiplier)[:40]:
+    if name := one_line(status.variants.multiplier)[:40]:
         yield f"The parameter {name} multiplies pages: -a drop_params={shlex.quote(name)} ignores it."
-    elif status.is_multiplying:
+    elif status.variants.is_multiplying:
         waiting = sample_urls(db, run, "pending", "trap", "too_deep")
         if crowd := crowding_pattern(waiting, sample_urls(db, run, "ok")):
             share = f"{crowd[1] / len(waiting):.0%} of the URLs that were not fetched"

@@ -2,14 +2,13 @@
 
 import time
 
-from webcrawl.extract.dates import iso_day, page_date
+from webcrawl.extract.dates import page_date
 from webcrawl.extract.document import Document
 from webcrawl.extract.headers import header
 from webcrawl.extract.languages import language_of
 from webcrawl.extract.main.text import main_text
 from webcrawl.extract.metadata import read_metadata
-from webcrawl.extract.pdf import parse_pdf
-from webcrawl.extract.text import one_line, without_controls
+from webcrawl.extract.text import without_controls
 from webcrawl.items import Page
 
 
@@ -32,11 +31,3 @@ def read_html(page: Page, document: Document) -> None:
 def read_plain(page: Page, text: str) -> None:
     page.text = without_controls(text.replace("\r\n", "\n")).strip()
     page.language = language_of(page.text, page.headers.get("content-language", ""))
-
-
-def read_pdf(page: Page, body: bytes) -> None:
-    """Call it only if `can_read_pdf()`."""
-    pdf = parse_pdf(body)
-    page.title, page.author = one_line(pdf.title), one_line(pdf.author)
-    page.published = iso_day(pdf.created[:8])
-    read_plain(page, pdf.text)

@@ -139,10 +139,6 @@ class Document:
             return self.tree.select(_LINKING)
         return self.tree.select("a" if within_page or self.has_other_base else 'a:not([href^="#"])')
 
-    @property
-    def body_text(self) -> str:
-        return (self.tree.select_one("body") or self.tree).text
-
     @cached_property
     def body(self) -> Element | None:
         return self.tree.select_one("body") or self.tree.root

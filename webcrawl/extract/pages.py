@@ -23,7 +23,7 @@ from webcrawl.extract.headers import (
 )
 from webcrawl.extract.indexing import read_signals
 from webcrawl.extract.occurrences import as_written
-from webcrawl.extract.pdf import PDF_TYPE
+from webcrawl.extract.pdf import PDF_TYPE, read_pdf
 from webcrawl.extract.reading import Reading, Role
 from webcrawl.extract.regions import squeezed
 from webcrawl.extract.reservations import read_reservations
@@ -131,9 +131,9 @@ def _read(response: Response, url: str, reading: Reading, role: Role, extractor:
 
             read_plain(page, text_of(response))
     elif page.content_type == PDF_TYPE and reading.reads_pdf:
-        from webcrawl.extract.content import read_pdf
+        from webcrawl.extract.content import read_plain
 
-        read_pdf(page, response.body)
+        read_plain(page, read_pdf(page, response.body))
         _hash_text(page, squeezed(page.text))
         _keep_words(page, as_one_line(page.text), "", reading)
     if not page.has_html:

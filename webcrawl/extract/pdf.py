@@ -2,10 +2,13 @@
 
 import re
 from contextlib import closing
-from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
+
+from webcrawl.extract.dates import iso_day
+from webcrawl.extract.text import one_line
+from webcrawl.items import Page
 
 if TYPE_CHECKING:
     from pypdfium2 import PdfDocument
@@ -16,41 +19,34 @@ _MAX_TEXT = 20_000_000  # characters; a small file can repeat one compressed pag
 _SPLIT_WORD = re.compile("[\x02\ufffe]\n?")  # PDFium's marks for a hyphen at the end of a line
 
 
-@dataclass(frozen=True)
-class Pdf:
-    text: str = ""  # pages are a blank line apart
-    title: str = ""
-    author: str = ""
-    created: str = ""  # as 20240531120000Z
-
-
 @cache
 def can_read_pdf() -> bool:
     """Whether the `pdf` extra is installed."""
     return find_spec("pypdfium2") is not None
 
 
-def parse_pdf(body: bytes) -> Pdf:
-    """A file that is damaged, or that needs a password, has no text."""
+def read_pdf(page: Page, body: bytes) -> str:
+    """Note its title, author and date, and return its text. A file that is damaged or needs a password has none."""
     import pypdfium2
 
     try:
         with closing(pypdfium2.PdfDocument(body)) as document:
             pages, size = [], 0
             for number in range(len(document)):
-                with closing(document[number]) as page, closing(page.get_textpage()) as layer:
+                with closing(document[number]) as sheet, closing(sheet.get_textpage()) as layer:
                     pages.append(_SPLIT_WORD.sub("", layer.get_text_range().replace("\r\n", "\n")).strip())
                 size += len(pages[-1])
                 if size > _MAX_TEXT:
                     break
-            title, author, created = (_stated(document, key) for key in ("Title", "Author", "CreationDate"))
+            page.title, page.author = _stated(document, "Title"), _stated(document, "Author")
+            page.published = iso_day(_stated(document, "CreationDate").removeprefix("D:")[:8])
     except pypdfium2.PdfiumError:
-        return Pdf()
-    return Pdf("\n\n".join(filter(None, pages)), title, author, created.removeprefix("D:"))
+        return ""
+    return "\n\n".join(filter(None, pages))
 
 
 def _stated(document: "PdfDocument", key: str) -> str:
     try:
-        return str(document.get_metadata_value(key))
+        return one_line(document.get_metadata_value(key))
     except UnicodeDecodeError:
         return ""

@@ -125,17 +125,17 @@ class Backoff:
                     f"asks to be left alone for {seconds / 60:,.0f} minutes more (Retry-After)"
                 )
         elif seconds > PATIENCE or (host.pace.is_exhausted and not self._has_good_page(host.name)):
-            host.refuse(_TOO_BUSY)
+            host.refusal = _TOO_BUSY
 
     def obey_crawl_delay(self, host: Host, seconds: float) -> None:
         host.pace.obey(seconds)
         start_hosts = self._discovery.scope.start_hosts
         if host.name not in start_hosts and seconds > PATIENCE:
-            host.refuse(_TOO_BUSY)
+            host.refusal = _TOO_BUSY
         elif len(start_hosts) > 1 and seconds > PATIENCE_WITH_START_HOST:
             # To wait for this start host would keep the run of all the others from finishing.
             detail = f"{host.name} asks for {seconds:,.0f} s between requests"
-            host.refuse(Cause("excluded", detail, Reason.HOST_LEFT_OUT))
+            host.refusal = Cause("excluded", detail, Reason.HOST_LEFT_OUT)
 
     def take_closing(self) -> dict[str, str]:
         """Return the hosts to give up now, and why: those that would have to be asked again."""

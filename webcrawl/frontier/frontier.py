@@ -117,7 +117,7 @@ class Frontier:
             writer.judge_all_again()
             self._commits.commit()
         if not status.has_work and (lost := self._hosts_to_leave_out()):
-            writer.leave_out(lost)
+            writer.batch.lost_hosts |= lost
             self._commits.commit()
         if not status.has_work and (shallowest := writer.queue.shallowest()) is not None:
             self._ends.check(None if status.unfinished_hosts else shallowest)

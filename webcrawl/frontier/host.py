@@ -64,7 +64,7 @@ class Host:
         self._held_back: float | None = None  # the best score of its pages, while they wait for a commit
         self._has_files = has_files  # whether the crawl asks for any
         self.ledger: Ledger | None = None  # until it is read from the store
-        self._refusal: Cause | None = None
+        self.refusal: Cause | None = None  # once set, it is sent nothing more, and what waits ends with this
         self._has_notes = False
         # Hosts keeps the rest.
         self.in_flight = 0  # fetches that are being sent or read
@@ -86,7 +86,7 @@ class Host:
 
     def dequeue(self, now: float, *, may_open: bool) -> Fetch | None:
         """Return the next of the fetches in memory, unless a URL from the store should go first."""
-        if not self._refusal and self.pace.file_ready_at <= now < self.pace.ready_at:
+        if not self.refusal and self.pace.file_ready_at <= now < self.pace.ready_at:
             return None  # it is ready for a file alone
         if self._urgent or self._queue:
             return (self._urgent or self._queue).popleft()
@@ -140,10 +140,6 @@ class Host:
         if self._has_files or score == FILE:
             self._files.gain(FILE)
 
-    def refuse(self, cause: Cause | None) -> None:
-        """Send it nothing more: what waits for it ends with this cause. None lifts that."""
-        self._refusal = cause
-
     def clear(self) -> list[Fetch]:
         """Forget all its work, and return the fetches that waited."""
         waiting = self.waiting
@@ -171,12 +167,8 @@ class Host:
     def can_close(self, now: float) -> bool:
         """Return whether opening it anew would lose nothing."""
         is_used = self.has_fetches or self._uncommitted or self.in_flight or self.blocks
-        is_marked = self.has_new_work and (self._refusal or self.pace.is_slowed)
+        is_marked = self.has_new_work and (self.refusal or self.pace.is_slowed)
         return not (is_used or is_marked) and self.pace.ready_at < now
-
-    @property
-    def refusal(self) -> Cause | None:
-        return self._refusal
 
     @property
     def uncommitted(self) -> int:
@@ -205,7 +197,7 @@ class Host:
     @property
     def ready_at(self) -> float:
         at = self.pace.file_ready_at if self._files and not self.blocks else self.pace.ready_at
-        at = -math.inf if self._refusal else at
+        at = -math.inf if self.refusal else at
         return at if self.has_new_work else max(at, self._retries[0].not_before)
 
     @cached_property

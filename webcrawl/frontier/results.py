@@ -182,10 +182,8 @@ class Results:
         self.ledgers.count(self._hosts.of(fetch.entry.url), fetch, page)
         if fetch.is_due and (page.location or fetch.earlier):
             is_second_try = fetch.earlier is not None
-            writer.ask_again(
-                self._chains.answered(
-                    fetch.entry, page, sent=fetch.sent, now=self._clock(), is_second_try=is_second_try
-                )
+            writer.batch.again += self._chains.answered(
+                fetch.entry, page, sent=fetch.sent, now=self._clock(), is_second_try=is_second_try
             )
 
     def _discard(self, fetch: Fetch) -> None:
@@ -202,7 +200,7 @@ class Results:
     def give_up(self, host: Host, why: str) -> list[Fetch]:
         """Return the fetches that stay pending. A spider's requests in memory cannot, so they fail."""
         self.given_up[host.name] = why
-        host.refuse(Cause("network_error", f"{host.name} {why}", Reason.HOST_LEFT_OUT))
+        host.refusal = Cause("network_error", f"{host.name} {why}", Reason.HOST_LEFT_OUT)
         return self.drop(host)
 
     def drop(self, host: Host) -> list[Fetch]:

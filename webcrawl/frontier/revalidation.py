@@ -47,7 +47,7 @@ def revalidate(fetch: Fetch, plan: Plan, versions: Versions, captures: Captures,
     has_enough &= previous.reader == READER
     is_due = _revisits_all(options) or previous.planned_for == run
     is_due |= previous.failed and options.revisit == "none"
-    if not is_due and (has_enough or versions.page(fetch.entry.url, previous.version).outcome != "ok"):
+    if not is_due and (has_enough or versions.facts(fetch.entry.url, previous.version).outcome != "ok"):
         fetch.let_previous_stand()
     else:
         fetch.is_conditional = has_enough and bool(previous.etag or previous.last_modified)

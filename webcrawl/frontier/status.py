@@ -11,6 +11,7 @@ from webcrawl.frontier.results import Results
 from webcrawl.frontier.writer import BatchWriter
 from webcrawl.store.entries import Window
 from webcrawl.store.runs import Tally
+from webcrawl.urls.variants import VariantWatch
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,8 @@ class RunStatus:
         return self._results.outage.is_waiting
 
     @property
-    def multiplier(self) -> str:
-        """A parameter that gives many URLs to the same page, if there is one."""
-        return self._discovery.variants.multiplier
-
-    @property
-    def is_multiplying(self) -> bool:
-        """Whether many URLs have brought nothing new."""
-        return self._discovery.variants.is_multiplying
+    def variants(self) -> VariantWatch:
+        return self._discovery.variants
 
     @property
     def unfinished_hosts(self) -> dict[str, str]:

@@ -100,12 +100,6 @@ class BatchWriter:
         entry.leave_out(cause)
         self.batch.refused.append(entry)
 
-    def ask_again(self, entries: Iterable[Entry]) -> None:
-        self.batch.again += entries
-
-    def leave_out(self, hosts: dict[str, str]) -> None:
-        self.batch.lost_hosts |= hosts
-
     def judge_all_again(self) -> None:
         self._discovery.forget()
         self.batch.judges_all_again = True

@@ -49,7 +49,7 @@ class LoginDetector:
         if is_redirected or any(hazard(link.url, link.text) == "logging out" for link in links):
             return True
         leads_on = has_new_cookie or any(link.kind == "refresh" for link in links)
-        return leads_on and not _FAILURE.search(document.body_text)
+        return leads_on and not _FAILURE.search((document.body or document.tree).text)
 
     def denial(self, response: Response) -> Denial:
         if self.is_form_page(response.url) and not self._is_start(response.url):

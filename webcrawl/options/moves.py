@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webcrawl.errors import UsageError
 from webcrawl.options.files import read_text
-from webcrawl.options.start_file import is_address
+from webcrawl.options.start_file import cell_at, is_address
 from webcrawl.urls.resolve import as_requested, from_address_bar, resolve
 
 _OLD = re.compile(r"\b(?:old|from|source|alt|ancien|before|original)", re.IGNORECASE)
@@ -35,20 +35,20 @@ def read_moves(path: Path, site: str) -> list[Move]:
         first = next(
             place
             for place, (_, cells) in enumerate(rows)
-            if _MEANT_AS_PLACE.fullmatch(_cell(cells, old)) or _is_place(_cell(cells, new))
+            if _MEANT_AS_PLACE.fullmatch(cell_at(cells, old)) or _is_place(cell_at(cells, new))
         )
         if any(
-            _NEW.search(_cell(cells, old)) and _OLD.search(_cell(cells, new)) for _, cells in rows[:first]
+            _NEW.search(cell_at(cells, old)) and _OLD.search(cell_at(cells, new)) for _, cells in rows[:first]
         ):
             old, new = new, old
         whole = (
-            cell for column in (old, new) for _, cells in rows if is_address(cell := _cell(cells, column))
+            cell for column in (old, new) for _, cells in rows if is_address(cell := cell_at(cells, column))
         )
         if not (site := site or next(whole, "")):
             raise ValueError("it has only paths, so name the site too: audit URL --moves FILE")
         site = from_address_bar(site).href
         return [
-            Move(_url(_cell(cells, old), site, line), _url(_cell(cells, new), site, line), line)
+            Move(_url(cell_at(cells, old), site, line), _url(cell_at(cells, new), site, line), line)
             for line, cells in rows[first:]
         ]
     except (ValueError, csv.Error) as error:
@@ -91,7 +91,3 @@ def _is_place(cell: str) -> bool:
     return cell.startswith("/") or (
         is_address(cell) and not re.fullmatch(r"[^/]*\.(?:html?|php|aspx?|pdf)", cell)
     )
-
-
-def _cell(cells: list[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""

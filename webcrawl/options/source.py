@@ -44,7 +44,7 @@ class StandIn:
         return replace(politeness, local_host=host) if is_local(self.server) else politeness
 
 
-def is_address(typed: str) -> bool:
+def is_url(typed: str) -> bool:
     """Return whether it is an address and not a path. A folder that exists wins, though it be named example.com."""
     first = typed.partition("/")[0].strip(".")
     return not os.path.isdir(typed) and (first == "localhost" or "." in first or ":" in first)  # noqa: PTH112
@@ -71,7 +71,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         raise UsageError(
             "a source answers for one host, and the start file has several. Crawl one site at a time."
         )
-    if not is_address(options.source):
+    if not is_url(options.source):
         folder = Path(options.source).expanduser()
         if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir can raise)
             shown = options.source.rpartition("@")[2]

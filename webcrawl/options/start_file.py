@@ -40,10 +40,10 @@ def read_start_file(path: Path) -> list[URL]:
         rows = _rows(lines)
         column = _url_column(rows)
         # Whatever stands above the first address is a title or a header.
-        first = next(i for i, row in enumerate(rows) if _is_meant_as_address(_cell(row, column)))
+        first = next(i for i, row in enumerate(rows) if _is_meant_as_address(cell_at(row.cells, column)))
         is_list = all(len(row.cells) == 1 for row in rows)
         for place, row in enumerate(rows[:first]):
-            if _HAS_ADDRESS.search(_cell(row, column)) or (is_list and place):
+            if _HAS_ADDRESS.search(cell_at(row.cells, column)) or (is_list and place):
                 _address(row, column)  # which says what is wrong with it
         return [_address(row, column) for row in rows[first:] if any(row.cells)]
     except (ValueError, csv.Error) as error:
@@ -122,13 +122,13 @@ def _url_column(rows: list[_Row]) -> int:
         raise ValueError("it holds no web address; put one on each line, such as https://example.com/")
     (column, most), *others = found.most_common()
     if others and others[0][1] * 2 > most:
-        row = next(row for row in rows if is_address(_cell(row, others[0][0])))
+        row = next(row for row in rows if is_address(cell_at(row.cells, others[0][0])))
         raise ValueError(f"line {row.number} has addresses in more than one column; keep only one of them")
     return column
 
 
 def _address(row: _Row, column: int) -> URL:
-    cell = _cell(row, column)
+    cell = cell_at(row.cells, column)
     try:
         if "\ufffd" in cell:
             raise ValueError("it is not UTF-8; save the file as UTF-8")
@@ -144,8 +144,8 @@ def _address(row: _Row, column: int) -> URL:
         raise ValueError(f"line {row.number}: {error}") from None
 
 
-def _cell(row: _Row, column: int) -> str:
-    return row.cells[column] if column < len(row.cells) else ""
+def cell_at(cells: list[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
 
 
 def is_address(cell: str) -> bool:

@@ -17,6 +17,8 @@ from typing import Any, BinaryIO, Self, cast
 
 from webcrawl.errors import CrawlError, OutputError, UsageError
 
+TABLE_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
+
 
 @dataclass(frozen=True)
 class DocumentFolder:

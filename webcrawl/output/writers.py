@@ -13,7 +13,6 @@ from webcrawl.output.duck import literal, quoted
 from webcrawl.output.rows import FORMULA_START, spreadsheet_safe, tab_separated
 from webcrawl.output.table import Table
 
-TABLE_FORMATS = ("jsonl", "csv", "xlsx", "parquet")
 _CSV = r"FORMAT csv, HEADER false, NEW_LINE '\r\n'"
 _PARQUET = "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 10240"
 

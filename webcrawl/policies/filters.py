@@ -21,15 +21,20 @@ class PageFilter(Policy):
         """Called when every filter has accepted the page."""
 
 
-class MetadataRegexpFilter(PageFilter):
-    def __init__(self, tests: dict[str, re.Pattern[str]]) -> None:
-        self._tests = tests
+class _WithOptions(PageFilter):
+    def __init__(self, options: Options) -> None:
+        self._options = options
 
     @classmethod
     def from_options(cls, options: Options) -> Self:
+        return cls(options)
+
+
+class MetadataRegexpFilter(_WithOptions):
+    def __init__(self, options: Options) -> None:
         types = [*HTML_TYPES, "text/plain", *([PDF_TYPE] if can_read_pdf() else [])]
         readable = re.compile(rf"^(?:{'|'.join(map(re.escape, types))})\b", re.IGNORECASE)
-        return cls(dict([("content-type", readable), *filter(None, [options.header])]))
+        self._tests = dict([("content-type", readable), *filter(None, [options.header])])
 
     def accepts(self, page: Page) -> bool:
         headers = {"content-type": page.content_type, **page.headers}
@@ -41,27 +46,16 @@ class NoIndexFilter(PageFilter):
         return not page.noindex
 
 
-class ReservedUseFilter(PageFilter):
-    def __init__(self, use: str) -> None:
-        self._use = use
-
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        return cls(options.use)
-
+class ReservedUseFilter(_WithOptions):
     def accepts(self, page: Page) -> bool:
-        return self._use not in page.reserved
+        return self._options.use not in page.reserved
 
 
-class _Bounded(PageFilter):
+class _Bounded(_WithOptions):
     low = high = ""  # the options that give the bounds
 
     def __init__(self, options: Options) -> None:
         self._bounds = getattr(options, self.low, 0), getattr(options, self.high, float("inf"))
-
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        return cls(options)
 
     def measure(self, page: Page) -> float:
         return page.unread_length or len(page.text)
@@ -94,17 +88,12 @@ class IndexPageFilter(_Bounded):
         return page.link_text_share if page.prose_words < _MUCH_PROSE else 0
 
 
-class LanguageFilter(PageFilter):
-    def __init__(self, languages: frozenset[str]) -> None:
-        self._languages = languages
-
-    @classmethod
-    def from_options(cls, options: Options) -> Self:
-        languages = frozenset(map(two_letter_code, options.language))
-        if unknown := languages - set(CODES.values()):
+class LanguageFilter(_WithOptions):
+    def __init__(self, options: Options) -> None:
+        self._languages = frozenset(map(two_letter_code, options.language))
+        if unknown := self._languages - set(CODES.values()):
             known = " ".join(sorted(set(CODES.values())))
             raise UsageError(f"language: {min(unknown)} cannot be detected. Type some of {known}.")
-        return cls(languages)
 
     def accepts(self, page: Page) -> bool:
         return not self._languages or page.language in self._languages

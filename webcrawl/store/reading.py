@@ -11,7 +11,7 @@ from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.values import unpack_value
-from webcrawl.store.versions import unpack
+from webcrawl.store.versions import pages_where, unpack
 
 _CHUNK = 500
 
@@ -82,16 +82,13 @@ class RunReader:
 
     def _texts_only_in(self, run: int, other: int) -> Iterator[tuple[str, int]]:
         """Yield the URL and the content's sum of each indexable page of one run that the other has not met."""
-        for url, facts in self._db.query(
-            "SELECT u.url, p.facts FROM visits v JOIN urls u ON u.id = v.url JOIN versions p ON p.id = v.version"
-            " WHERE v.run = ? AND v.outcome = 'ok' AND v.via = ?"
-            " AND NOT EXISTS (SELECT 1 FROM visits o WHERE o.run = ? AND o.url = v.url)",
-            *(run, Via.LINK, other),
+        is_new = "NOT EXISTS (SELECT 1 FROM visits o WHERE o.run = ? AND o.url = v.url)"
+        for _, page in pages_where(
+            self._db, run, f"v.outcome = 'ok' AND v.via = {Via.LINK} AND {is_new}", other
         ):
-            page = unpack(url, facts)
             # A query may hold a session or a time, so its page has not moved.
-            if page.content_sum and not page.noindex and "?" not in url:
-                yield url, page.content_sum
+            if page.content_sum and not page.noindex and "?" not in page.url:
+                yield page.url, page.content_sum
 
     def has_pages(self) -> bool:
         sql = "SELECT 1 FROM visits WHERE run = ? AND outcome = 'ok' AND via NOT IN (?, ?) LIMIT 1"

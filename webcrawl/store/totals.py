@@ -13,7 +13,7 @@ from webcrawl.store.entries import Via
 from webcrawl.store.results import ACCEPTED
 from webcrawl.store.runs import Run
 from webcrawl.store.verdicts import Verdicts
-from webcrawl.store.versions import unpack
+from webcrawl.store.versions import pages_where
 
 
 @dataclass
@@ -36,17 +36,17 @@ def read_totals(db: Database, whole: Run, is_internal: Callable[[str], bool]) ->
         outcomes[cause.outcome] += count
     verdicts = "SELECT verdict, count(*) FROM visits WHERE run = ? AND verdict <> ? GROUP BY verdict"
     has_failed = f"v.outcome IN ('http_error', 'network_error') OR v.reason = '{Reason.NO_ROBOTS}'"
-    doubtful = f"({has_failed}) AND v.via NOT IN ({Via.REQUEST}, ?)"
-    judged = Counter(starmap(Verdicts(db, whole, is_internal).of, _visits(db, run, doubtful, Via.SITEMAP)))
+    doubtful = f"({has_failed}) AND v.via NOT IN ({Via.REQUEST}, {Via.SITEMAP})"
+    judged = Counter(starmap(Verdicts(db, whole, is_internal).of, pages_where(db, run, doubtful)))
     documents = (
-        _pages(db, run, f"v.verdict = '{ACCEPTED}' AND v.via < ?", Via.CHECK)
+        _pages(db, run, f"v.verdict = '{ACCEPTED}' AND v.via < {Via.CHECK}")
         if whole.options.get("corpus")
         else ()
     )
     unread = (
         ()
         if can_read_pdf()
-        else _pages(db, run, "v.verdict = 'MetadataRegexpFilter' AND v.via < ?", Via.CHECK)
+        else _pages(db, run, f"v.verdict = 'MetadataRegexpFilter' AND v.via < {Via.CHECK}")
     )
     return Totals(
         pages=count_pages(db, run),
@@ -58,7 +58,7 @@ def read_totals(db: Database, whole: Run, is_internal: Callable[[str], bool]) ->
         unreachable=sum(judged[verdict] for verdict in UNREACHABLE),
         unread_pdfs=sum(page.content_type == PDF_TYPE for page in unread),
         bad_sitemaps=list(
-            _pages(db, run, "v.outcome NOT IN ('ok', 'redirect', 'pending') AND v.via = ?", Via.SITEMAP)
+            _pages(db, run, f"v.outcome NOT IN ('ok', 'redirect', 'pending') AND v.via = {Via.SITEMAP}")
         ),
     )
 
@@ -67,7 +67,7 @@ def _count_loops(db: Database, run: int, reasons: Counter[Cause]) -> int:
     """Return how many cycles of redirects there are, and chains that were cut."""
     targets = {
         page.url: page.location
-        for page in _pages(db, run, "v.outcome = 'redirect' AND v.via <> ?", Via.SITEMAP)
+        for page in _pages(db, run, f"v.outcome = 'redirect' AND v.via <> {Via.SITEMAP}")
     }
     loops = sum(count for cause, count in reasons.items() if cause.reason == Reason.REDIRECT_CHAIN)
     while targets:
@@ -99,7 +99,7 @@ def read_reasons(db: Database, run: int) -> Counter[Cause]:
 
 
 def redirect_targets(db: Database, run: int) -> Counter[str]:
-    redirects = _pages(db, run, "v.outcome = 'redirect' AND v.via < ?", Via.CHECK)
+    redirects = _pages(db, run, f"v.outcome = 'redirect' AND v.via < {Via.CHECK}")
     return Counter(page.location.partition("?")[0] for page in redirects)
 
 
@@ -110,18 +110,8 @@ def sample_urls(db: Database, run: int, *outcomes: str) -> list[str]:
 
 def starts(db: Database, run: int) -> list[Page]:
     """The start URLs, and where they lead."""
-    return list(_pages(db, run, "v.via = ?", Via.START))
+    return list(_pages(db, run, f"v.via = {Via.START}"))
 
 
-def _pages(db: Database, run: int, condition: str, via: Via) -> Iterator[Page]:
-    return (page for _, page in _visits(db, run, condition, via))
-
-
-def _visits(db: Database, run: int, condition: str, via: Via) -> Iterator[tuple[int, Page]]:
-    for id_, url, *cause, facts in db.query(
-        "SELECT u.id, u.url, v.outcome, v.detail, v.reason, p.facts FROM visits v JOIN urls u ON u.id = v.url"
-        f" LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND {condition} ORDER BY v.url",
-        run,
-        via,
-    ):
-        yield id_, unpack(url, facts) if facts else Cause(*cause).page(url)
+def _pages(db: Database, run: int, condition: str) -> Iterator[Page]:
+    return (page for _, page in pages_where(db, run, condition))

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import takewhile
 
-from webcrawl.items import Cause, Page
+from webcrawl.items import Page
 from webcrawl.policies.verdicts import UNREACHABLE, Verdict, verdict_on, why
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Via
 from webcrawl.store.runs import Run, Runs
-from webcrawl.store.versions import unpack
+from webcrawl.store.versions import pages_where
 from webcrawl.urls.hosts import host_of
 
 _LASTING_RUNS = 3
@@ -31,15 +31,13 @@ class Verdicts:
             and self._no_other_site_answered
         ):
             return Verdict.FAILING
-        if verdict is Verdict.FAILING and _has_lasted(
-            [(self._run, verdict, ""), *self._earlier(id_, page.url)]
-        ):
+        if verdict is Verdict.FAILING and _has_lasted([(self._run, verdict, ""), *self._earlier(id_)]):
             return Verdict.BROKEN
         return verdict
 
     def last_known(self, id_: int, page: Page) -> str | None:
         """For a URL that is unreachable in this run: why it was broken in the last run that knew, or else None."""
-        earlier = list(self._earlier(id_, page.url))
+        earlier = list(self._earlier(id_))
         for place, (_, verdict, reason) in enumerate(earlier):
             if verdict not in UNREACHABLE or _has_lasted(earlier[place:]):
                 return None if verdict is Verdict.WORKS else reason
@@ -49,15 +47,10 @@ class Verdicts:
         has_credentials = bool(run.options.get("logged_in"))
         return verdict_on(page, is_internal=self._is_internal(page.url), has_credentials=has_credentials)
 
-    def _earlier(self, id_: int, url: str) -> Iterator[tuple[Run, Verdict, str]]:
+    def _earlier(self, id_: int) -> Iterator[tuple[Run, Verdict, str]]:
         """Yield the earlier runs that tried the URL, newest first, up to the first that knew."""
         for run in self._earlier_runs:
-            for *cause, facts in self._db.query(
-                "SELECT v.outcome, v.detail, v.reason, p.facts FROM visits v"
-                " LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND v.url = ?",
-                *(run.id, id_),
-            ):
-                page = unpack(url, facts) if facts else Cause(*cause).page(url)
+            for _, page in pages_where(self._db, run.id, "v.url = ?", id_):
                 if (verdict := self._alone(page, run)) not in (Verdict.UNASKED, Verdict.UNREAD):
                     yield run, verdict, why(page)
                     if verdict not in UNREACHABLE:

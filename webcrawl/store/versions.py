@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from webcrawl.items import Page, filled_fields
+from webcrawl.items import Cause, Page, filled_fields
 from webcrawl.store.ahead import ReadAhead
 from webcrawl.store.database import Database
 from webcrawl.store.entries import Entry
@@ -43,6 +43,16 @@ def pack(page: Page) -> Version:
 def unpack(url: str, facts: bytes, links: bytes = b"", content: bytes | None = None) -> Page:
     texts = decode_fields(expanded(content)) if content else {}
     return Page(url, links=decode_links(links), **decode_fields(expanded(facts)), **texts)
+
+
+def pages_where(db: Database, run: int, condition: str, *values: object) -> Iterator[tuple[int, Page]]:
+    """Yield the URL's id and the page, without links and text, of each of a run's visits `v` that meets this."""
+    for id_, url, *cause, facts in db.query(
+        "SELECT u.id, u.url, v.outcome, v.detail, v.reason, p.facts FROM visits v JOIN urls u ON u.id = v.url"
+        f" LEFT JOIN versions p ON p.id = v.version WHERE v.run = ? AND {condition} ORDER BY v.url",
+        *(run, *values),
+    ):
+        yield id_, unpack(url, facts) if facts else Cause(*cause).page(url)
 
 
 class Versions:

@@ -8,8 +8,8 @@ from webcrawl.analysis.audit.junit import junit
 from webcrawl.analysis.audit.markdown import markdown
 from webcrawl.analysis.audit.problems import sorted_problems
 from webcrawl.analysis.tables.public import sorted_pages
-from webcrawl.output.destination import Destination
-from webcrawl.output.writers import TABLE_FORMATS, write_table
+from webcrawl.output.destination import TABLE_FORMATS, Destination
+from webcrawl.output.writers import write_table
 
 FORMATS = (*TABLE_FORMATS, "xml", "md", "sarif", "github")
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from webcrawl.analysis.tables.session import Tables
 from webcrawl.store.entries import Via
@@ -14,6 +15,10 @@ _READING_OPTIONS = ("drop_params", "keep_params", "render", "click", "logged_in"
 class Pair:
     old: Tables
     new: Tables
+
+    @classmethod
+    def of(cls, earlier: Run, new: Tables) -> Self:
+        return cls(Tables(new.crawl, earlier, beside=new, as_last_known=True), new)
 
     @property
     def both(self) -> str:

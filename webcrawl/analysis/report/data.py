@@ -8,12 +8,12 @@ import msgspec
 
 from webcrawl.analysis.audit.check import Problem
 from webcrawl.analysis.audit.findings import Findings, Subtotal
-from webcrawl.analysis.audit.kinds import AuditOptions, ProblemKind, Selection
+from webcrawl.analysis.audit.kinds import ProblemKind, Selection
 from webcrawl.analysis.audit.problems import ORDER
 from webcrawl.analysis.caveats import Account, Comparison
 from webcrawl.analysis.diff.changes import find_changes
 from webcrawl.analysis.diff.digest import digest
-from webcrawl.analysis.diff.pair import Pair
+from webcrawl.analysis.diff.pair import Pair, share_a_start
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.report.findings import Finding, of_changes, of_problems, totals
 from webcrawl.analysis.report.sites import Web, gather_web
@@ -67,8 +67,7 @@ class Report(msgspec.Struct, kw_only=True, rename="camel"):
     web: Web
 
 
-def gather(tables: Tables, earlier: Tables | None, selection: Selection | None = None) -> Report:
-    selection = selection or Selection(AuditOptions(checks=["all"]))
+def gather(tables: Tables, selection: Selection) -> Report:
     selection.options.only_start_hosts = tables.run.options.get("scope") == "any"
     findings, run = Findings(tables, selection), tables.run
     coverage, checks, problems = findings.coverage, [], []
@@ -94,7 +93,8 @@ def gather(tables: Tables, earlier: Tables | None, selection: Selection | None =
                 f"some of the {tally.rows:,} rows of {tally.kind.name} (`audit --checks all -O FILE` has them)"
             )
     too_large = [f"The run is large, so this report leaves out {'; '.join(left_out)}."] if left_out else []
-    changes = _changes(Pair(earlier, tables)) if earlier else None
+    earlier = tables.crawl.finished_before(run)
+    changes = _changes(Pair.of(earlier, tables)) if earlier and share_a_start(earlier, run) else None
     urls = encoded_urls(tables, labels if has_links else None, facts if has_facts else None)
     starts = list(
         tables.rows(

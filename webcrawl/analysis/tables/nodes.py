@@ -58,7 +58,6 @@ class Node(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     size: int | None = None
     words: int | None = None
     text_hash: str = ""
-    text_sum: int | None = None
     content_sum: int | None = None
     hreflangs: list[list[str]] = []
     images_without_alt: list[str] = []
