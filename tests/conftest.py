@@ -4,7 +4,6 @@ import pytest
 from hypothesis import settings
 
 from tests.support.cli import Cli
-from tests.support.postgres import binaries, postgres
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=200)
@@ -52,6 +51,8 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session")
 def cluster():
+    from tests.support.postgres import binaries, postgres  # which Windows cannot import
+
     pytest.importorskip("psycopg", reason="install the postgresql extra")
     if not binaries():
         pytest.skip("install Debian's postgresql")

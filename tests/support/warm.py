@@ -16,9 +16,6 @@ webcrawl.commands.audit webcrawl.commands.export webcrawl.transport.transport we
 webcrawl.extensions.summary webcrawl.pipelines.edges scrapy.utils.test langcodes rapidfuzz
 webcrawl.analysis.audit.files webcrawl.analysis.report.data webcrawl.analysis.diff.showing webcrawl.sources.folder"""
 
-_context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(_LOADED.split())
-
 
 def _run(args, folder, env, paths):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
@@ -41,7 +38,9 @@ class WarmProcess:
 
     def __init__(self, args, folder, env, paths):
         self.args = args
-        self._process = _context.Process(target=_run, args=(args, folder, env, paths))
+        context = multiprocessing.get_context("forkserver")  # not on import, as Windows has none
+        context.set_forkserver_preload(_LOADED.split())
+        self._process = context.Process(target=_run, args=(args, folder, env, paths))
         self._process.start()
         self.pid = self._process.pid
 

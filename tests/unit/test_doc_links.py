@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob
 
 
 def tokens(page):
-    return MarkdownIt().enable("table").parse(page.read_text())
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
 
 
 def anchors(page):

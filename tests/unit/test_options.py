@@ -18,7 +18,9 @@ def plan(**given):
 
 def test_the_reference_lists_every_option_with_its_help_and_default():
     rows = re.findall(
-        r"^\| `([a-z_]+)` \| (.*?) ?\| (.*) \|$", (ROOT / "docs" / "options.md").read_text(), re.M
+        r"^\| `([a-z_]+)` \| (.*?) ?\| (.*) \|$",
+        (ROOT / "docs" / "options.md").read_text(encoding="utf-8"),
+        re.M,
     )
     assert {name: text for name, _, text in rows} == {name: option.help for name, option in DECLARED.items()}
     defaults = read_options({})
