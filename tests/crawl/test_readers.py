@@ -114,6 +114,14 @@ def test_a_script_without_a_main_guard_runs_once_though_a_reader_starts(cli, ser
         assert process.communicate(timeout=60)[0] == b"began\n"
 
 
+def test_a_crawl_inside_a_daemon_reads_its_pages_itself(cli, serve):
+    args = eager(cli, serve(ROUTES))
+    with (cli.folder / "eager.py").open("a") as module:
+        module.write("import multiprocessing\nmultiprocessing.current_process()._config['daemon'] = True\n")
+    cli(*args)
+    assert cli.summary["pages"] == len(ROUTES)
+
+
 def test_a_small_crawl_starts_no_process(cli, serve):
     site = serve(gate := Gate(ROUTES, 50))
     gate.wait(process := cli.start(*crawl_args(site.url)))

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from multiprocessing import current_process
 from time import monotonic, thread_time
 
 from webcrawl.extract.pages import Extractor, read
@@ -46,7 +47,8 @@ class ReaderPool:
     def __init__(self, reading: Reading, extractor: Extractor, count_waiting: Callable[[], int]) -> None:
         self._reading, self._extractor = reading, extractor
         self._count_waiting = count_waiting
-        self._most = min(usable_cores() - 1, _MOST_READERS)
+        # A daemon, such as a worker of multiprocessing.Pool, may start no process.
+        self._most = 0 if current_process().daemon else min(usable_cores() - 1, _MOST_READERS)
         self._readers: list[Reader] = []
         self._batches: dict[asyncio.Task[None], Reader] = {}  # that are being read
         self._queue: list[tuple[Job, asyncio.Future[Page | None]]] = []
@@ -124,5 +126,5 @@ class ReaderPool:
     def _add_reader(self) -> None:
         try:
             self._readers.append(Reader(self._reading, self._extractor))
-        except (OSError, NotImplementedError):  # no memory, file, process or semaphore to spare
+        except OSError:  # no memory, file or process to spare
             self._most = 0

@@ -7,8 +7,8 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -27,8 +27,6 @@ _DEADLINE = 10.0  # seconds for a batch, and as many again for each 5 MB of it
 # A page travels as its links, its phrases and a row of the rest, which takes a third of the time of a dataclass.
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(tuple[list[Link], frozenset[str], list[Any]]).decode
-_how_to_read: tuple[Reading, Extractor]  # in a reader's own process
-_to_the_crawl: Connection
 
 
 class Job(NamedTuple):
@@ -65,17 +63,15 @@ class Reader:
     """The process is spawned, not forked, so it holds none of the crawl's locks, connections or secrets."""
 
     def __init__(self, reading: Reading, extractor: Extractor) -> None:
-        # Pages come back by a pipe of our own. The executor would wait for ever for a result that was cut short.
-        self._pages, sending = multiprocessing.Pipe(duplex=False)
-        self._receiver = ThreadPoolExecutor(1)
-        self._executor = ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _set_up, (reading, extractor, sending)
+        self._pipe, its_end = multiprocessing.Pipe()
+        self._process = multiprocessing.get_context("spawn").Process(
+            target=_serve, args=(reading, extractor, its_end), daemon=True
         )
-        others = set(multiprocessing.active_children())
-        with _without_main(), system.deaf_children():
-            self._started = self._executor.submit(os.getpid)
-        sending.close()
-        self._processes = set(multiprocessing.active_children()) - others
+        with its_end, _without_main(), system.deaf_children():
+            self._process.start()
+        # A thread for each direction, so that the next batch is on its way while one is read.
+        self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._started = self._receiver.submit(self._pipe.recv)
         self._is_stopped = False
 
     @property
@@ -87,8 +83,8 @@ class Reader:
         seconds = _DEADLINE * (1 + sum(len(job.body) for job in jobs) / 5e6)
         deadline = asyncio.get_running_loop().call_later(seconds, self.stop)
         try:
-            self._executor.submit(_read_all, jobs)
-            packed, seconds = await asyncio.wrap_future(self._receiver.submit(self._pages.recv))
+            self._sender.submit(self._pipe.send, jobs)
+            packed, seconds = await asyncio.wrap_future(self._receiver.submit(self._pipe.recv))
         except (EOFError, OSError, RuntimeError):  # it has died, or has been shut down
             self.stop()
             return [None] * len(jobs), 0.0
@@ -98,10 +94,11 @@ class Reader:
 
     def stop(self) -> None:
         self._is_stopped = True
-        for process in self._processes:
-            process.kill()
-        self._executor.shutdown()
+        self._process.kill()
+        self._process.join()
+        self._sender.shutdown()
         self._receiver.shutdown()
+        self._pipe.close()
 
 
 @contextmanager
@@ -114,27 +111,25 @@ def _without_main() -> Iterator[None]:
         sys.modules["__main__"] = main
 
 
-def _set_up(reading: Reading, extractor: Extractor, pipe: Connection) -> None:
-    global _how_to_read, _to_the_crawl
-    _how_to_read, _to_the_crawl = (reading, extractor), pipe
+def _serve(reading: Reading, extractor: Extractor, pipe: Connection) -> None:
     system.resume_collector()
     threading.Thread(target=_end_with_the_crawl, daemon=True).start()
+    with suppress(EOFError, OSError):  # the crawl has ended
+        pipe.send("ready")
+        while jobs := pipe.recv():
+            began = time.process_time()
+            pages = [_read(job, reading, extractor) for job in jobs]
+            pipe.send((pages, time.process_time() - began))
 
 
 def _end_with_the_crawl() -> None:
-    """After a kill -9, nothing else would end this process."""
+    """After a kill -9 of the crawl, this process would read on to the end of its batch."""
     if crawl := multiprocessing.parent_process():
         crawl.join()
         os._exit(0)
 
 
-def _read_all(jobs: list[Job]) -> None:
-    began = time.process_time()
-    _to_the_crawl.send((list(map(_read, jobs)), time.process_time() - began))
-
-
-def _read(job: Job) -> bytes:
-    reading, extractor = _how_to_read
+def _read(job: Job, reading: Reading, extractor: Extractor) -> bytes:
     try:
         page = read(job, job.canonical_url, reading, job.role, extractor)
     except Exception:  # the crawl reads it again, and reports the error
