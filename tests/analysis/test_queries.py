@@ -137,6 +137,7 @@ def test_the_listing_and_the_database_have_every_table(asked, tmp_path):
     ("query", "said"),
     [
         ("SELECT urll FROM pages", "urll"),
+        ("FROM page", "there is no table page. Choose from pages, links,"),
         ("SELEC 1", "syntax error"),
         ("SELECT url::INT FROM pages", "Conversion"),
         ("INSTALL httpfs", "extension"),

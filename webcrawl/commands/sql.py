@@ -58,6 +58,7 @@ def _listing(tables: "Tables") -> Iterator[str]:
     from webcrawl.analysis.tables.queries import NAMES, add_tables
     from webcrawl.analysis.wording import columns
 
+    tables.leave_parts_empty()
     add_tables(tables, " ".join(NAMES), lambda _: record_problems(tables, ()))
     for name in NAMES:
         yield name

@@ -90,7 +90,10 @@ class Options:
         "Check the targets of nofollow pages, and all of a folder despite robots.txt.",
     )
     recheck: timedelta | None = option(
-        None, values.duration, "Do not ask another site again for what worked within this time: 7d."
+        None,
+        values.duration,
+        "Do not ask another site again for what worked within this time: 7d.",
+        needs="external",
     )
 
     fields: _Pairs = option(

@@ -1,6 +1,6 @@
 """The tables that only some questions need. Each is loaded, and cached, by itself."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -36,48 +36,46 @@ class _Occurrence(msgspec.Struct, omit_defaults=True, gc=False):
     rel: str = ""
 
 
-def _ranks(tables: "Tables") -> Table:
+def _ranks(tables: "Tables") -> Iterable[_Rank]:
     from webcrawl.analysis.tables.pagerank import PageRanks
 
     ranks = PageRanks(tables, "is_page AND status IS NOT NULL")
-    return Table.of(tables.duck, _Rank, map(_Rank, ranks.ids.tolist(), ranks.plain(), ranks.without_menu()))
+    return map(_Rank, ranks.ids.tolist(), ranks.plain(), ranks.without_menu())
 
 
-def _texts(tables: "Tables") -> Table:
+def _texts(tables: "Tables") -> Iterable[_Text]:
     pages = tables.pages(f"words IS NOT NULL AND {tables.run.has_text}", with_links=False)
-    return Table.of(tables.duck, _Text, (_Text(id_, page.content, page.surroundings) for id_, page in pages))
+    return (_Text(id_, page.content, page.surroundings) for id_, page in pages)
 
 
-def _occurrences(tables: "Tables") -> Table:
-    def rows() -> Iterator[_Occurrence]:
-        for id_, page in tables.pages("outlinks > 0", with_text=False):
-            for link in page.links:
-                # No element gives a redirect or a stylesheet's URL, and an older run kept none.
-                if not (occurrences := link.occurrences):
-                    position = link.position if page.size else None
-                    yield _Occurrence(id_, link.url, None, link.text, None, position)
-                for one in occurrences:
-                    fragment = one.href.partition("#")[2].strip()
-                    yield _Occurrence(
-                        id_, link.url, one.href, one.text, one.line, one.position, fragment, one.rel
-                    )
-
-    return Table.of(tables.duck, _Occurrence, rows())
+def _occurrences(tables: "Tables") -> Iterable[_Occurrence]:
+    for id_, page in tables.pages("outlinks > 0", with_text=False):
+        for link in page.links:
+            # No element gives a redirect or a stylesheet's URL, and an older run kept none.
+            if not (occurrences := link.occurrences):
+                position = link.position if page.size else None
+                yield _Occurrence(id_, link.url, None, link.text, None, position)
+            for one in occurrences:
+                fragment = one.href.partition("#")[2].strip()
+                yield _Occurrence(
+                    id_, link.url, one.href, one.text, one.line, one.position, fragment, one.rel
+                )
 
 
-def _documents(tables: "Tables") -> Table:
-    has_corpus = tables.run.options.get("corpus")
-    return Table.of(tables.duck, Document, Corpus(tables.db, tables.run).rows() if has_corpus else ())
+def _documents(tables: "Tables") -> Iterable[Document]:
+    return Corpus(tables.db, tables.run).rows() if tables.run.options.get("corpus") else ()
 
 
-def _items(tables: "Tables") -> Table:
-    return Table.of_items(tables.duck, RunReader(tables.db, tables.run.id).items)
-
-
-PARTS: dict[str, Callable[["Tables"], Table]] = {
-    "ranks": _ranks,
-    "texts": _texts,
-    "occurrence_rows": _occurrences,
-    "documents": _documents,
-    "items": _items,
+PARTS: dict[str, tuple[type[msgspec.Struct], Callable[["Tables"], Iterable[msgspec.Struct]]]] = {
+    "ranks": (_Rank, _ranks),
+    "texts": (_Text, _texts),
+    "occurrence_rows": (_Occurrence, _occurrences),
+    "documents": (Document, _documents),
 }
+
+
+def load_part(name: str, tables: "Tables") -> Table:
+    if name == "items":  # whose columns are those that the spider gave them
+        return Table.of_items(tables.duck, RunReader(tables.db, tables.run.id).items)
+    row_type, rows = PARTS[name]
+    return Table.of(tables.duck, row_type, rows(tables))

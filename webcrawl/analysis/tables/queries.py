@@ -88,4 +88,7 @@ def blamed(what: str = "") -> Iterator[None]:
     except duckdb.InterruptException:
         raise
     except duckdb.Error as error:
+        # DuckDB would suggest one of its own tables, or of those that are ours alone.
+        if found := re.search(r"Table with name (.*) does not exist!", str(error)):
+            raise UsageError(f"{what}there is no table {found[1]}. Choose from {', '.join(NAMES)}.") from None
         raise UsageError(f"{what}{error}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from secrets import token_hex
@@ -14,7 +14,7 @@ import msgspec
 from webcrawl.analysis.crawls import StoredCrawl
 from webcrawl.analysis.tables.cache import Cache
 from webcrawl.analysis.tables.graph import GraphLoader
-from webcrawl.analysis.tables.parts import PARTS
+from webcrawl.analysis.tables.parts import PARTS, load_part
 from webcrawl.items import Page
 from webcrawl.output.duck import Duck, Row, batched, fetch, literal
 from webcrawl.output.table import Table
@@ -134,8 +134,14 @@ class Tables:
         """Make these tables of parts.py known to queries."""
         for part in parts:
             if part not in self._parts:
-                self.execute(f"CREATE VIEW {part} AS FROM {self.cached(part, PARTS[part])}")
+                self.execute(f"CREATE VIEW {part} AS FROM {self.cached(part, partial(load_part, part))}")
                 self._parts.add(part)
+
+    def leave_parts_empty(self) -> None:
+        """For a look at their columns, which need not wait for their rows."""
+        for part, (row_type, _) in PARTS.items():
+            self.keep(part, row_type, ())
+            self._parts.add(part)
 
     def cached(self, part: str, load: "Callable[[Tables], Table]") -> str:
         """Return the name of a table that is loaded only once for each run."""
