@@ -53,6 +53,7 @@ class Plan:
         self._spider = spider
         self.starts = read_starts(options, start_urls)
         self.secrets = read_secrets(options, self.starts, limits.default_headers)
+        self.secrets.hide(limits.http_password)
         self.source = read_source(options, self.starts, self.secrets)
         if self.source:
             self.limits = replace(self.limits, politeness=self.source.paced(self.limits.politeness))
@@ -114,11 +115,11 @@ class Plan:
             raise UsageError("the feeds of a spider with callbacks hold its own items. Leave out rows.")
 
     def canonicalize(self, page: Page) -> None:
-        canonicalize(page, self._canonical_link, self.secrets.words if self.secrets.are_present else None)
+        canonicalize(page, self._canonical_link, self.secrets.words if self.has_login else None)
 
     def _without_secrets(self, written: str) -> str:
         url = self.canonical(written)
-        if not self.secrets.are_present or url in self.start_set:
+        if not self.has_login or url in self.start_set:
             return url
         if (safe := masked(url, self.secrets.words)) != url:
             self.unmasked[safe] = as_requested(written)

@@ -9,7 +9,7 @@ from tests.support.cases import behind_cookie
 from tests.support.cli import crawl_args, wait_until
 from tests.support.crawled import assert_plain_failure
 from tests.support.prose import prose
-from tests.support.site import HTML, Reply, page, redirect
+from tests.support.site import HTML, Reply, page, redirect, with_etags
 
 PASSWORD = "s3cret pa$$word"
 ENV = {"WEBCRAWL_PASSWORD": PASSWORD}
@@ -83,27 +83,50 @@ def test_secrets_reach_only_their_origin_and_no_file(cli, serve):
     assert not set(links[2:]) & set(site.targets)
 
 
-@pytest.mark.parametrize("secret", ["header-token", "x7Kq92Lm0Zr4-1"])
+@pytest.mark.parametrize("secret", ["sk_live_4eC39HqLyj", "x7Kq92Lm0Zr4-1", "Jf83hq0Zk29dLx"])
 def test_a_secret_that_a_page_repeats_is_stored_nowhere(cli, serve, secret):
     head = f'<meta name=description content="{secret}"><meta name=author content="{secret}">'
     body = f"""<main><h1 id="{secret}">Key {secret}</h1><p>{prose("keys")} {secret}<pre>  {secret}</pre>
         <img src="/{secret}.png"> <a href="/a#{secret}">{secret}</a> <a href="/a#b">b {secret}</a>
         <a href="#no-{secret}">{secret}</a> <a href="htp://x/{secret}">{secret}</a></main>"""
-    echo = page(title=secret, head=head, text=body, headers=HTML | {"X-Echo": secret})
-    site = serve(members := Members({"/": echo, "/a": page()}))
+    echo = page(title=secret, head=head, text=body, headers=HTML | {"X-Echo": secret, "ETag": secret})
+    echo.headers["Set-Cookie"] = "sid=Jf83hq0Zk29dLx"  # which renews the login's
+    members = Members({"/": echo})
     members.session_id = "x7Kq92Lm0Zr4"
+    site = serve(lambda hit: page() if hit.target == "/a" else members(hit))
     options = dict.fromkeys(("text", "corpus", "fragments", "assets"), "yes")
-    login = {"login_url": "/login", "login_user": "ada", "request_headers": "X-Api-Key: header-token"}
-    cli.crawl(site.url, "-O", "feed.csv", env=ENV, fields="first=h1::text", **login, **options)
+    login = {"login_url": "/login", "login_user": "ada", "request_headers": "X-Key: sk_live_4eC39HqLyj"}
+    cli.crawl(site.url, "-O", "feed.csv", env=ENV, fields="first=h1::text", deny="png", **login, **options)
     row = cli.pages(site)["/"]
     assert (row["title"], row["h1"], row["first"], row["corpus"]) == ("***", "Key ***", "Key ***", "accepted")
-    assert secret.encode() not in cli.written()
+    assert secret.rpartition("_")[2].encode() not in cli.written()  # Markdown escapes the _
 
 
-def test_a_password_that_is_a_plain_word_is_not_masked_inside_other_words(cli, serve):
-    site = serve({"/": page(title="The latest test")})
-    cli.crawl(site.url, env={"WEBCRAWL_PASSWORD": "test"}, login_user="ada")
-    assert cli.pages(site)["/"]["title"] == "The latest ***"
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"request_headers": "Cookie: lang=en; sid=Zebra1f8e7d6c5b4a"},
+        {"HTTPAUTH_USER": "ada", "HTTPAUTH_PASS": "Zebra1f8e7d6c5b4a", "HTTPAUTH_DOMAIN": "127.0.0.1"},
+    ],
+)
+def test_a_cookie_header_and_scrapys_own_password_are_secrets_too(cli, serve, given):
+    site = serve({"/": page("/b?s=Zebra1f8e7d6c5b4a", title="Zebra1f8e7d6c5b4a")})
+    cli.crawl(site.url, **given)
+    assert cli.edges(site) == [("/", "/b?s=***")]
+    assert b"Zebra1" not in cli.written()
+
+
+def test_a_header_with_a_plain_number_masks_nothing(cli, serve):
+    site = serve({"/": page(title="1234 lamps")})
+    cli.crawl(site.url, request_headers="X-Shop-Id: 1234")
+    assert cli.pages(site)["/"]["title"] == "1234 lamps"
+
+
+def test_a_page_that_was_masked_is_fetched_in_full_under_another_password(cli, serve):
+    site = serve(with_etags({"/": page(title="A test")}))
+    for password, title in (("test", "A ***"), ("other", "A test")):
+        cli.crawl(site.url, env={"WEBCRAWL_PASSWORD": password}, login_user="ada")
+        assert cli.pages(site)["/"]["title"] == title
 
 
 @pytest.mark.parametrize(

@@ -106,11 +106,12 @@ def test_a_page_from_a_public_host_cannot_reach_this_machine_through_the_browser
 
 
 @pytest.mark.skipif(not find_spec("scrapy_playwright"), reason="install the render extra")
-def test_without_a_browser_the_message_has_the_command_that_installs_one(cli, serve):
+def test_without_a_browser_the_message_has_the_command_that_installs_one(cli):
     env = {"PATH": "", "PLAYWRIGHT_BROWSERS_PATH": str(cli.folder)}
     assert_plain_failure(
-        cli.crawl(serve({"/": page()}).url, env=env, render="yes", status=2), "playwright install"
+        cli.crawl("http://localhost:1/", env=env, render="yes", status=2), "playwright install"
     )
+    assert not (cli.folder / "crawls").exists()
 
 
 @needs_browser

@@ -288,6 +288,11 @@ def test_an_apostrophe_in_a_comment_or_a_name_opens_no_string(asked, start):
     assert row["n"] == 1
 
 
+def test_a_whole_row_has_the_columns_that_the_query_does_not_name(asked):
+    query = "SELECT url FROM pages p WHERE p::VARCHAR LIKE '%ACME%'"
+    assert asked.rows("sql", query, "-O", "-") == [{"url": "/about"}]
+
+
 def test_feeds_have_the_exports_formats(cli, serve):
     cli.crawl(serve({"/": page(text='<a href="//a.test/">=1+1</a>')}).url, "-O", "e.xlsx", "-O", "e.parquet")
     assert duckdb.sql(f"SELECT text, internal FROM '{cli.folder}/e.parquet'").fetchall() == [("=1+1", False)]

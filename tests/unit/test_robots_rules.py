@@ -27,4 +27,6 @@ def test_robots_txt_is_read_as_rfc_9309_says(text, target, is_allowed):
 def test_a_diff_sees_the_rules_that_a_crawl_obeys_however_they_are_spelt():
     loose = b"User agent: A\nSitemap: /s.xml\nuseragent: *\ndissallow /a # why\nCrawl delay: 2\nAllow:"
     rules = ("Disallow: /a", "Crawl-delay: 2")
-    assert stated_rules(loose) == {f"{rule} (for {agent})" for rule in rules for agent in "a*"}
+    assert stated_rules(loose) == {f"{rule} (for {agent})" for rule in rules for agent in "a*"} | {
+        "Allow: / (for a)"
+    }

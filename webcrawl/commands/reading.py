@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 ANY_TABLE = ".jsonl, .csv, .xlsx, .parquet or .txt"
-_ENCODED = ("jsonl", "csv", "txt", "md")
+_ENCODED = ("jsonl", "csv", "txt")
 
 
 class _Closable(Protocol):
@@ -85,7 +85,7 @@ class ReadsCrawl(Described, ABC):
                 if self.takes_text and re.search("[\udc80-\udcff]", arg):
                     raise UsageError("what you typed is not UTF-8. Set the terminal's encoding to that.")
                 if re.fullmatch(r"-[^\s=]*(=.*)?", arg) and arg.partition(":")[0] != "-":
-                    here = f"there is no option {arg.partition('=')[0]} here. -h lists them all."
+                    here = f"there is no option {arg.partition('=')[0]} here. It takes {self.syntax()}; -h says more."
                     raise UsageError(unknown_flag(arg) if "spargs" in opts else here)
             opts.names_crawl = bool(opts.crawl)
             opts.store = opts.store or self.config.options.get("store")

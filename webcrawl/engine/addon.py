@@ -16,7 +16,6 @@ from webcrawl.options.browser import browser_settings
 from webcrawl.options.secrets import is_credential
 from webcrawl.options.settings import check_effect, check_settings, is_set_by_user, read_limits
 from webcrawl.plan import Plan
-from webcrawl.signatures.secrets import spellings
 
 _LAST = 1 << 30
 # Every crawl has these, beside Scrapy's and the user's. One that an option does not ask for turns itself off.
@@ -103,7 +102,7 @@ class SiteAddon(CrawlOwner):
         with plain_errors(settings):
             check_settings(settings)
             plan = Plan(spider.options, read_limits(settings), spider.name, spider.start_urls)
-            redact([*plan.secrets.words, *spellings(settings["HTTPAUTH_PASS"] or "")])
+            redact(plan.secrets.words)
             check_effect(settings, has_callbacks=spider.has_callbacks)
             for name in _COMPONENTS:
                 _list_components(settings, name)

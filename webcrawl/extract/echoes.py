@@ -3,24 +3,33 @@
 from collections.abc import Collection
 from typing import Any
 
-from webcrawl.items import Occurrence, Page, pack_occurrences
-from webcrawl.signatures.secrets import MASK, holds_secret, pattern_of
+import msgspec
+
+from webcrawl.items import Occurrence, Page, pack_occurrences, row_of
+from webcrawl.signatures.secrets import maybe_in, without_secrets
 
 # The fields that hold a page's own words. URLs have rules of their own, in urls/masking.py.
 _OF_A_PAGE = (
     *("title", "description", "h1", "content", "surroundings", "code", "images_without_alt"),
     *("anchors", "own_fragments", "malformed", "text", "markdown", "headings", "author", "license"),
+    *("robots_tag", "etag"),
 )
 _OF_A_LINK = ("text", "context", "fragments", "fragment_texts")
 
 
 def hide_secrets(page: Page, secrets: Collection[str]) -> None:
-    pattern = pattern_of(secrets)
+    as_read = msgspec.msgpack.encode(row_of(page))
+    if suspects := maybe_in(as_read, secrets):
+        _hide(page, suspects)
+        if msgspec.msgpack.encode(row_of(page)) != as_read:
+            page.etag = page.last_modified = ""  # a 304 would keep the masks for a run that has other secrets
 
+
+def _hide(page: Page, secrets: Collection[str]) -> None:
     def hidden(value: Any) -> Any:
         match value:
             case str():
-                return pattern.sub(MASK, value)
+                return without_secrets(value, secrets)
             case list() | tuple():
                 return type(value)(map(hidden, value))
             case dict():
@@ -38,11 +47,11 @@ def hide_secrets(page: Page, secrets: Collection[str]) -> None:
     page.headers = {
         name: value
         for name, value in page.headers.items()
-        if name == "content-type" or not holds_secret(value.encode(), secrets)
+        if name == "content-type" or hidden(value) == value
     }
     page.packed_strays = page.packed_strays and pack_occurrences(hidden(page.strays))
     for link in page.links:
         for name in _OF_A_LINK:
             setattr(link, name, hidden(getattr(link, name)))
-        if holds_secret(link.packed_occurrences, secrets):
+        if link.packed_occurrences:
             link.packed_occurrences = pack_occurrences(hidden(link.occurrences))

@@ -60,8 +60,9 @@ class Regions:
         return mains[0] if len(mains) == 1 else body
 
     def around(self, body: Element) -> list[Element]:
-        """Return the visible menus, headers, footers and sidebars."""
-        return [region for tag in _BY_TAG for region in self._found[tag] if body in region.ancestors]
+        """Return the visible menus, headers, footers and sidebars, in the page's order."""
+        regions = [region for tag in _BY_TAG for region in self._found[tag] if body in region.ancestors]
+        return sorted(regions, key=lambda region: region.position or (0, 0))
 
     def texts(self, body: Element) -> tuple[bytes, bytes]:
         """All the text and the content's alone, without white space. The long part is read only once."""

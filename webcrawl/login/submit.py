@@ -166,7 +166,7 @@ class FormLogin:
         """A site may repeat a session's id in a URL."""
         secrets = self._plan.secrets
         for cookie in response.headers.getlist(b"Set-Cookie"):
-            secrets.hide_cookie(cookie.decode("latin-1").partition(";")[0].partition("=")[2].strip())
+            secrets.hide_cookie(cookie.decode("latin-1"))
         redact(secrets.words)
 
 

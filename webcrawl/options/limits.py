@@ -41,6 +41,7 @@ class Limits:
     user_agent: str
     default_headers: Mapping[str, str | None]
     has_http_auth: bool
+    http_password: str = field(repr=False)
     keeps_cookies: bool
     uses_proxies: bool
     is_cached: bool

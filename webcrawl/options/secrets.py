@@ -15,7 +15,8 @@ from webcrawl.urls.hosts import host_of, name_of, origin_of
 
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
 _HARMLESS = re.compile("accept|user-agent|referer|from$|dnt$|cache-control", re.IGNORECASE)
-_PLAIN_WORD = re.compile(r"[A-Za-z]{1,12}")  # such as the value of "X-Environment: staging"
+_PLAIN_WORD = re.compile(r"[A-Za-z]{1,12}|[\d.-]{1,10}")  # as in "X-Environment: staging" or "X-Shop: 1234"
+_MOST_RENEWALS = 32  # of one cookie that stay hidden; some sites renew it with every page
 
 
 @dataclass(repr=False)
@@ -26,6 +27,7 @@ class Secrets:
     cookies: list[Cookie] = field(default_factory=list)
     words: set[str] = field(default_factory=set)  # what a log must not show
     are_present: bool = False
+    _cookie_values: dict[str, list[str]] = field(default_factory=dict)  # by name, the newest last
 
     def grant(self, origin: str, name: str, value: str) -> None:
         """The same site over https may have it too."""
@@ -33,7 +35,10 @@ class Secrets:
             self.headers.setdefault(allowed, {})[name.title()] = value
         if not _HARMLESS.match(name):
             self.are_present = True
-            if is_credential(name) or not _PLAIN_WORD.fullmatch(value):
+            if name.title() == "Cookie":
+                for cookie in value.split(";"):
+                    self.hide_cookie(cookie)
+            elif is_credential(name) or not _PLAIN_WORD.fullmatch(value):
                 self.hide(value.rpartition(" ")[2])
 
     def grant_basic(self, origin: str, user: str, password: str) -> None:
@@ -43,9 +48,14 @@ class Secrets:
     def hide(self, secret: str) -> None:
         self.words |= spellings(secret)
 
-    def hide_cookie(self, value: str) -> None:
-        if is_random(value := value.strip('"')):
+    def hide_cookie(self, cookie: str, *, if_renewed: bool = False) -> None:
+        """`cookie` is NAME=VALUE, with any attributes. `if_renewed` asks that one of its name is hidden already."""
+        name, _, value = (part.strip(' "') for part in cookie.partition(";")[0].partition("="))
+        if is_random(value) and value not in self.words and (name in self._cookie_values or not if_renewed):
             self.hide(value)
+            (values := self._cookie_values.setdefault(name, [])).append(value)
+            if if_renewed and len(values) > _MOST_RENEWALS:
+                self.words -= spellings(values.pop(1))  # the first is the one that the user or the login gave
 
 
 def is_credential(header: str) -> bool:
@@ -78,7 +88,7 @@ def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str,
 
         secrets.cookies = read_cookie_file(options.cookies)
         for cookie in secrets.cookies:
-            secrets.hide_cookie(cookie.value or "")
+            secrets.hide_cookie(f"{cookie.name}={cookie.value}")
         names = {"." + name_of(origin) for origin in origins}
         domains = tuple("." + cookie.domain.strip(".") for cookie in secrets.cookies)
         if not any(name.endswith(domains) or f"{name}.local" in domains for name in names):

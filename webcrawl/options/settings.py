@@ -133,6 +133,7 @@ def read_limits(settings: BaseSettings) -> Limits:
         user_agent=settings["USER_AGENT"],
         default_headers=settings.getdict("DEFAULT_REQUEST_HEADERS"),
         has_http_auth=bool(settings["HTTPAUTH_USER"]),
+        http_password=settings["HTTPAUTH_PASS"] or "",
         keeps_cookies=is_set_by_user(settings, "COOKIES_ENABLED"),
         uses_proxies=settings.getbool("HTTPPROXY_ENABLED"),
         is_cached=settings.getbool("HTTPCACHE_ENABLED"),

@@ -55,7 +55,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
         return None
     if options.warc:
         raise UsageError(
-            "warc archives what the site itself answers, and not a source. Leave one of them out."
+            "-a warc archives what the site itself answers, and not -a source. Leave one of them out."
         )
     if (options.served_by or options.redirects) and not os.path.isdir(Path(options.source).expanduser()):  # noqa: PTH112
         raise UsageError(

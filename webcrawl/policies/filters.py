@@ -93,7 +93,7 @@ class LanguageFilter(_WithOptions):
         self._languages = frozenset(map(two_letter_code, options.language))
         if unknown := self._languages - set(CODES.values()):
             known = " ".join(sorted(set(CODES.values())))
-            raise UsageError(f"language: {min(unknown)} cannot be detected. Type some of {known}.")
+            raise UsageError(f"-a language={min(unknown)}: it cannot be detected. Type some of {known}.")
 
     def accepts(self, page: Page) -> bool:
         return not self._languages or page.language in self._languages

@@ -47,13 +47,15 @@ def stated_rules(body: bytes) -> set[str]:
     """Return each rule with the crawler that it is for, spelt so that two files can be compared."""
     rules, agents, is_naming = set[str](), list[str](), False
     for line in _lines(body):
-        value = line["value"].strip()
+        value = " ".join(line["value"].replace(", ", ",").split())
         if line["agent"]:
             agents = [*agents, value.lower()] if is_naming else [value.lower()]
             is_naming = True
         elif name := (line["rule"] or line["pace"] or line["usage"] or "").capitalize().replace(" ", "-"):
             name = "Disallow" if name.startswith("Di") else name
-            rules.update(f"{name}: {value} (for {agent})" for agent in agents if value)
+            # An empty rule frees a crawler that is named from the rules for all.
+            rule = f"{name}: {value}" if value else "Allow: /"
+            rules.update(f"{rule} (for {agent})" for agent in agents if value or agent != "*")
             is_naming = False
     return rules
 

@@ -16,6 +16,7 @@ from scrapy_playwright.page import PageMethod
 from webcrawl.engine.crawl import Crawl
 from webcrawl.engine.endings import Ending
 from webcrawl.errors import UsageError
+from webcrawl.options.browser import INSTALL_BROWSER
 from webcrawl.render.resources import Resources
 from webcrawl.render.tab import Tab
 from webcrawl.transport.failures import LastingError
@@ -24,10 +25,6 @@ from webcrawl.urls.resolve import as_requested
 from webcrawl.urls.routes import route_of
 
 _TABS = 4
-_NO_BROWSER = (
-    "Chromium is missing or does not start."
-    " Install your system's, or run: playwright install --with-deps chromium"
-)
 
 
 class Browser:
@@ -52,7 +49,7 @@ class Browser:
                 raise LastingError(f"not drawn after {tab.timeout:g} s (DOWNLOAD_TIMEOUT)") from None
             except Exception as error:
                 if "BrowserType.launch" in str(error) and not self._has_drawn:
-                    self._crawl.fail(UsageError(_NO_BROWSER))
+                    self._crawl.fail(UsageError(f"Chromium does not start. {INSTALL_BROWSER}"))
                 elif not (self._crawl.ending or await self._is_alive(response)):
                     self._crawl.end(Ending.interrupted("the browser has stopped working"))  # no page's fault
                 if self._crawl.ending:

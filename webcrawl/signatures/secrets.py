@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import quote, quote_plus
 
 from webcrawl.signatures import any_of
@@ -27,7 +28,7 @@ def is_secret(name: str, value: str = "", *, is_header: bool = False) -> bool:
 
 def spellings(secret: str) -> set[str]:
     """Return the words by which a known secret is found in a text."""
-    return {secret, quote(secret), quote_plus(secret)} if len(secret) >= _SHORTEST else set()
+    return {secret, quote(secret), quote_plus(secret)} if len(secret.strip()) >= _SHORTEST else set()
 
 
 def is_random(value: str) -> bool:
@@ -39,14 +40,31 @@ def holds_secret(data: bytes, words: Iterable[str]) -> bool:
     return any(word.encode() in data for word in words)
 
 
-def pattern_of(secrets: Iterable[str]) -> re.Pattern[str]:
-    """Find them in a text. A password such as "test" counts only as a whole word, and not in "latest"."""
-    longest_first = sorted(secrets, key=len, reverse=True)
-    return re.compile(
-        "|".join(
-            rf"\b{word}\b"
-            if word.isascii() and word.isalpha() and len(word) < _SHORTEST_ID
-            else re.escape(word)
-            for word in longest_first
-        )
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = _pattern_of(secret).sub(MASK, text)
+    return text
+
+
+def maybe_in(data: bytes, secrets: Iterable[str]) -> list[str]:
+    """Return those that `without_secrets` might find there. It is far quicker, as it looks for only a part of each."""
+    lower = data.lower()
+    return [secret for secret in secrets if _longest_part(secret) in lower]
+
+
+@lru_cache(maxsize=1024)
+def _longest_part(secret: str) -> bytes:
+    return max(re.split(rb"[^a-z0-9]", secret.encode().lower()), key=len)
+
+
+@lru_cache(maxsize=1024)
+def _pattern_of(secret: str) -> re.Pattern[str]:
+    """Markdown and HTML escape its signs, and a page's white space is collapsed."""
+    pattern = "".join(
+        sign if sign.isalnum() else r"\s*" if sign.isspace() else rf"(?:&#?\w+;|\\?{re.escape(sign)})"
+        for sign in re.sub(r"\s+", " ", secret)
     )
+    if len(secret) >= _SHORTEST_ID:
+        return re.compile(pattern, re.IGNORECASE)  # as in a heading's id
+    # A short one counts only as a whole word: "test" is not in "latest".
+    return re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})){pattern}(?![A-Za-z0-9])")

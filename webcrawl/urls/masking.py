@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from webcrawl.signatures.secrets import MASK, is_random, is_secret
+from webcrawl.signatures.secrets import MASK, is_random, is_secret, without_secrets
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=?&;#]*)=([^&;#\s>]{16,})")  # a shorter value is hardly a key
 _ANY_PARAMETER = re.compile(r"(?<=[?&;#])([^=?&;#]*)=([^&;#]+)")
@@ -24,12 +24,13 @@ def masked(url: str, words: Collection[str]) -> str:
             else found[0]
         )
 
-    start = url.find("?")
-    for word in words:  # a short password may well be a word of a path
+    for word in words:
         if word in url:
-            at = url.find("/", 8) if len(word) >= 12 else start
-            url = url if at < 0 else url[:at] + url[at:].replace(word, MASK)
-    return _PARAMETER.sub(mask, url) if start >= 0 else url
+            # A password such as "admin" or "2024" may well be a name in a path.
+            is_plain = len(word) < 12 and (word.isalpha() or word.isdigit())
+            at = url.find("?") if is_plain else url.find("/", 8)
+            url = url if at < 0 else url[:at] + without_secrets(url[at:], [word])
+    return _PARAMETER.sub(mask, url) if "?" in url else url
 
 
 def _mask(value: str) -> str:

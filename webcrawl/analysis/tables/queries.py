@@ -18,6 +18,7 @@ _TAKES_ALL = re.compile(
     r"(?<!count\()\*|\b(?:columns|natural|pivot|unpivot|unnest|\w*to_json)\b|^(?!\s*(?:select|with)\b)",
     re.IGNORECASE,
 )
+_ALIAS = re.compile(r"\bpages\s+(?:as\s+)?(?!where|join|left|group|order|on\b)(\w+)\b")
 _NO_CODE = (duckdb.token_type.string_const, duckdb.token_type.comment)
 _OF_THE_CATALOG = re.compile(r"\b(?:show|information_schema|duckdb_\w+)\b", re.IGNORECASE)
 
@@ -50,7 +51,10 @@ def _words(query: str) -> set[str]:
 
 
 def _may_read(query: str, part: str) -> bool:
-    return bool(_TAKES_ALL.search(_code(query))) or not _words(query).isdisjoint(PARTS_OF_PAGES[part])
+    code = _code(query)
+    # After `FROM pages p`, another `p` that no dot follows is the whole row.
+    takes_a_row = any(len(re.findall(rf"\b{alias}\b(?!\.)", code)) > 1 for alias in _ALIAS.findall(code))
+    return takes_a_row or bool(_TAKES_ALL.search(code)) or not _words(query).isdisjoint(PARTS_OF_PAGES[part])
 
 
 def run_query(tables: Tables, query: str, *values: object) -> Table:
