@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from tests.support.site import Reply, page
+
 pytestmark = pytest.mark.xdist_group("analysis")
 
 
@@ -49,6 +51,20 @@ def test_a_menu_change_is_shown_once_and_hides_no_edit(edited):
 def test_only_narrows_the_rows_and_the_status(edited):
     assert changes(edited, "--only", "newly_broken", status=0) == []
     assert changes(edited, "--run", "2", "--only", "fixed") == [("fixed", "/help", "/")]
+
+
+@pytest.mark.parametrize(("first_night", "is_news"), [(page(), True), (Reply(status=404), False)])
+def test_a_link_that_the_run_before_did_not_get_to_is_compared_with_the_last_that_did(
+    cli, serve, first_night, is_news
+):
+    site = serve(routes := {"/": page("/b"), "/b": page("/c"), "/c": first_night})
+    cli.crawl(site.url)
+    cli.crawl(site.url, max_pages=1)
+    del routes["/c"]
+    for expected in ([site.url + "c"] * is_news, []):
+        cli.crawl(site.url)
+        cli("diff", "--only", "newly_broken", "-O", "changes.jsonl", status=4 if expected else 0)
+        assert [row["url"] for row in cli.rows("changes.jsonl")] == expected
 
 
 def test_the_first_night_passes_and_leaves_no_stale_file(faulty):

@@ -43,6 +43,16 @@ class Verdicts:
                 return None if verdict is Verdict.WORKS else reason
         return None
 
+    def worked_before(self, urls: list[str]) -> Iterator[str]:
+        """Yield those of these URLs that worked in the last run before this one that knew."""
+        unknown = set(urls)
+        for run in takewhile(lambda _: unknown, self._earlier_runs):
+            for _, page in pages_where(self._db, run.id, "u.url IN LIST", list(unknown)):
+                if (verdict := self._alone(page, run)) in (Verdict.WORKS, Verdict.BROKEN):
+                    unknown.remove(page.url)
+                if verdict is Verdict.WORKS:
+                    yield page.url
+
     def _alone(self, page: Page, run: Run) -> Verdict:
         has_credentials = bool(run.options.get("logged_in"))
         return verdict_on(page, is_internal=self._is_internal(page.url), has_credentials=has_credentials)

@@ -7,6 +7,8 @@ from webcrawl.analysis.audit.problems import record_problems
 from webcrawl.analysis.diff.pair import Pair, was_read_as
 from webcrawl.analysis.diff.rows import Change
 from webcrawl.analysis.tables.session import Tables
+from webcrawl.store.runs import Runs
+from webcrawl.store.verdicts import Verdicts
 
 _KEY = """md5_number(concat(url, ' ', "from"))"""  # millions of whole URLs would not fit in memory
 
@@ -22,6 +24,7 @@ def breakage(pair: Pair) -> Iterator[Change]:
             tables,
             [(check(), check.weight) for check in FAILING if fragments or check.name != "broken_fragment"],
         )
+    new.keep_texts("worked_earlier", _worked_earlier(old, new))
     for url, source, text, detail in new.rows(_newly_broken(old, new)):
         yield Change("newly_broken", url, source, text, detail)
     if not old.has("true", "found"):  # DuckDB would go through all the links to find nothing
@@ -45,6 +48,16 @@ def breakage(pair: Pair) -> Iterator[Change]:
         yield Change("fixed", url, source, text, f"was: {detail}")
 
 
+def _worked_earlier(old: Tables, new: Tables) -> Iterator[str]:
+    """Yield the broken URLs that the old run did not get to, and that worked in a run before it."""
+    untried = new.rows(f"""
+        SELECT url FROM nodes WHERE is_broken
+        EXCEPT SELECT url FROM {old.schema}.nodes WHERE verdict IN ('works', 'broken')
+    """)
+    verdicts = Verdicts(old.db, old.run, Runs(old.db).scope(old.run).covers)
+    return verdicts.worked_before([url for (url,) in untried])
+
+
 def _works_in(tables: Tables) -> str:
     """Return the condition that this run, in which `link` is no failure, did try it."""
     return f"""(
@@ -54,7 +67,7 @@ def _works_in(tables: Tables) -> str:
 
 
 def _newly_broken(old: Tables, new: Tables) -> str:
-    """The link worked in the old run, or its page did not have it yet."""
+    """The link worked in the old run or in the last that knew, or its page did not have it yet."""
     had_assets, has_assets = (bool(tables.run.options.get("assets")) for tables in (old, new))
     # The first reader found fewer assets and no malformed links, and a run without assets=yes found no assets.
     would_have_seen = f"""CASE
@@ -75,6 +88,7 @@ def _newly_broken(old: Tables, new: Tables) -> str:
         WHERE CASE
             WHEN added.is_hidden THEN link.url NOT IN (SELECT DISTINCT url FROM {old.schema}.found)
             WHEN added.url IS NOT NULL OR {_works_in(old)} THEN true
+            WHEN link.target IN (SELECT url FROM answers WHERE final_url IN (FROM worked_earlier)) THEN true
             ELSE {was_read_as("new", "old")} AND {would_have_seen} AND NOT EXISTS (
                 FROM {old.schema}.mentions WHERE mentions.source = old.id AND mentions.target = old_target.id
             )
