@@ -151,6 +151,17 @@ def test_a_baseline_is_sorted_text_and_names_what_is_mended(cli):
         cli("audit", "public", status=2)
 
 
+@pytest.mark.parametrize("limit", [("--max-pages", "1"), ("--deny", "b.html")])
+def test_a_line_whose_page_was_not_read_is_neither_mended_nor_dropped(cli, limit):
+    write(cli, {"index.html": links("a.html"), "a.html": links("b.html"), "b.html": links("dead")})
+    audit = ("audit", "public", "--baseline", "known.txt")
+    cli(*audit, "--update-baseline")
+    assert "dead" in (whole := (cli.folder / "known.txt").read_text())
+    assert "Mended" not in cli(*audit, *limit).stdout
+    cli(*audit, *limit, "--update-baseline")
+    assert (cli.folder / "known.txt").read_text() == whole
+
+
 def test_a_kind_or_another_sites_fault_may_pass(cli, serve):
     other = serve({"/works": page()})
     site = serve(
@@ -167,6 +178,8 @@ def test_a_kind_or_another_sites_fault_may_pass(cli, serve):
     other.log.clear()
     assert "2 broken links to other sites" in cli("audit", site.url).stdout
     assert sorted(other.targets) == ["/gone", "/x"]
+    cli("audit", "--fail-on", "broken_fragment", status=4)  # the command line wins over the file
+    cli("audit", "--external", site.url, status=4)
 
 
 def test_a_site_that_worked_lately_is_asked_nothing(cli, serve):

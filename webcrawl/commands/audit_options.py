@@ -3,7 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from webcrawl.commands.config import Config
 from webcrawl.errors import UsageError
@@ -47,13 +47,15 @@ class Given:
     def __init__(self, opts: Namespace, config: Config) -> None:
         self._opts, self._config = opts, config
 
+    def _typed(self, key: str) -> Any:
+        return getattr(self._opts, key, None)
+
     def values(self, key: str) -> list[str]:
-        return getattr(self._opts, key, None) or self._config.audit.get(key, [])
+        return self._typed(key) or self._config.audit.get(key, [])
 
     def label(self, key: str) -> str:
         """Return what to call it in a message."""
-        is_typed = getattr(self._opts, key, None)
-        return f"--{key.replace('_', '-')}" if is_typed else f"{self._config.path}: audit.{key}"
+        return f"--{key.replace('_', '-')}" if self._typed(key) else f"{self._config.path}: audit.{key}"
 
     def accepted(self) -> list[int]:
         words = ",".join(self.values("accept")).replace(",", " ").split()
@@ -74,10 +76,13 @@ class Given:
             checks=[*more_checks, *self._names("checks")],
             fail_on=self._names("fail_on"),
             warn_on=self._names("warn_on"),
+            fail_on_wins=not self._typed("warn_on") and bool(self._typed("fail_on")),
             queries=self._config.queries,
             ignore=ignore,
             limits=PageLimits(**self._config.limits),
-            warns_external=bool(self.values("external")),
+            warns_external=bool(
+                self._typed("external") if self._typed("flag_external") else self.values("external")
+            ),
             baseline=self._path("baseline"),
             built_from=built_from,
             labels={key: self.label(key) for key in ("checks", "fail_on", "warn_on")},

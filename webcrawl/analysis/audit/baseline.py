@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -57,7 +58,7 @@ def _folders(page: str) -> list[str]:
 
 
 def write_baseline(tables: Tables, path: Path) -> int:
-    """Return how many entries it has."""
+    """Return how many entries it has. It keeps those that the run could not check."""
     rows = [row for _, row in _failures(tables)]
     sizes = Counter(
         under for page in _paths(tables, "has_html AND is_page AND NOT is_stub") for under in _folders(page)
@@ -73,6 +74,9 @@ def write_baseline(tables: Tables, path: Path) -> int:
         entry = next((one for one in reversed(row.as_templates()) if one in templates), row)
         on_a_page[entry, row.page] += 1
         entries[entry] = max(entries[entry], on_a_page[entry, row.page])
+    with suppress(UsageError):  # there is no file yet, or it is damaged
+        before = read_baseline(path)
+        entries |= Counter({entry: before[entry] for entry in _unchecked(tables, before)})
     lines = sorted(map(str, entries.elements()))
     Destination(str(path), "txt").write_lines([_HEADER, *lines])
     return len(lines)
@@ -116,8 +120,19 @@ def apply_baseline(tables: Tables, path: Path) -> tuple[int, list[str]]:
     )
     known = list(failures.keys() - fresh.keys())
     tables.execute("DELETE FROM found WHERE rowid IN (SELECT unnest(?::BIGINT[]))", known)
-    unknown = _paths(tables, "final_verdict NOT IN ('works', 'broken')")
-    return len(known), sorted(str(entry) for entry in left if entry.url.partition("#")[0] not in unknown)
+    unchecked = _unchecked(tables, left)
+    return len(known), sorted(str(entry) for entry in left if entry not in unchecked)
+
+
+def _unchecked(tables: Tables, entries: Iterable[_Entry]) -> set[_Entry]:
+    """Return those of which the run cannot tell whether they are mended: it did not get to the target or the page."""
+    unknown, met = _paths(tables, "final_verdict NOT IN ('works', 'broken')"), _paths(tables, "true")
+    stopped_short = tables.has("internal AND is_cut_off")
+    return {
+        entry
+        for entry in entries
+        if {entry.url.partition("#")[0], entry.page} & unknown or (stopped_short and entry.page not in met)
+    }
 
 
 def _without_renamed(tables: Tables, unused: list[_Entry], fresh: dict[int, _Entry]) -> list[_Entry]:

@@ -55,6 +55,7 @@ class AuditOptions:
     checks: Sequence[str] = ()
     fail_on: Sequence[str] = ()
     warn_on: Sequence[str] = ()
+    fail_on_wins: bool = False  # over warn_on, as when only it was typed
     queries: Mapping[str, str] = field(default_factory=dict)  # checks in SQL, which always run
     ignore: Sequence[re.Pattern[str]] = ()
     limits: PageLimits = PageLimits()
@@ -81,8 +82,8 @@ class Selection:
         self.checks = [check for name, check in self._known.items() if name in chosen]
         for check in self.checks:
             check.limits = options.limits
-        weights: dict[str, Weight] = dict.fromkeys(failing, "failure")
-        weights |= dict.fromkeys(passing, "warning")
+        weights: dict[str, Weight] = dict.fromkeys(passing, "warning")
+        weights |= {name: "failure" for name in failing if options.fail_on_wins or name not in passing}
         self.kinds = {
             name: _kind(check, weights.get(name, check.weight)) for name, check in self._known.items()
         }
