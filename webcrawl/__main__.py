@@ -4,10 +4,24 @@ import os
 import re
 import sys
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 from webcrawl import __version__
 from webcrawl.commands.overview import COMMANDS, HELP
 from webcrawl.system import pause_collector, stop_on_signals
+
+_IS_FOR_A_CRAWL = re.compile(r"localhost$|-|.*[.:/]")  # an address, or an option
+
+
+def _problem_with(first: str) -> str:
+    if first in COMMANDS or (_IS_FOR_A_CRAWL.match(first) and not first.startswith((".", "/"))):
+        return ""
+    if meant := get_close_matches(first, COMMANDS, n=1, cutoff=0.75):
+        return f"there is no command {first}. Did you mean {meant[0]}?"
+    if os.path.isdir(first):  # noqa: PTH112 (Path.is_dir can raise)
+        return f"{first} is a folder. To check it, type: webcrawl audit {first}"
+    is_scrapys = first.isidentifier() and find_spec(f"scrapy.commands.{first}")
+    return "" if is_scrapys else f"{first} is neither a command nor a URL. webcrawl -h lists the commands."
 
 
 def main() -> None:
@@ -19,11 +33,11 @@ def main() -> None:
     if args[0] in ("-V", "--version"):
         print(f"webcrawl {__version__}")
         return
-    if args[0] == "localhost" or re.match(r"-|.*[.:/]", args[0]):
-        args = ["crawl", "site", *args]
-    elif args[0] not in COMMANDS and (meant := get_close_matches(args[0], COMMANDS, n=1, cutoff=0.75)):
-        sys.stderr.write(f"webcrawl: there is no command {args[0]}. Did you mean {meant[0]}?\n")
+    if problem := _problem_with(args[0]):
+        sys.stderr.write(f"webcrawl: {problem}\n")
         sys.exit(2)
+    if _IS_FOR_A_CRAWL.match(args[0]):
+        args = ["crawl", "site", *args]
     if args[0] in COMMANDS and args[0] != "testserver":
         pause_collector()
     if args[0] == "crawl":

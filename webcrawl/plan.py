@@ -180,7 +180,7 @@ class Plan:
         is_path = typed.startswith("/") or re.fullmatch(r"[^/]+\.(?:xml|txt|gz)", typed)
         if not is_path and not re.search("[./:]", typed):
             raise UsageError(f"-a sitemap={typed}: type auto, or the sitemap's URL.")
-        return (is_path and resolve(typed, self.starts.urls[0])) or requested(typed_url("sitemap", typed))
+        return (is_path and resolve(typed, self.starts.urls[0])) or requested(typed_url("-a sitemap", typed))
 
     def _variant(self) -> str:
         o = self.options

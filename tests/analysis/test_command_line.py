@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.analysis.folders import write
 from tests.support.crawled import assert_plain_failure
 from tests.support.site import page
 from webcrawl import __version__
@@ -35,6 +36,30 @@ def test_flags_stand_on_either_side_of_the_url_and_win_over_the_file(cli, serve)
     done = webcrawl(cli, "--depth", "1", site.url, "--no-assets")
     assert site.targets == ["/", "/a"]
     assert "webcrawl.toml" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["public"], "type: webcrawl audit public"),
+        (["./public"], "type: webcrawl audit ./public"),
+        (["nonsense"], "neither a command nor a URL"),
+        (["localhost:1", "--assets", "yes"], "leave out the yes"),
+        (["audit", "localhost:1", "--assets", "no"], "leave out the no"),
+        (["localhost:1", "--timeout", "3"], "-s DOWNLOAD_TIMEOUT"),
+        (["localhost:1", "--recheck", "7d"], "without --external"),
+        (["audit", "--depth", "1"], "those options are for a crawl"),
+        (["audit", "public", "--moves", "m.csv", "--checks", "all"], "only the moves"),
+    ],
+)
+def test_a_slip_is_answered_in_the_words_that_were_typed(cli, args, words):
+    write(cli, {"index.html": ""})
+    assert words in webcrawl(cli, *args, status=2).stderr
+
+
+def test_runs_names_the_flag_that_ended_a_run(cli, serve):
+    webcrawl(cli, serve({"/": page("/a")}).url, "--max-pages", "1", "--sitemap", "no")
+    assert "--max-pages 1 was reached" in webcrawl(cli, "runs").stdout
 
 
 def test_the_audit_table_chooses_what_fails(cli):

@@ -12,18 +12,24 @@ from tests.support.site import page
 
 
 @pytest.mark.parametrize(
-    ("pages", "options", "said"),
+    ("pages", "files", "options", "said"),
     [
-        (900, {}, "15 min left (your site? -a fast=yes)"),
-        (300, {}, "5 min left"),
-        (900, {"DOWNLOAD_DELAY": 2}, "30 min left"),
+        (900, 0, {}, "15 min left (your site? -a fast=yes)"),
+        (300, 1500, {}, "5 min left"),
+        (0, 5800, {}, "12 min left (your site? -a fast=yes)"),
+        (300, 600, {"DOWNLOAD_DELAY": 2}, "30 min left"),
     ],
 )
-def test_it_says_how_long_is_left_and_names_the_remedy_for_a_long_wait(cli, serve, pages, options, said):
+def test_it_says_how_long_is_left_and_names_the_remedy_for_a_long_wait(
+    cli, serve, pages, files, options, said
+):
     paths = [f"/story-{number}" for number in range(pages)]
-    StubNetwork(cli, serve({"/": page(*paths)} | {path: page() for path in paths}))
+    pictures = "".join(f'<img src="/{number}.png">' for number in range(files))
+    StubNetwork(cli, serve({"/": page(*paths, text=pictures)} | {path: page() for path in paths}))
     screen, terminal = pty.openpty()
-    cli.start(*crawl_args("http://slow.test/", **options), env={"TERM": "xterm"}, stderr=terminal)
+    cli.start(
+        *crawl_args("http://slow.test/", assets="yes", **options), env={"TERM": "xterm"}, stderr=terminal
+    )
     shown = bytearray()
 
     def estimates():

@@ -4,10 +4,11 @@ from contextlib import ExitStack
 from typing import Self
 
 import msgspec
+from msgspec.structs import astuple, replace
 
 from webcrawl.analysis.crawls import connect, find_folder
 from webcrawl.analysis.tables.cache import Cache
-from webcrawl.analysis.wording import columns, timestamp
+from webcrawl.analysis.wording import columns, timestamp, why_stopped
 from webcrawl.store.folder import Folder
 from webcrawl.store.runs import Run, Runs
 from webcrawl.store.sqlite import FILE_NAME, SQLite
@@ -31,7 +32,8 @@ class RunRow(msgspec.Struct):
 
 def table(runs: list[Run]) -> list[str]:
     formats = ("", "", ",.1f", ",", ",", ",", "", "")
-    rows = [list(map(format, msgspec.structs.astuple(RunRow.of(run)), formats)) for run in runs]
+    shown = (replace(RunRow.of(run), reason=why_stopped(run.reason)) for run in runs)
+    rows = [list(map(format, astuple(row), formats)) for row in shown]
     return columns([RunRow.__struct_fields__, *rows], right=(2, 3, 4, 5))
 
 

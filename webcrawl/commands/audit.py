@@ -13,7 +13,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from webcrawl.analysis.wording import counted
 from webcrawl.commands.audit_options import add_audit_options
 from webcrawl.commands.config import STARTS
-from webcrawl.commands.flags import add_flags, typed_options
+from webcrawl.commands.flags import add_flags, refuse_yes_or_no, typed_options, typed_settings
 from webcrawl.commands.reading import (
     ReadsCrawl,
     show,
@@ -115,6 +115,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         if "warn" in args and opts.flag_external:
             raise UsageError("type --external=warn, with the equals sign.")
         if len(args) > 1:
+            refuse_yes_or_no(args)
             raise UsageError("name one URL or one folder. For several URLs, type --start-file FILE.")
         typed = typed_options(opts)
         if args and is_url(args[0]):
@@ -124,7 +125,7 @@ class Command(ReadsCrawl, ScrapyCommand):
         elif args:
             typed["source"] = args[0]
         options = self.config.under(typed)
-        if not typed and (
+        if not (typed or typed_settings(opts)) and (
             opts.run is not None or opts.names_crawl or not options.keys() & {*STARTS, "source"}
         ):
             return {}
@@ -137,15 +138,12 @@ class Command(ReadsCrawl, ScrapyCommand):
             from webcrawl.sources.builds import site_address
 
             options["start_url"] = site_address(Path(options["source"]))
+        if "moves" in options and (opts.checks or opts.fail_on):
+            raise UsageError("--moves checks only the moves. Run the other checks in an audit of their own.")
         implied = (_ONLY_MOVES if "moves" in options else _EVERYTHING).copy()
         implied |= {"follow_nofollow": "yes"} if is_build else {}
-        options = (
-            implied
-            | options
-            | ({"external": "yes"} if opts.external else {})
-            | ({"store": opts.store} if opts.store else {})
-        )
-        return {name: value for name, value in options.items() if (name, value.lower()) != ("sitemap", "no")}
+        options |= {"external": "yes"} if opts.external else {}
+        return implied | options | ({"store": opts.store} if opts.store else {})
 
     def _crawl(self, options: dict[str, str], opts: Namespace) -> bool:
         """Returns whether there is a run to audit, which `opts` then names."""

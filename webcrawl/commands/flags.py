@@ -43,6 +43,11 @@ def typed_settings(opts: Namespace) -> list[str]:
     return [f"{setting}={value}" for setting, value in given if value is not None]
 
 
+def refuse_yes_or_no(args: list[str]) -> None:
+    if word := next((arg for arg in args if arg.lower() in ("yes", "no", "true", "false")), None):
+        raise UsageError(f"leave out the {word}: a flag such as --assets is a yes, and --no-assets a no.")
+
+
 def unknown_flag(typed: str) -> str:
     """Return the message for a flag that does not exist."""
     flag = typed.partition("=")[0]

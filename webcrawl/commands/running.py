@@ -13,7 +13,14 @@ from scrapy.exceptions import UsageError as ScrapyUsageError
 
 from webcrawl.commands.base import plain_errors, refuse_plainly
 from webcrawl.commands.config import read_config
-from webcrawl.commands.flags import add_config_flag, add_flags, typed_options, typed_settings, unknown_flag
+from webcrawl.commands.flags import (
+    add_config_flag,
+    add_flags,
+    refuse_yes_or_no,
+    typed_options,
+    typed_settings,
+    unknown_flag,
+)
 from webcrawl.errors import CrawlError, UsageError
 from webcrawl.system import pause_collector, resume_collector, stop_on_signals, stop_watching
 
@@ -44,6 +51,7 @@ def check_options(
     with plain_errors():
         if unknown := next((arg for arg in args if arg.startswith("-")), None):
             raise UsageError(unknown_flag(unknown))
+        refuse_yes_or_no(args)
         config, typed = read_config(opts.config), typed_options(opts)
         if start and typed.setdefault("start_url", start) != start:
             raise UsageError(TWO_STARTS)

@@ -75,7 +75,7 @@ class ProgressDisplay(Component):
             f"{tally.links:,} links{documents}, {tally.settled / max(status.elapsed, 1):,.1f} a second"
         )
         if left := self._time_left():  # in place of what matters less, as a terminal may be narrow
-            line = line.partition(" waiting")[0] + " waiting" + left
+            line = f"{tally.settled:,} fetched, {tally.waiting:,} waiting{left}"
         if status.is_waiting_out_outage:
             line += "; waiting for the site to answer again"
         if self._is_live:

@@ -72,7 +72,7 @@ def describe(crawl: Crawl, totals: Totals, own_too_deep: int, *, is_audit: bool)
     elif totals.outcomes["pending"] and ending.status == Status.DONE and not is_checked:
         lines.append(f"{pending} left pending: raise or lift that limit for more.")
     if not is_checked:
-        lines += _left_out(crawl, totals)
+        lines += _left_out(crawl, totals, is_audit=is_audit)
     if own_too_deep:
         lines.append(
             f"The spider's own requests beyond depth {crawl.plan.limits.depth} were dropped ({own_too_deep:,}): "
@@ -124,15 +124,16 @@ def _multiplying(crawl: Crawl) -> Iterator[str]:
             yield f"One pattern holds {share}: -a deny={shlex.quote(one_line(crowd[0]))} leaves it out."
 
 
-def _left_out(crawl: Crawl, totals: Totals) -> Iterator[str]:
+def _left_out(crawl: Crawl, totals: Totals, *, is_audit: bool) -> Iterator[str]:
+    """An audit gives its own count of what lies too deep or off the site, with the same advice."""
     outcomes, depth = totals.outcomes, crawl.plan.limits.depth
-    if n := outcomes["too_deep"]:
+    if (n := outcomes["too_deep"]) and not is_audit:
         verb = "lies" if n == 1 else "lie"
         yield (
             f"{counted(n, 'URL')} {verb} beyond depth {depth}: "
             f"-s DEPTH_LIMIT={depth + 1} goes a click further, 0 has no limit."
         )
-    if n := outcomes["off_site"]:
+    if (n := outcomes["off_site"]) and not is_audit:
         yield f"{counted(n, 'URL')} off the site: -a external=yes checks such links, a wider -a scope crawls them."
     if n := sum(n for cause, n in totals.reasons.items() if cause.reason == Reason.FORBIDDEN):
         yield f"{counted(n, 'URL')} barred by robots.txt: on a site of your own, -s ROBOTSTXT_OBEY=False lifts that."

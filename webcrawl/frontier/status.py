@@ -36,11 +36,10 @@ class RunStatus:
 
     def least_time_left(self) -> tuple[float, bool]:
         """Return the seconds that the longest queue needs at its host's pace, and whether fast=yes would lift that."""
-        name, waiting = self._writer.queue.longest() or ("", 0)
+        name, pages, files = self._writer.queue.longest()
         if not (host := self._hosts.open.get(name)):
             return 0.0, False
-        is_ours_to_lift = host.is_own and host.pace.has_default_delay
-        return waiting * host.pace.delay, is_ours_to_lift
+        return host.pace.least_time_for(pages, files), host.is_own and host.pace.can_speed_up
 
     @property
     def has_start_page(self) -> bool:

@@ -70,7 +70,7 @@ class Options:
         values.yes_or_no,
         "Keep each page's visible text. By default only a crawl with credentials does not.",
     )
-    sitemap: str = option("", values.text, "Also crawl what a sitemap lists: auto, or its URL.")
+    sitemap: str = option("", values.sitemap, "Also crawl what a sitemap lists: auto, or its URL.")
     source: str = option(
         "", values.text, "Answer the site from a build folder, a staging URL or WARC files.", secret=True
     )

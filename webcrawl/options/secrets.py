@@ -82,7 +82,7 @@ def read_secrets(options: Options, starts: Starts, default_headers: Mapping[str,
     if options.login_url:
         is_path = options.login_url.startswith("/") and not options.login_url.startswith("//")
         typed = origin_of(starts.urls[0]) + options.login_url if is_path else options.login_url
-        secrets.login_url = requested(typed_url("login_url", typed))
+        secrets.login_url = requested(typed_url("-a login_url", typed))
     if options.cookies:
         from webcrawl.options.cookie_file import read_cookie_file
 

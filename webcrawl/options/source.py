@@ -66,7 +66,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
     # One start URL may show under which path the site lies. A list of them says nothing of that.
     start = starts.urls[0] if len(starts.urls) == 1 else origin_of(starts.urls[0]) + "/"
     if options.moves and options.start_url:  # the moves may lead to other hosts, which answer for themselves
-        start = origin_of(requested(typed_url("start_url", options.start_url))) + "/"
+        start = origin_of(requested(typed_url("the start URL", options.start_url))) + "/"
     elif len({site_key(origin_of(url)) for url in starts.urls}) > 1:
         raise UsageError(
             "a source answers for one host, and the start file has several. Crawl one site at a time."
@@ -77,7 +77,7 @@ def read_source(options: Options, starts: Starts, secrets: Secrets) -> StandIn |
             shown = options.source.rpartition("@")[2]
             raise UsageError(f"-a source={shown}: there is no such folder. Name a build's folder, or a URL.")
         return StandIn(start, folder=folder.resolve())
-    address = typed_url("source", options.source)
+    address = typed_url("-a source", options.source)
     server = origin_of(requested(address))
     if not after_origin(start).startswith(address.pathname):
         raise UsageError(f"source: a staging server must have the site's own paths. Type only {server}/.")

@@ -29,7 +29,7 @@ class Starts:
 
 def read_starts(options: Options, declared: Sequence[str] = ()) -> Starts:
     """`declared` are a subclass's `start_urls`, which count when no option gives any."""
-    addresses = [typed_url("start_url", options.start_url)] if options.start_url else []
+    addresses = [typed_url("the start URL", options.start_url)] if options.start_url else []
     if options.start_file:
         addresses += read_start_file(options.start_file)
     moves = read_moves(options.moves, addresses[0].href if addresses else "") if options.moves else []

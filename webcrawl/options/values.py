@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
@@ -35,6 +36,12 @@ def yes_or_no(value: str) -> bool:
     if value.lower() in ("no", "n", "false", "off", "0"):
         return False
     raise ValueError("type yes or no")
+
+
+def sitemap(value: str) -> str:
+    with suppress(ValueError):
+        return "auto" if yes_or_no(value) else ""
+    return text(value)
 
 
 def count(value: str) -> int:

@@ -105,6 +105,13 @@ class Pace:
             return max(at, self._last_sent + _TRICKLE)
         return at
 
+    @property
+    def can_speed_up(self) -> bool:
+        return self.base_delay > self._robots_delay and not (self._has_own_delay or self._throttle)
+
+    def least_time_for(self, pages: int, files: int) -> float:
+        return max(pages * self.delay, (pages + files) * (_FILE_GAP if self.has_file_slots else self.delay))
+
     def obey(self, robots_delay: float) -> None:
         self._robots_delay = 0.0 if self._is_folder else max(self._robots_delay, robots_delay)
         self._update()

@@ -158,11 +158,12 @@ class Queue:
         sql, values = hosts_with_work(self._run, window)
         return [host for (host,) in self._db.query(sql, *values)]
 
-    def longest(self) -> tuple[str, int] | None:
-        """Return the host with the most waiting URLs, and their number, files aside."""
-        sql = "SELECT host, count(*) FROM visits WHERE run = ? AND host IS NOT NULL AND score > ?"
-        rows = self._db.query(f"{sql} GROUP BY host ORDER BY 2 DESC LIMIT 1", self._run, FILE)
-        return (rows[0][0], rows[0][1]) if rows else None
+    def longest(self) -> Row:
+        """Return the host with the most waiting pages, how many those are, and how many files wait beside them."""
+        counts = "count(*) FILTER (WHERE score > ?), count(*) FILTER (WHERE score <= ?)"
+        sql = f"SELECT host, {counts} FROM visits WHERE run = ? AND host IS NOT NULL GROUP BY host"
+        rows = self._db.query(f"{sql} ORDER BY 2 DESC, 3 DESC LIMIT 1", FILE, FILE, self._run)
+        return rows[0] if rows else ("", 0, 0)
 
     def shallowest(self) -> int | None:
         depth = self._db.value("SELECT min(depth) FROM visits WHERE run = ? AND host IS NOT NULL", self._run)
