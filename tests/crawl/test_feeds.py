@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.support.cli import crawl_args, short, wait_until
 from tests.support.crawled import Crawled, assert_plain_failure, assert_says
-from tests.support.gate import flat_site
+from tests.support.gate import Gate, flat_site
 from tests.support.site import page
 
 pytestmark = pytest.mark.xdist_group("feeds")
@@ -136,3 +137,97 @@ def test_closespider_itemcount_counts_pages_and_not_edges(cli, serve):
     site = serve(flat_site(40)[0])
     crawled = Crawled(cli, site, CLOSESPIDER_ITEMCOUNT=5, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert 5 <= len({source for source, _ in crawled.links}) <= 10
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_with_a_byte_order_mark_has_only_one_after_an_append(cli, site, encoding):
+    for _ in range(2):
+        cli.crawl(site.url, "-o", "out.csv", FEED_EXPORT_ENCODING=encoding)
+    rows = list(csv.DictReader((cli.folder / "out.csv").read_text(encoding).splitlines()))
+    assert len(rows) == 12
+    assert in_order(rows[:6]) == in_order(rows[6:])
+
+
+def test_appended_values_stand_under_the_files_own_header(cli, site):
+    (cli.folder / "out.csv").write_text("note,to,from\nmine,b,a\n")
+    cli.crawl(site.url, "-o", "out.csv")
+    rows = read_csv(cli.folder / "out.csv")[1:]
+    assert sorted((row["note"], row["from"], row["to"]) for row in rows) == [
+        ("", *edge) for edge in cli.edges()
+    ]
+
+
+def test_the_mode_create_never_replaces_a_file_that_the_run_did_not_write(cli, site):
+    (cli.folder / "p-2.jsonl").write_text("precious")
+    for _ in range(2):  # the second continues the run
+        done = cli.crawl(
+            site.url,
+            "-o",
+            "p-%(batch_id)d.jsonl",
+            FEED_MODE="create",
+            FEED_EXPORT_BATCH_ITEM_COUNT=2,
+            status=2,
+        )
+        assert_says(done, "p-2.jsonl exists")
+    assert (cli.folder / "p-2.jsonl").read_text() == "precious"
+
+
+@pytest.mark.parametrize("mode", ["append", "create"])
+def test_a_killed_run_may_replace_the_batches_that_it_wrote(cli, serve, mode):
+    routes, edges = flat_site(30)
+    site = serve(gate := Gate(routes, allowed=20))
+    args = crawl_args(site.url, "-o", "b-%(batch_id)d.json", FEED_MODE=mode, FEED_EXPORT_BATCH_ITEM_COUNT=7)
+    gate.wait(process := cli.start(*args))
+    wait_until((cli.folder / "b-2.json").exists)
+    process.kill()
+    process.wait()
+    gate.reopen()
+    cli(*args)
+    rows = [row for path in cli.folder.glob("b-*.json") for row in json.loads(path.read_text())]
+    assert sorted((short(row["from"], site), short(row["to"], site)) for row in rows) == edges
+
+
+HOOKS = """
+from pathlib import Path
+from scrapy import signals
+
+def renamed(row):
+    yield {"target": row["to"], "share": 1 / int(row["to"][-1].replace("/", "0"))}
+
+class Uploader:
+    @classmethod
+    def from_crawler(cls, crawler):
+        crawler.signals.connect((uploader := cls()).closed, signals.feed_slot_closed)
+        return uploader
+
+    def closed(self, slot):
+        print(len(Path(slot.uri).read_text().splitlines()))
+"""
+
+
+@pytest.mark.parametrize("flag", ["-O", "-o"])
+def test_a_feed_is_in_place_when_its_signal_is_sent(cli, site, flag):
+    (cli.folder / "hooks.py").write_text(HOOKS)
+    assert cli.crawl(site.url, flag, "out.jsonl", EXTENSIONS='{"hooks.Uploader": 1}').stdout == "6\n"
+
+
+def test_a_processor_may_rename_fields_and_its_error_costs_only_that_row(cli, site):
+    (cli.folder / "hooks.py").write_text(HOOKS)
+    feeds = {"a.csv": {"item_processor": "hooks.renamed", "fields": ["target"]}, "b.jsonl": {}}
+    assert_says(cli.crawl(site.url, FEEDS=json.dumps(feeds), status=1), "ZeroDivisionError")
+    assert sorted(row["target"][-1] for row in read_csv(cli.folder / "a.csv")) == list("1234")
+    assert len(cli.rows("b.jsonl")) == 6
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"item_processor": "no.such"},
+        {"postprocessing": ["no.Such"]},
+        {"encoding": "utf-9"},
+        {"mode": "overwite"},
+    ],
+)
+def test_a_misspelt_option_of_a_feed_is_wrong_usage(cli, site, options):
+    assert_plain_failure(cli.crawl(site.url, FEEDS=json.dumps({"a.jsonl": options}), status=2), "feed")
+    assert not list(cli.folder.glob("*a.jsonl*"))

@@ -37,19 +37,27 @@ class FeedExtension(Component, FeedExporter):
                 self._feeds.append(
                     feed := Feed(context, str(uri.absolute() if isinstance(uri, Path) else uri), options)
                 )
-                self._check_fields(feed.options["fields"] or [])
+                if not options.get("item_processor"):  # which may give the rows any fields
+                    self._check_fields(feed.options["fields"] or [])
             for feed in self._feeds:
                 feed.open()
-        except CrawlError:
+        except (CrawlError, ImportError, NameError, LookupError, ValueError) as error:
             for feed in self._feeds:
                 feed.remove_staged()
-            raise
+            if isinstance(error, CrawlError):
+                raise
+            raise UsageError(f"an option of a feed is wrong: {str(error).rstrip('.')}.") from None
         self._open_feeds = self._feeds  # that take further rows
         self._has_lost_item = False
         crawl.feed_names = [feed.name for feed in self._feeds]
         crawl.sinks.append(self)
         crawl.write_unstored = self._write_unstored
+        self.crawler.signals.connect(self.engine_started, signals.engine_started)
         self.crawler.signals.connect(self.spider_closed, signals.spider_closed)
+
+    async def engine_started(self) -> None:
+        slots = [feed.slot for feed in self._feeds]
+        await self.crawler.signals.send_catch_log_async(signals.feed_slots_initialized, slots=slots)
 
     def _check_fields(self, fields: list[str]) -> None:
         options = self.plan.options

@@ -1,6 +1,7 @@
 """One feed of Scrapy's FEEDS setting, on Scrapy's own storages and exporters, made safe against crashes."""
 
 import asyncio
+import codecs
 import logging
 import re
 from collections.abc import Callable, Coroutine, Iterator
@@ -30,6 +31,7 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.python.failure import Failure
 
 from webcrawl.errors import OutputError, UsageError
+from webcrawl.output.appending import columns_under, header_of, without_byte_order_mark
 from webcrawl.output.sinks import writing_stdout
 from webcrawl.output.staging import Journal, StagedFile
 
@@ -61,37 +63,40 @@ class Feed:
         self.options = feed_complete_default_values_from_settings(options, self._crawler.settings, template)
         self._filter = load_object(options.get("item_filter", ItemFilter))(options)
         self._processor = options.get("item_processor") and load_object(options["item_processor"])
+        self._encoding = codecs.lookup(self.options["encoding"] or "utf-8").name
         self._exporter = self._component("FEED_EXPORTERS", self.options["format"], "format")
         if self.options["batch_item_count"] and not re.search(r"%\(batch_(?:time|id)\)", template):
             raise UsageError("a feed with batches needs %(batch_id)d or %(batch_time)s in its name.")
         self._key = template.rpartition("@")[2] if "://" in template else str(Path(template).absolute())
         self._files: list[StagedFile] = []
-        self._storing: list[asyncio.Task[None]] = []  # full batches
+        self._stored: dict[StagedFile, FeedSlot] = {}  # those of them that are whole, and not yet in place
+        self._storing: list[asyncio.Task[Any]] = []  # full batches
+        self._header: list[str] = []  # of the CSV file that is being added to
         self._has_left_out = False
         self.mark: int | None = None  # if it is appended to: the last page that an earlier process has added
         # Batches that an earlier process added stay as they are, and this one numbers on.
-        self._slot = self._new_slot(1 + (context.journal.mark(f"{self._key} batches") or 0))
+        self.slot = self._new_slot(1 + (context.journal.mark(f"{self._key} batches") or 0))
 
     def open(self) -> None:
-        if self._slot.store_empty and isinstance(self._slot.storage, StagedFile | FileFeedStorage):
+        if self.slot.store_empty and isinstance(self.slot.storage, StagedFile | FileFeedStorage):
             with self._writing():
-                _at_once(self._slot.start_exporting())
+                _at_once(self.slot.start_exporting())
 
     def start_over(self) -> bool:
         """Forget what it was given, if all of that is still staged. Return whether it is."""
-        staged = self._slot.storage
+        staged = self.slot.storage
         if not isinstance(staged, StagedFile) or self.options["batch_item_count"]:
             return False
         self._context.taken.discard(staged.target)
         self._files.pop().discard()
-        self._slot = self._new_slot(self._slot.batch_id)
+        self.slot = self._new_slot(self.slot.batch_id)
         self.open()
         return True
 
     @property
     def name(self) -> str:
         """The feed's address, without any password."""
-        return re.sub(r"//[^/]*@", "//", self._slot.uri)
+        return re.sub(r"//[^/]*@", "//", self.slot.uri)
 
     @cached_property
     def takes_json_lines(self) -> bool:
@@ -107,7 +112,7 @@ class Feed:
 
     @property
     def would_replace(self) -> bool:
-        storage = self._slot.storage
+        storage = self.slot.storage
         if isinstance(storage, StagedFile):
             return not storage.appends and storage.target.exists()
         # A remote file cannot be looked at, and may hold a whole run.
@@ -115,21 +120,29 @@ class Feed:
 
     def write_json_lines(self, lines: bytes, count: int) -> None:
         with self._writing():
-            _at_once(self._slot.start_exporting())
-            assert self._slot.file
-            self._slot.file.write(lines)
-        self._slot.itemcount += count
+            _at_once(self.slot.start_exporting())
+            assert self.slot.file
+            self.slot.file.write(lines)
+        self.slot.itemcount += count
 
     def write(self, item: Any) -> None:
-        if self._filter.accepts(item):
-            for row in self._processor(item) if self._processor else [item]:
-                self._export(row)
+        if not self._filter.accepts(item):
+            return
+        try:
+            rows = list(self._processor(item)) if self._processor else [item]
+        except Exception as error:  # the processor is the user's
+            self._leave_out(item, error)
+            return
+        for row in rows:
+            self._export(row)
 
     def _export(self, item: Any) -> None:
-        slot = self._slot
+        slot = self.slot
         with self._writing():
             _at_once(slot.start_exporting())
             assert slot.exporter
+            if self._header and not slot.exporter.fields_to_export:
+                slot.exporter.fields_to_export = columns_under(self._header, item)
             try:
                 _at_once(slot.exporter.export_item(item))
             except (TypeError, ValueError, AttributeError) as error:
@@ -138,37 +151,56 @@ class Feed:
         slot.itemcount += 1
         if slot.itemcount == self.options["batch_item_count"]:
             self._storing.append(asyncio.create_task(self._store(slot)))
-            self._slot = self._new_slot(slot.batch_id + 1)
+            self.slot = self._new_slot(slot.batch_id + 1)
 
     def flush(self) -> None:
         """A finished batch goes out at once: a resumed run would write the same again."""
         with self._writing():
-            if self._slot.file and not isinstance(self._slot.storage, StagedFile):
-                self._slot.file.flush()
+            if self.slot.file and not isinstance(self.slot.storage, StagedFile):
+                self.slot.file.flush()
             for task in [task for task in self._storing if task.done()]:
                 self._storing.remove(task)
                 task.result()
-            for file in [file for file in self._files if file.is_stored and not file.appends]:
-                file.replace_target()
-                self._files.remove(file)
+            for file in [file for file in self._stored if not file.appends]:
+                self._put_in_place(file)
 
     async def store(self) -> None:
-        await asyncio.gather(*self._storing, self._store(self._slot))
+        await asyncio.gather(*self._storing, self._store(self.slot))
 
     def take_appends(self, settled: int) -> tuple[dict[str, int], list[tuple[StagedFile, bool]]]:
         """Return its marks for the journal, and each file to append with whether it consists of lines."""
         marks = {self._key: settled} if _appends(self.options) else {}
         if self.mark is not None and self.options["batch_item_count"]:
-            marks[f"{self._key} batches"] = self._slot.batch_id - (not self._slot.itemcount)
-        appended = [file for file in self._files if file.is_stored and file.appends]
-        self._files = [file for file in self._files if file not in appended]
-        has_lines = self.options["format"] in _LINES and "postprocessing" not in self.options
+            marks[f"{self._key} batches"] = self.slot.batch_id - (not self.slot.itemcount)
+        # A torn line is mended with one byte, which is no line break in UTF-16.
+        has_lines = self.options["format"] in _LINES and not self._encoding.startswith(("utf-16", "utf-32"))
+        has_lines &= "postprocessing" not in self.options
+        appended = [file for file in self._stored if file.appends]
+        self._files = [file for file in self._files if file not in appended]  # the journal has them now
         return marks, [(file, has_lines) for file in appended]
 
     def publish(self) -> None:
+        """Call it when the journal has made the appends."""
         with self._writing():
-            for file in [file for file in self._files if file.is_stored]:
-                file.replace_target()
+            for file in list(self._stored):
+                self._put_in_place(file)
+
+    def _put_in_place(self, file: StagedFile) -> None:
+        slot = self._stored.pop(file)
+        if not file.appends:
+            if self.options["mode"] != "overwrite":  # a resumed run may replace only what is its own
+                self._context.journal.commit({f"{self._key} written": max(slot.batch_id, self._written)}, [])
+            file.replace_target()
+            self._files.remove(file)
+        self._storing.append(asyncio.create_task(self._announce(slot)))
+
+    @property
+    def _written(self) -> int:
+        """The last batch that this run has put in place."""
+        return self._context.journal.mark(f"{self._key} written") or 0
+
+    async def _announce(self, slot: FeedSlot) -> None:
+        await self._crawler.signals.send_catch_log_async(signals.feed_slot_closed, slot=slot)
 
     async def discard(self) -> None:
         """Remove what is staged and was not published."""
@@ -200,7 +232,10 @@ class Feed:
                 error if isinstance(error, OutputError) else OutputError(self.name, OSError(error))
             ) from None
         self._crawler.stats.inc_value(f"feedexport/success_count/{kind}")
-        await self._crawler.signals.send_catch_log_async(signals.feed_slot_closed, slot=slot)
+        if isinstance(slot.storage, StagedFile):
+            self._stored[slot.storage] = slot
+        else:
+            await self._announce(slot)
 
     def _leave_out(self, item: Any, error: Exception) -> None:
         """Such as bytes in JSON. To stop would not help: a resumed run would stop at the same item."""
@@ -233,7 +268,7 @@ class Feed:
             storage = build_from_crawler(kind, crawler, uri, feed_options=options)
         except (NotConfigured, ValueError) as error:  # such as a mode that the storage lacks
             raise UsageError(
-                f"a feed cannot be stored by {scheme}: {error}. Mend it, or leave it out."
+                f"a feed cannot be stored: {str(error).rstrip('.')}. Mend it, or leave it out."
             ) from None
         if type(storage) is FileFeedStorage and _is_regular(target := Path(storage.path)):
             storage, options = self._staged(target, batch)
@@ -260,19 +295,27 @@ class Feed:
             raise UsageError(f"{target} would be written twice. Give the feed another name.")
         context.taken.add(target.resolve())
         mark = context.journal.mark(self._key)
-        is_adding = _appends(options)
-        if options["mode"] == "create" and target.exists() and not context.is_resumed:
+        is_adding, is_own = _appends(options), batch <= self._written
+        if options["mode"] == "create" and target.exists() and not is_own:
             raise UsageError(f"{target} exists, and its feed's mode is create. Remove it, or use -O.")
         has_rows = target.exists() and target.stat().st_size > 0
         if is_adding and options["format"] in _DOCUMENTS:
-            if has_rows and mark is None:
-                raise UsageError(f"-o would corrupt {target}, which is not empty. Use -O, or a .jsonl file.")
-            is_adding = False  # what it holds is this run's own
+            if has_rows and not is_own:
+                raise UsageError(
+                    f"adding to {target} would corrupt it. Use -O or the mode overwrite, or a .jsonl file."
+                )
+            is_adding = False
         if is_adding and self.mark is None:  # if the user has deleted the file, it gets the whole run again
             self.mark = (mark or 0) if has_rows or batch > 1 else 0
-        if is_adding and has_rows and issubclass(self._exporter, CsvItemExporter):
-            arguments = options["item_export_kwargs"] | {"include_headers_line": False}
-            options = options | {"item_export_kwargs": arguments}
+        self._header = []
+        if is_adding and has_rows:
+            options = options | {
+                "encoding": options["encoding"] and without_byte_order_mark(options["encoding"])
+            }
+            arguments = options["item_export_kwargs"]
+            if issubclass(self._exporter, CsvItemExporter) and arguments.get("include_headers_line", True):
+                options = options | {"item_export_kwargs": arguments | {"include_headers_line": False}}
+                self._header = header_of(target, self._encoding, arguments.get("delimiter", ","))
         self._files.append(file := StagedFile(target.resolve(), context.folder, appends=is_adding))
         return file, options
 
@@ -292,7 +335,7 @@ class Feed:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
-            if isinstance(self._slot.storage, StdoutFeedStorage):
+            if isinstance(self.slot.storage, StdoutFeedStorage):
                 with writing_stdout(self._context.on_closed_stdout):
                     yield
             else:

@@ -27,7 +27,6 @@ class StagedFile:
         # The same crawl reuses the name, so a crash leaves no pile of them.
         mark = hashlib.sha256(str(owner.absolute()).encode()).hexdigest()[:8]
         self.staged = target.with_name(f".{target.name[:200]}.{mark}.part")
-        self.is_stored = False
         self._file: IO[bytes] | None = None
 
     def open(self, spider: Spider) -> IO[bytes]:
@@ -41,7 +40,6 @@ class StagedFile:
         file.flush()
         os.fsync(file.fileno())
         file.close()
-        self.is_stored = True
 
     def replace_target(self) -> None:
         if self.target.exists():
