@@ -13,6 +13,7 @@ from enum import Enum
 import pytest
 import scrapy
 
+from tests.support.cli import wait_until
 from tests.support.crawled import assert_says
 from tests.support.gate import Gate
 from tests.support.network import StubNetwork
@@ -214,6 +215,44 @@ def test_an_item_that_a_feed_cannot_hold_costs_only_itself(cli, serve):
     done = cli(*flawed(cli, site, "yield {'url': b'bytes'}"), status=1)
     assert done.stderr.count("lacks each item") == 1
     assert sorted(row["url"] for row in cli.rows("items.jsonl")) == ["/a", "/b"]
+
+
+PIPELINES = """
+class Raises:
+    def process_item(self, item):
+        assert item["url"] != "/a"
+        return item
+
+class FailsToCommit:
+    def close_spider(self):
+        raise OSError("the commit failed")
+"""
+
+
+def test_an_item_that_was_lost_before_a_stop_still_fails_the_run(cli, serve):
+    gate = Gate({"/": page("/a", "/b", "/c"), "/a": page(), "/b": page(), "/c": page()}, allowed=3)
+    (cli.folder / "pipes.py").write_text(PIPELINES)
+    command = [*flawed(cli, serve(gate), ""), "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1"]
+    command += ["-s", 'ITEM_PIPELINES={"pipes.Raises": 0}']  # and at that priority it gets no Page
+    gate.wait(process := cli.start(*command))
+    wait_until(lambda: "AssertionError" in process.paths[1].read_text())
+    process.terminate()
+    cli.finish(process, status=3)
+    gate.reopen()
+    assert_says(cli(*command, status=1), "raised errors (1)")
+    assert sorted(row["url"] for row in cli.rows("items.jsonl")) == ["/b", "/c"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "pipelines"),
+    [("", '{"pipes.FailsToCommit": 300}'), ("pass\n    def closed(self, reason): 1 / 0", "{}")],
+)
+def test_an_error_at_the_close_fails_the_run(cli, serve, extra, pipelines):
+    (cli.folder / "pipes.py").write_text(PIPELINES)
+    command = flawed(cli, serve({"/": page()}), extra)
+    assert_says(
+        cli(*command, "-s", f"ITEM_PIPELINES={pipelines}", status=1, traceback=True), "raised errors (1)"
+    )
 
 
 def test_follow_ups_act_as_in_scrapy(cli, serve):

@@ -34,10 +34,10 @@ _COMPONENTS = {
         "webcrawl.middlewares.canonicalize.CanonicalizeMiddleware": 20,
     },
     "ITEM_PIPELINES": {
-        "webcrawl.pipelines.reservations.ReservationPipeline": 0,
-        "webcrawl.pipelines.corpus.CorpusPipeline": 1,
-        "webcrawl.pipelines.store.StorePipeline": 2,
-        "webcrawl.pipelines.edges.EdgePipeline": 3,
+        "webcrawl.pipelines.reservations.ReservationPipeline": -4,
+        "webcrawl.pipelines.corpus.CorpusPipeline": -3,
+        "webcrawl.pipelines.store.StorePipeline": -2,
+        "webcrawl.pipelines.edges.EdgePipeline": -1,
         "webcrawl.pipelines.outputs.OutputPipeline": _LAST,
     },
     "EXTENSIONS": {

@@ -21,10 +21,17 @@ from webcrawl.options.spelling import respelt
 from webcrawl.output.sinks import SUMMARY_FILE
 from webcrawl.store.totals import Totals, count_raised, read_totals
 
+# Scrapy only logs an error in a pipeline's close_spider or in a signal's handler.
+_LOGS_OF_ERRORS = [logging.getLogger("scrapy.core.engine"), logging.getLogger("scrapy.utils.signal")]
+
 
 class Summary(Component):
     def set_up(self) -> None:
-        self._errors = 0
+        self._notes = self.crawl.store.notes
+        noted = self._notes.get("errors", "") if self.crawl.resumed else None
+        self._errors = int(noted[0]) if noted else 0
+        for log in _LOGS_OF_ERRORS:
+            log.addFilter(self._see_record)
         self._is_audit = self.crawler.settings[exits.COMMAND] == "audit"
         self.crawler.signals.connect(self.count_error, signals.spider_error)
         self.crawler.signals.connect(self.count_error, signals.item_error)
@@ -33,6 +40,12 @@ class Summary(Component):
 
     def count_error(self) -> None:
         self._errors += 1
+        self._notes.put("errors", "", b"%d" % self._errors)  # what it has cost is lost after a resume too
+
+    def _see_record(self, record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR and getattr(record, "spider", None) is self.crawler.spider:
+            self.count_error()
+        return True
 
     def spider_closed(self) -> None:
         with self.crawl.stopping_on_errors():
@@ -51,7 +64,12 @@ class Summary(Component):
 
     def engine_stopped(self) -> None:
         crawl, lines = self.crawl, list[str]()
-        self._correct_finish_reason()  # a feed may have failed since
+        for log in _LOGS_OF_ERRORS:
+            log.removeFilter(self._see_record)
+        if self._errors:
+            with crawl.stopping_on_errors(), crawl.db.writing():
+                self._notes.save()
+        self.spider_closed()  # a feed or a handler of that signal may have failed since
         crawl.record_ending()
         with crawl.stopping_on_errors():
             totals = read_totals(crawl.db, crawl.run, crawl.frontier.scope.covers)

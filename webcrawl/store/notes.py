@@ -6,7 +6,7 @@ from typing import Literal
 from webcrawl.store.ahead import ReadAhead
 from webcrawl.store.database import Database
 
-Topic = Literal["start_page", "build", "robots", "cookies", "pause", "canary", "ledger", "unstored"]
+Topic = Literal["start_page", "build", "robots", "cookies", "pause", "canary", "ledger", "unstored", "errors"]
 HOST_TOPICS: tuple[Topic, ...] = ("pause", "cookies", "canary", "ledger")
 _GET = "SELECT value, noted FROM notes WHERE run = ? AND topic = ? AND name = ?"
 
