@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.crawled import Crawled
-from tests.support.site import page
+from tests.support.site import page, redirect
 
 pytestmark = pytest.mark.xdist_group("canonical")
 
@@ -50,3 +50,10 @@ def test_options_adjust_which_parameters_count(cli, serve, options, expected):
     site = site_of(serve, "/l?id=1&sort=up", "/l?view=grid&id=1", "/l?id=2&utm_source=x")
     assert Crawled(cli, site, **options).targets_of("/") == expected
     assert len(site.targets) == 1 + len(expected)
+
+
+def test_an_empty_query_is_requested_as_a_browser_does(cli, serve):
+    site = serve({"/": page("/only?", "/a"), "/only?": page(), "/a": redirect("/a?"), "/a?": page()})
+    cli.crawl(site.url)
+    assert sorted(site.targets) == ["/", "/a", "/a?", "/only?"]
+    assert cli.outcomes(site) == dict.fromkeys(("/", "/a", "/only"), "ok")

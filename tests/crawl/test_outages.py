@@ -11,6 +11,8 @@ from tests.support.cli import short
 from tests.support.crawled import assert_says
 from tests.support.network import StubNetwork, by_host
 from tests.support.site import HTML, Reply, page, plain, redirect
+from webcrawl.extract.fingerprint import fingerprint
+from webcrawl.items import Page
 
 SIZE = 250
 EDGES = sorted(
@@ -192,3 +194,14 @@ WELCOME = iter([page(text="Welcome")])
 def test_a_small_healthy_site_is_no_outage(cli, serve, routes):
     cli.crawl(serve(routes | {"/": page(*routes)}).url, OUTAGE_TIMEOUT=0, CONCURRENT_REQUESTS_PER_DOMAIN=1)
     assert cli.summary["waiting"] == 0
+
+
+def test_a_page_that_repeats_its_address_reads_the_same_with_any_query():
+    def said(url, shown):
+        return fingerprint(Page(f"http://a.test{url}"), f"Sorry, we could not find {shown} on this site.")
+
+    assert (
+        said("/offer", "/offer?utm_source=x")
+        == said("/old/a", "/old/a")
+        == said("/?p=x", "/?p=x&utm_source=x")
+    )

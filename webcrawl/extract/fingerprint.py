@@ -7,6 +7,7 @@ from webcrawl.items import Page
 from webcrawl.urls.hosts import after_origin
 
 _has_digit = re.compile(r"\d").search
+_MARKED_ADDRESS = re.compile(r"\0(?:\?\S*)?")
 _LONG_ID = 8  # characters
 _NOTICE = 1500  # characters. A longer text is only hashed, which is far quicker.
 _SENTENCE = 12  # characters; with fewer around its numbers, as in "Page 12", the numbers are what it says
@@ -17,8 +18,11 @@ def fingerprint(page: Page, content: str) -> str:
     """Leave out the page's own heading, title and address, queue numbers and request ids. Empty for a list of links."""
     if len(content) > _NOTICE:
         return _digest(content.replace(page.h1, "", 1).encode().translate(None, _DIGITS))
-    path = after_origin(page.url)
-    own = content.replace(path, "") if len(path) > 1 else content
+    # The address may stand there with another query than its canonical form has.
+    path = after_origin(page.url).partition("?")[0]
+    own = _MARKED_ADDRESS.sub(
+        "", content.replace(path, "\0") if len(path) > 1 else content.replace("/?", "\0?")
+    )
     for link in page.links:
         own = own.replace(link.text, "", 1)
     body = own.replace(page.h1, "", 1).replace(page.title, "", 1)
