@@ -71,12 +71,15 @@ class Reader:
             self._process.start()
         # A thread for each direction, so that the next batch is on its way while one is read.
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._started = self._receiver.submit(self._pipe.recv)
-        self._is_stopped = False
+        self._has_started = self._is_stopped = False
 
     @property
     def is_ready(self) -> bool:
-        return self._started.done() and not self._is_stopped
+        # No thread may wait for this. On Windows, the pipe stays open if the process dies before it has taken its end.
+        with suppress(EOFError, OSError):
+            if not self._has_started and self._pipe.poll():
+                self._has_started = self._pipe.recv()
+        return self._has_started and not self._is_stopped
 
     async def read(self, jobs: list[Job]) -> tuple[list[Page | None], float]:
         """Return the pages and the CPU seconds that they took. A page that it could not read is None."""
@@ -115,7 +118,7 @@ def _serve(reading: Reading, extractor: Extractor, pipe: Connection) -> None:
     system.resume_collector()
     threading.Thread(target=_end_with_the_crawl, daemon=True).start()
     with suppress(EOFError, OSError):  # the crawl has ended
-        pipe.send("ready")
+        pipe.send(True)
         while jobs := pipe.recv():
             began = time.process_time()
             pages = [_read(job, reading, extractor) for job in jobs]
