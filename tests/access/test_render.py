@@ -92,6 +92,27 @@ def test_buttons_script_redirects_and_a_hanging_page_behind_a_login(cli, serve):
 
 
 @needs_browser
+def test_an_audit_finds_the_data_that_a_script_lacks_and_sends_nothing_that_writes(cli, serve):
+    calls = "fetch('/api'); fetch('/items/3', {method: 'DELETE'}); fetch('/x?_wpnonce=1&action=delete')"
+    site = serve({"/": page(text=f"<script>{calls}</script>")})
+    cli("audit", site.url, "--render", "--sitemap", "no", "-O", "found.jsonl", status=4)
+    assert [(row["problem"], row["url"]) for row in cli.rows("found.jsonl")] == [
+        ("broken_link", site.url + "api")
+    ]
+    assert set(site.targets) == {"/", "/api"}
+
+
+@needs_browser
+def test_a_button_that_leads_elsewhere_is_a_link_and_no_redirect(cli, serve):
+    site = serve(
+        {"/": page(text="<button id=more onclick=\"location.href = '/2'\">More</button>"), "/2": page()}
+    )
+    cli.crawl(site.url, render="yes", click="#more")
+    assert [(row["to"], row["kind"]) for row in cli.export("links")] == [(site.url + "2", "link")]
+    assert cli.pages(site)["/"]["indexable"]
+
+
+@needs_browser
 def test_a_page_from_a_public_host_cannot_reach_this_machine_through_the_browser(cli, serve):
     private = serve({})
     script = f"""<script src={private.url}a.js></script><iframe src={private.url}></iframe><script>

@@ -133,3 +133,11 @@ def test_a_run_without_the_newer_facts_raises_no_false_alarm(cli, serve):
         "blocked_by_robots",
     }
     assert done.stderr.count("older webcrawl") == 1
+
+
+def test_a_new_anti_forgery_token_in_a_link_is_no_change(cli, serve):
+    site = serve(routes := {})
+    for token in ("1a2b3c", "4d5e6f"):
+        routes["/"] = page(f"/leave?action=logout&_wpnonce={token}", text="Welcome")
+        cli.crawl(site.url)
+    assert "no changes" in cli("diff").stdout

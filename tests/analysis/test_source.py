@@ -5,6 +5,7 @@ from base64 import b64encode
 import pytest
 
 from tests.analysis.builds import SITE
+from tests.analysis.folders import links, write
 from tests.support.crawled import assert_plain_failure
 from tests.support.network import StubNetwork
 from tests.support.site import page, plain
@@ -106,3 +107,10 @@ def test_links_that_are_merged_keep_the_text_of_each_fragment(cli):
     cli("audit", "build", "-O", "found.jsonl", status=4)
     texts = [(row["url"].partition("#")[2], row["text"]) for row in cli.rows("found.jsonl")]
     assert texts == [("four", "Plain"), ("one", "One"), ("one", "Later"), ("three", ""), ("two", "Two lines")]
+
+
+def test_a_builds_answer_never_stands_in_for_the_live_sites(cli, serve):
+    site = serve({"/": page("/a.html"), "/a.html": page("/gone")})
+    write(cli, {"index.html": links("a.html"), "a.html": ""})
+    cli("audit", site.url, "--source", "public")
+    assert "/gone" in cli("audit", site.url, "--revisit", "none", status=4).stdout

@@ -52,6 +52,7 @@ def test_wordpress_gives_every_post_and_no_copy_of_one(cli, wordpress):
 STATE = """echo json_encode([$wpdb->get_results('SELECT * FROM wp_comments'),
     $wpdb->get_results('SELECT * FROM wp_users'),
 $wpdb->get_results("SELECT * FROM wp_posts WHERE post_status = 'publish' AND post_type IN ('post', 'page')"),
+get_option('sidebars_widgets'), $wpdb->get_results("SELECT ID FROM wp_posts WHERE post_type = 'page'"),
 get_option('active_plugins'), get_option('stylesheet')]);"""
 
 

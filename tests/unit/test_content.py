@@ -131,3 +131,10 @@ def test_a_declared_language_that_the_detector_lacks_is_believed_unless_the_text
     )
     english = "The city has a very beautiful cathedral, and many pilgrims arrive there after a long way."
     assert [language_of(text, "gl-ES") for text in (galician, english)] == ["gl", "en"]
+
+
+def test_the_text_of_a_shadow_root_is_main_text():
+    words = prose("walnut")
+    assert (
+        words in read(f"<div><template shadowrootmode=open><h1>Walnut</h1><p>{words}</template></div>").text
+    )

@@ -60,6 +60,7 @@ CHECKS = {
     "actions.attributes": found(lambda query: not users_action_in(f"{URL}?{query}")),
     "actions.topics": found(lambda path: not users_action_in(URL + path[1:])),
     "actions.with_an_id": found(lambda path: users_action_in(URL + path[1:])),
+    "actions.screens": found(lambda path: users_action_in(URL + path[1:])),
     "actions.collections": found(lambda path: not users_action_in(URL + path[1:])),
     "actions.preferences": found(
         lambda query: UsersCaution(Page(URL)).why_left_alone(Link(f"{URL}?{query}"))

@@ -121,7 +121,9 @@ class Command(ReadsCrawl, ScrapyCommand):
         if args and is_url(args[0]):
             typed["start_url"] = args[0]
         elif args and not os.path.isdir(args[0]):  # noqa: PTH112 (Path.is_dir can raise)
-            raise UsageError(f"{args[0].rpartition('@')[2]} is neither a folder nor a URL.")
+            raise UsageError(
+                f"{args[0].rpartition('@')[2]} is neither a folder nor a URL. An archive goes after --source."
+            )
         elif args:
             typed["source"] = args[0]
         options = self.config.under(typed)

@@ -187,7 +187,8 @@ class Crawl:
             ):
                 self.end(Ending(loss, Status.FAILED, "failed", is_error=True, is_doubtful=True))
                 with self.db.writing():
-                    ChangeHistory(self.db, self.run.id).distrust()
+                    # What it was told may be a maintenance page.
+                    ChangeHistory(self.db, self.run.id).distrust(since=self.run.id)
         for step in self.after_last_commit:
             with self.stopping_on_errors():
                 step()

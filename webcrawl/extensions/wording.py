@@ -34,7 +34,7 @@ _REJECTIONS = {
     "MinimumLengthFilter": "as too short",
     "MaximumLengthFilter": "as too long",
     "URLCountFilter": "for their number of links",
-    "IndexPageFilter": "as mostly links",
+    "IndexPageFilter": "as mostly links (by -a max_link_text)",
     "LanguageFilter": "for their language",
     "DuplicateFilter": "as duplicates",
     "NearDuplicateFilter": "as near duplicates",

@@ -4,6 +4,7 @@ from webcrawl.errors import UsageError
 from webcrawl.frontier.revalidation import plan_revisits
 from webcrawl.plan import Plan
 from webcrawl.store.database import Database
+from webcrawl.store.history import ChangeHistory
 from webcrawl.store.notes import Notes
 from webcrawl.store.runs import Run, Runs
 
@@ -18,6 +19,8 @@ def choose_run(plan: Plan, db: Database) -> tuple[Run, bool]:
         runs.set_options(newest.id, plan.signature | plan.politeness)
         return newest, True
     run = runs.start(plan.signature | plan.politeness)
+    if newest and newest.options.get("source") != run.options["source"]:
+        ChangeHistory(db, run.id).distrust(since=0)  # what a build has said is not what the site says
     plan_revisits(plan.options, db, run.id)
     return run, False
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import starmap
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as BrowserRequest
@@ -12,13 +13,16 @@ from scrapy.http.request import CookiesT
 from webcrawl.engine.crawl import Crawl
 from webcrawl.extract.headers import redirect_target
 from webcrawl.transport.requests import ResourceRequest, own_meta
+from webcrawl.urls.actions import names_an_action
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import origin_of
+from webcrawl.urls.queries import pairs_of
 from webcrawl.urls.resolve import as_requested, without_credentials
 
 _AT_A_TIME = 6  # as a browser
 _MAX_KEPT_BYTES = 30 << 20
 _MAX_REDIRECTS = 10
+_WRITING = ("PUT", "PATCH", "DELETE")  # scripts also read by POST, as with GraphQL
 _OURS = ("cookie", "host", "user-agent", "accept-encoding", "content-length")
 
 
@@ -69,7 +73,7 @@ class Resources:
         self, url: str, kind: str, method: str, body: bytes | None, headers: dict[str, str], cookies: CookiesT
     ) -> Response | None:
         for _ in range(_MAX_REDIRECTS):
-            if not self._may_fetch(url, kind):
+            if not self._may_fetch(url, kind, method):
                 return None
             try:
                 async with self._slots:
@@ -90,8 +94,11 @@ class Resources:
             url = as_requested(target)
         return None
 
-    def _may_fetch(self, url: str, kind: str) -> bool:
+    def _may_fetch(self, url: str, kind: str, method: str) -> bool:
         plan, deny = self._plan, self._plan.options.deny
         if not url.startswith(("http://", "https://")) or (deny and deny.search(url)):
             return False
-        return not (kind in ("xhr", "fetch") and plan.guesses_actions and hazard(url))
+        if kind not in ("xhr", "fetch") or plan.options.actions:
+            return True
+        acts = method in _WRITING or any(starmap(names_an_action, pairs_of(url)))
+        return not (acts or (plan.guesses_actions and hazard(url)))

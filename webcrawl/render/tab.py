@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from html import escape
 from time import monotonic
 
 from playwright.async_api import Error as PlaywrightError
@@ -11,8 +12,10 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.plan import Plan
+from webcrawl.policies.verdicts import GONE
 from webcrawl.render import scripts
 from webcrawl.render.resources import Resources
+from webcrawl.urls.hosts import origin_of
 from webcrawl.urls.routes import route_of
 
 _LOADED = frozenset({"script", "stylesheet", "xhr", "fetch"})
@@ -31,6 +34,10 @@ class Tab:
         self._has_document = False
         self._loading: set[asyncio.Task[object]] = set()
         self._requests = 0
+        self._has_pressed = False
+        # URLs that are in no element of the page.
+        self._pressed_to = ""  # where the button leads, if it is a link
+        self._missing: set[str] = set()  # the site's own data that a script asked for in vain
         self.timeout = plan.limits.timeout or 30
         self.html = ""
         self.leads_to = ""  # where a script tried to send the browser
@@ -52,11 +59,14 @@ class Tab:
         self.address = page.url  # before any loading of more, which often changes it too
         for _ in range(self._options.max_clicks):
             self._extend_deadline()
-            if self.leads_to or not (await self._press(page) or await self._scroll(page)):
+            if self.leads_to or self._pressed_to or not (await self._press(page) or await self._scroll(page)):
                 break
         if self.leads_to and "#" not in self.leads_to:
             self.leads_to += route_of(str(await page.evaluate(scripts.GOES_TO)))
         self.html = await page.evaluate(scripts.SERIALIZE)
+        self.html += "".join(f'<link rel="preload" href="{escape(url)}">' for url in sorted(self._missing))
+        if self._pressed_to:
+            self.html += f'<a href="{escape(self._pressed_to)}" hidden></a>'
         # scrapy-playwright now waits for the load event, which a page that tried to leave never fires.
         await page.goto("about:blank")
 
@@ -72,6 +82,7 @@ class Tab:
         button = page.locator(f"css={self._options.click}").locator("visible=true").first
         if not (self._options.click and await button.count() and await button.is_enabled()):
             return False
+        self._has_pressed = True
         await button.dispatch_event("click")
         await self._settle(page, _QUIET / 2)
         return True
@@ -105,7 +116,9 @@ class Tab:
                     self._has_document = True
                     self._resources.note_cookies(self._response)
                     return await _fulfill(route, self._response)
-                if is_main and request.method == "GET":
+                if is_main and request.method == "GET" and self._has_pressed:
+                    self._pressed_to = request.url
+                elif is_main and request.method == "GET":
                     self.leads_to = self.leads_to or request.url
                 return await route.fulfill(status=204)  # the browser stays where it is
             if request.resource_type not in _LOADED or self._requests >= _MAX_REQUESTS:
@@ -116,8 +129,15 @@ class Tab:
             await asyncio.wait([task])
             self._loading.discard(task)
             response = None if task.cancelled() else task.result()
+            if response and (response.status in GONE or response.status >= 500):
+                self._note_missing(request.method, request.url)
             await (_fulfill(route, response) if response else route.abort())
         return None
+
+    def _note_missing(self, method: str, url: str) -> None:
+        """It becomes an asset of the page, so that an audit finds what has left the page blank."""
+        if method == "GET" and origin_of(url) == origin_of(self._response.url):
+            self._missing.add(url)
 
 
 async def _fulfill(route: Route, response: Response) -> None:

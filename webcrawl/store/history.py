@@ -63,9 +63,9 @@ class ChangeHistory:
         self._db.many("UPDATE history SET version = NULL WHERE url = ?", self._lost)
         self._db.many(_OBSERVE, sorted(self._observed))
 
-    def distrust(self) -> None:
-        """What this run was told may be a maintenance page, which a 304 must not keep alive."""
-        self._db.query("UPDATE history SET version = NULL WHERE run = ?", self._run)
+    def distrust(self, *, since: int) -> None:
+        """Let no answer of run `since` or a later one stand in for its page again, as after a 304."""
+        self._db.query("UPDATE history SET version = NULL WHERE run >= ?", since)
 
     def candidates(self, since: int) -> list[History]:
         """The pages that a revisit could be spent on: those that run `since` or a later one had."""

@@ -44,15 +44,20 @@ def action_in(url: str, *, is_redirect: bool = False) -> str:
             return A_TOKEN
         if re.fullmatch(any_of("actions", "ajax"), name):
             return "a script sends it"
-        is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, snake_case(value))
-        is_named = re.fullmatch(_AS_NAME, name) and not _is_a_thing(name, value)
-        if is_chosen or is_named or (is_signed and re.fullmatch(_VERBS, name)):
+        if names_an_action(written, value) or (is_signed and re.fullmatch(_VERBS, name)):
             return _NAMES_AN_ACTION
     # Without a verb, a bare `token` is as likely the cursor of a list.
     if pairs and not is_redirect and has_bare_token(url):
         has_verb = any(re.fullmatch(_WITH_ANY_OBJECT, snake_case(part)) for part in path.split("/")[3:])
         return A_TOKEN if has_verb or users_action_in(url) else ""
     return ""
+
+
+def names_an_action(parameter: str, value: str) -> bool:
+    """Such as action=delete or remove_item=4."""
+    name = snake_case(parameter)
+    is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, snake_case(value))
+    return bool(is_chosen or (re.fullmatch(_AS_NAME, name) and not _is_a_thing(name, value)))
 
 
 def has_bare_token(url: str) -> bool:
@@ -63,6 +68,8 @@ def has_bare_token(url: str) -> bool:
 
 def users_action_in(url: str) -> str:
     """Return the sign that the URL acts for a user who is logged in, for whom a verb acts wherever it stands."""
+    if re.search(f"{any_of('actions', 'screens')}$", url.partition("?")[0]):
+        return "a page that writes when it is opened"
     paths = ["/".join(unquote(url.partition("?")[0]).split("/")[3:])]
     for written, value in pairs_of(url[:2000]):
         name = snake_case(written)

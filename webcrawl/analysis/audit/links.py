@@ -132,6 +132,8 @@ class Redirect(_TargetCheck):
         f"final <> id AND len(chain) = 2 AND (internal OR status IN {_PERMANENT}) AND why_broken IS NULL"
         " AND NOT needs_login"
     )
-    fault = f"CASE WHEN {_WHY_SOFT_404} IS NULL THEN answers.status || ': write ' || final_url END"
+    fault = f"""CASE WHEN {_WHY_SOFT_404} IS NULL THEN
+        answers.status || if(answers.status IN {_PERMANENT}, ': write ', ': for now it leads to ') || final_url
+    END"""
     counts = f"""purpose <> 'form' AND kind NOT IN ('listed', 'sitemap', 'alternate')
         AND NOT ({IS_INSECURE.format("faulty")})"""

@@ -7,6 +7,7 @@ from enum import StrEnum
 from webcrawl.analysis.diff.passages import changed_passages, reindented, without_clocks, without_numbers
 from webcrawl.analysis.diff.rows import Change, Edit
 from webcrawl.items import UNCLICKED_KINDS, Link, Page
+from webcrawl.urls.actions import A_TOKEN, action_in
 
 _SUM_MODULUS = 65521  # of Page.text_sum
 
@@ -28,8 +29,9 @@ _OF_A_MENU = {Part.TEXT, Part.MAIN_TEXT, Part.LINKS, Part.SURROUNDINGS}
 
 
 def links_of(page: Page) -> dict[str, Link]:
-    """Assets are left out, as in `Page.differs_from`: their URLs carry build tokens."""
-    return {link.url: link for link in page.edges if link.kind not in UNCLICKED_KINDS}
+    """Leave out assets, whose URLs carry build tokens, and links with a token that each login renews."""
+    clicks = (link for link in page.edges if link.kind not in UNCLICKED_KINDS)
+    return {link.url: link for link in clicks if "?" not in link.url or action_in(link.url) != A_TOKEN}
 
 
 def edits(

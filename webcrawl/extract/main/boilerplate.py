@@ -18,6 +18,8 @@ _NOTICE_NAME = re.compile(f"(?:cookies?|consent)[-_]*{any_of('boilerplate', 'not
 
 def remove_boilerplate(tree: Document) -> None:
     """Removes what is boilerplate wherever it stands, even if no text is left."""
+    for root in tree.select("template:is([shadowrootmode=open],[shadowrootmode=closed])"):  # which is shown
+        root.replace_with(Element("div", {}, [child.extract() for child in list(root.children)]))
     tree.remove(_NO_TEXT)
     for element in tree.select(_MAYBE_NOTICE):
         is_notice = element.matches(_POPUP) or _NOTICE_NAME.search(
