@@ -1,6 +1,7 @@
 from tests.support.crawled import assert_plain_failure
 from tests.support.docs import save_example
 from tests.support.prose import article, prose
+from tests.support.site import page
 
 
 def kitchen():
@@ -57,6 +58,15 @@ def test_a_class_that_raises_is_named_and_the_run_continues_once_it_is_mended(cl
     cli.crawl(site.url, env={"BREAK": ""}, **options)
     assert (cli.summary["run"], cli.summary["pages"], cli.summary["documents"]) == (1, 19, 19)
     assert len(cli.edges()) == 18
+
+
+def test_a_start_page_on_which_a_ranker_raised_is_taken_afresh(cli, serve):
+    paths = [f"/recipe/{n}" for n in range(20)]
+    site = serve(lambda hit: page(*(paths if hit.target == "/" else ["/"]), text="Every page says the same."))
+    (cli.folder / "faulty.py").write_text(FAULTY)
+    cli.crawl(site.url, env={"BREAK": "Rank"}, rank="faulty.Rank", status=1)
+    cli.crawl(site.url, env={"BREAK": ""}, rank="faulty.Rank", OUTAGE_TIMEOUT=0)
+    assert (cli.summary["run"], cli.summary["pages"]) == (1, 21)
 
 
 def test_a_class_of_the_wrong_type_is_refused_before_any_request(cli, serve):

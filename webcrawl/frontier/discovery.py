@@ -150,6 +150,13 @@ class Discovery:
         self._distances.clear()
         self._scores.clear()
 
+    def take_back(self, url: str) -> None:
+        """The page was observed, but will not be committed."""
+        self.forget()
+        if url in self._new_start_pages:
+            self._new_start_pages.remove(url)
+            self.start_pages.discard(url)
+
     def start_over(self) -> None:
         """Forget all that is not committed."""
         self.forget()

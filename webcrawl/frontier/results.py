@@ -176,7 +176,7 @@ class Results:
             for wanted in result.output.requests:
                 writer.discover(discovery.adopt(wanted))
         except Exception:  # a user's ranker: the page stays pending, and its links must be judged anew
-            discovery.forget()
+            discovery.take_back(page.url)
             raise
         writer.add(fetch, page, result)
         self.ledgers.count(self._hosts.of(fetch.entry.url), fetch, page)
