@@ -14,14 +14,16 @@ _IS_FOR_A_CRAWL = re.compile(r"localhost$|-|.*[.:/]")  # an address, or an optio
 
 
 def _problem_with(first: str) -> str:
-    if first in COMMANDS or (_IS_FOR_A_CRAWL.match(first) and not first.startswith((".", "/"))):
+    is_path = first.startswith((".", "/")) and not first.startswith("//")
+    if first in COMMANDS or (_IS_FOR_A_CRAWL.match(first) and not is_path):
         return ""
-    if meant := get_close_matches(first, COMMANDS, n=1, cutoff=0.75):
-        return f"there is no command {first}. Did you mean {meant[0]}?"
+    if first.isidentifier() and find_spec(f"scrapy.commands.{first}"):
+        return ""
     if os.path.isdir(first):  # noqa: PTH112 (Path.is_dir can raise)
         return f"{first} is a folder. To check it, type: webcrawl audit {first}"
-    is_scrapys = first.isidentifier() and find_spec(f"scrapy.commands.{first}")
-    return "" if is_scrapys else f"{first} is neither a command nor a URL. webcrawl -h lists the commands."
+    if meant := get_close_matches(first, COMMANDS, n=1, cutoff=0.75):
+        return f"there is no command {first}. Did you mean {meant[0]}?"
+    return f"{first} is neither a command nor a URL. webcrawl -h lists the commands."
 
 
 def main() -> None:

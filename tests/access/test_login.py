@@ -1,6 +1,7 @@
 import signal
 from base64 import b64encode
 from dataclasses import replace
+from secrets import token_hex
 from urllib.parse import parse_qs, quote_plus
 
 import pytest
@@ -114,6 +115,38 @@ def test_a_cookie_header_and_scrapys_own_password_are_secrets_too(cli, serve, gi
     cli.crawl(site.url, **given)
     assert cli.edges(site) == [("/", "/b?s=***")]
     assert b"Zebra1" not in cli.written()
+
+
+def test_a_cookie_that_holds_the_last_page_is_no_secret_and_a_short_key_is_one(cli, serve):
+    def answer(hit):
+        headers = HTML | {"Set-Cookie": f"last={hit.target}"}
+        return page("/user-manual-2/", "intro", title="s3cr3t99", text=hit.target, headers=headers)
+
+    cli.crawl((site := serve(answer)).url, request_headers="Cookie: auth=s3cr3t99; last=/account/Home2.html")
+    assert cli.pages(site)["/user-manual-2/intro"]["title"] == "***"
+
+
+def test_a_session_that_every_page_renews_is_in_no_file_and_no_log(cli, serve):
+    def answer(hit):
+        session = f"Zebra{token_hex(8)}"
+        links = [f"/me/{session}", *(f"/{n}" for n in range(100))] if hit.target == "/" else []
+        return page(
+            *links,
+            title=session,
+            text=prose(hit.target.split("Z")[0]),
+            headers=HTML | {"Set-Cookie": f"sid={session}"},
+        )
+
+    site = serve(lambda hit: None if hit.target == "/robots.txt" else answer(hit))
+    cli.crawl(
+        site.url,
+        "-L",
+        "DEBUG",
+        CONCURRENT_REQUESTS_PER_DOMAIN=1,
+        request_headers="Cookie: sid=Zebra0123456789",
+    )
+    assert cli.summary["pages"] == 102
+    assert b"Zebra" not in cli.written()
 
 
 def test_a_header_with_a_plain_number_masks_nothing(cli, serve):

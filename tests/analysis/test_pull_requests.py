@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from tests.analysis.folders import audit_rows, links, write
-from tests.support.site import page, redirect
+from tests.support.prose import prose
+from tests.support.site import Reply, page, redirect
 
 
 def test_a_page_that_links_twice_has_two_rows_each_with_its_place(cli):
@@ -160,6 +161,18 @@ def test_a_line_whose_page_was_not_read_is_neither_mended_nor_dropped(cli, limit
     assert "Mended" not in cli(*audit, *limit).stdout
     cli(*audit, *limit, "--update-baseline")
     assert (cli.folder / "known.txt").read_text() == whole
+
+
+def test_updates_under_a_depth_limit_drop_a_mended_template_and_repeat_no_line(cli, serve):
+    other = serve(lambda hit: Reply(status=401))
+    site = serve(routes := {})
+    audit = ("audit", site.url, "--depth", "3", "--external", "--fail-on", "unreachable", "--update-baseline")
+    for footer, lines in (('<a href="/dead">Imprint</a>', 2), ("", 1)):
+        for n in range(6):
+            targets = [f"/{n + 1}", *[other.url] * (n == 0)]
+            routes[f"/{n or ''}"] = page(*targets, text=f"{prose(n)}<footer>{footer}</footer>")
+        cli(*audit, "--baseline", "known.txt")
+        assert len((cli.folder / "known.txt").read_text().splitlines()[1:]) == lines
 
 
 def test_a_kind_or_another_sites_fault_may_pass(cli, serve):

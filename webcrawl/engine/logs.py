@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Self
 
@@ -13,9 +12,10 @@ from scrapy.logformatter import LogFormatter
 
 from webcrawl.extract.text import harmless
 from webcrawl.items import Page
+from webcrawl.signatures.secrets import MASK, without_secrets
 from webcrawl.urls.masking import masked
 
-_USER_AND_PASSWORD = r"(?<=://)[^/\s@]*:[^/\s]*(?=@)"
+_USER_AND_PASSWORD = re.compile(r"(?<=://)[^/\s@]*:[^/\s]*(?=@)")
 
 
 class BriefLogFormatter(LogFormatter):
@@ -46,28 +46,25 @@ class _Redaction:
 
     def __init__(self) -> None:
         self._make_record = logging.getLogRecordFactory()
-        self._secrets: set[str] = set()
+        self.secrets: list[set[str]] = []  # each crawl's own, which it keeps up to date
 
-    def hide(self, secrets: Iterable[str]) -> None:
-        self._secrets.update(secrets)
-        longest_first = sorted(self._secrets, key=len, reverse=True)
-        self._hidden = re.compile("|".join([_USER_AND_PASSWORD, *map(re.escape, longest_first)]))
+    def _hidden(self, text: str) -> str:
+        found = [secret for secrets in self.secrets for secret in tuple(secrets) if secret in text]
+        return without_secrets(_USER_AND_PASSWORD.sub(MASK, text), found)
 
     def __call__(self, *args: Any, **kwargs: Any) -> logging.LogRecord:
         record = self._make_record(*args, **kwargs)
         if record.exc_info:
-            record.exc_text = self._hidden.sub("***", logging.Formatter().formatException(record.exc_info))
+            record.exc_text = self._hidden(logging.Formatter().formatException(record.exc_info))
         with suppress(Exception):  # a message that cannot be formatted is the handler's to report
-            if (
-                safe := harmless(self._hidden.sub("***", masked(message := record.getMessage(), ())))
-            ) != message:
+            if (safe := harmless(self._hidden(masked(message := record.getMessage(), ())))) != message:
                 record.msg, record.args = safe, ()
         return record
 
 
-def redact(secrets: Iterable[str]) -> None:
-    """Hide these secrets from now on, whichever logger and handler a record passes."""
+def redact(secrets: set[str]) -> None:
+    """Hide whatever this set holds from now on, whichever logger and handler a record passes."""
     factory = logging.getLogRecordFactory()
     redaction = factory if isinstance(factory, _Redaction) else _Redaction()
-    redaction.hide(secrets)
+    redaction.secrets.append(secrets)
     logging.setLogRecordFactory(redaction)

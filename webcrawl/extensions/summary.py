@@ -43,7 +43,7 @@ class Summary(Component):
         self._notes.put("errors", "", b"%d" % self._errors)  # what it has cost is lost after a resume too
 
     def _see_record(self, record: logging.LogRecord) -> bool:
-        if record.levelno >= logging.ERROR and getattr(record, "spider", None) is self.crawler.spider:
+        if record.levelno >= logging.ERROR and getattr(record, "spider", None) in (None, self.crawler.spider):
             self.count_error()
         return True
 

@@ -9,7 +9,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
-from webcrawl.engine.logs import redact
 from webcrawl.errors import CrawlError, OutageError
 from webcrawl.extract.headers import header, redirect_target, sets_cookie
 from webcrawl.items import Reason
@@ -77,7 +76,6 @@ class FormLogin:
         self._check_destination(url)
         secrets = self._plan.secrets
         secrets.grant_basic(origin_of(url), self._plan.options.login_user, secrets.password)
-        redact(secrets.words)
         answers = await self._browse(Request(url), has_password=True)
         if answers[0].status >= 400:
             raise self.failure()
@@ -167,7 +165,6 @@ class FormLogin:
         secrets = self._plan.secrets
         for cookie in response.headers.getlist(b"Set-Cookie"):
             secrets.hide_cookie(cookie.decode("latin-1"))
-        redact(secrets.words)
 
 
 def _path(url: str) -> str:

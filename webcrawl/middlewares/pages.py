@@ -10,7 +10,7 @@ from webcrawl.items import Page
 
 
 class PageMiddleware(Component):
-    def process_page(self, page: Page) -> None:
+    def process_page(self, page: Page, response: Response | None) -> None:
         raise NotImplementedError
 
     async def process_spider_output(
@@ -18,5 +18,5 @@ class PageMiddleware(Component):
     ) -> AsyncIterator[Any]:
         async for output in result:
             if isinstance(output, Page):
-                self.process_page(output)
+                self.process_page(output, response)
             yield output

@@ -16,6 +16,7 @@ from webcrawl.urls.hosts import host_of, name_of, origin_of
 PASSWORD_VARIABLE = "WEBCRAWL_PASSWORD"
 _HARMLESS = re.compile("accept|user-agent|referer|from$|dnt$|cache-control", re.IGNORECASE)
 _PLAIN_WORD = re.compile(r"[A-Za-z]{1,12}|[\d.-]{1,10}")  # as in "X-Environment: staging" or "X-Shop: 1234"
+_ADDRESS = re.compile(r"https?(?::|%3A)|/|%2F")  # a cookie may hold the last page that was seen
 _MOST_RENEWALS = 32  # of one cookie that stay hidden; some sites renew it with every page
 
 
@@ -51,7 +52,11 @@ class Secrets:
     def hide_cookie(self, cookie: str, *, if_renewed: bool = False) -> None:
         """`cookie` is NAME=VALUE, with any attributes. `if_renewed` asks that one of its name is hidden already."""
         name, _, value = (part.strip(' "') for part in cookie.partition(";")[0].partition("="))
-        if is_random(value) and value not in self.words and (name in self._cookie_values or not if_renewed):
+        if is_secret(name, is_header=True):
+            is_key = is_random(value) or (any(map(str.isdigit, value)) and not _PLAIN_WORD.fullmatch(value))
+        else:
+            is_key = is_random(value) and not _ADDRESS.match(value)
+        if is_key and value not in self.words and (name in self._cookie_values or not if_renewed):
             self.hide(value)
             (values := self._cookie_values.setdefault(name, [])).append(value)
             if if_renewed and len(values) > _MOST_RENEWALS:

@@ -20,12 +20,17 @@ def without_byte_order_mark(encoding: str) -> str:
 def header_of(path: Path, encoding: str, delimiter: str) -> list[str]:
     """Return the first row of a CSV file, or nothing if it cannot be read."""
     opened = gzip.open if path.suffix == ".gz" else open
-    with suppress(OSError, ValueError, csv.Error), opened(path, "rt", encoding=encoding, newline="") as file:
-        return next(csv.reader(file, delimiter=delimiter), [])
+    with (
+        suppress(OSError, EOFError, ValueError, csv.Error),
+        opened(path, "rt", encoding=encoding, newline="") as file,
+    ):
+        return next(csv.reader([file.readline().removeprefix("\ufeff")], delimiter=delimiter), [])
     return []
 
 
 def columns_under(header: list[str], item: Any) -> list[str]:
     """Return the columns for an item that is added to a file with this header. None of its values is left out."""
     names = list(ItemAdapter(item).field_names())
+    by_lower_case = {str(name).lower(): name for name in names}
+    header = [name if name in names else by_lower_case.get(name.lower(), name) for name in header]
     return names if set(header).isdisjoint(names) else list(dict.fromkeys([*header, *names]))

@@ -134,9 +134,8 @@ class Client:
     async def send(self, method: str, url: str, headers: dict[str, str], body: bytes, proxy: str) -> Reply:
         """The names of `headers` are in Title-Case."""
         target = URL(url, encoded=True)
-        if (
-            url.endswith("?") and not target.raw_query_string
-        ):  # yarl drops an empty query, and a browser sends it
+        # yarl drops an empty query, and a browser sends it.
+        if url.partition("#")[0].endswith("?") and not target.raw_query_string:
             target = target.with_path(f"{target.raw_path}?", encoded=True)
         if not proxy and _LITERAL.fullmatch(name := target.raw_host or ""):
             # aiohttp asks no resolver about a literal address, and the guard must see it.

@@ -29,7 +29,7 @@ def masked(url: str, words: Collection[str]) -> str:
             # A password such as "admin" or "2024" may well be a name in a path.
             is_plain = len(word) < 12 and (word.isalpha() or word.isdigit())
             at = url.find("?") if is_plain else url.find("/", 8)
-            url = url if at < 0 else url[:at] + without_secrets(url[at:], [word])
+            url = url if at < 0 else url[: at + 1] + without_secrets(url[at + 1 :], [word])
     return _PARAMETER.sub(mask, url) if "?" in url else url
 
 

@@ -74,12 +74,12 @@ def write_baseline(tables: Tables, path: Path) -> int:
         entry = next((one for one in reversed(row.as_templates()) if one in templates), row)
         on_a_page[entry, row.page] += 1
         entries[entry] = max(entries[entry], on_a_page[entry, row.page])
+    lines = Counter(map(str, entries.elements()))
     with suppress(UsageError):  # there is no file yet, or it is damaged
         before = read_baseline(path)
-        entries |= Counter({entry: before[entry] for entry in _unchecked(tables, before)})
-    lines = sorted(map(str, entries.elements()))
-    Destination(str(path), "txt").write_lines([_HEADER, *lines])
-    return len(lines)
+        lines |= Counter({str(entry): before[entry] for entry in _unchecked(tables, before)})
+    Destination(str(path), "txt").write_lines([_HEADER, *sorted(lines.elements())])
+    return lines.total()
 
 
 def _is_template(template: _Entry, rows: list[_Entry], pages_under: int) -> bool:
@@ -128,10 +128,20 @@ def _unchecked(tables: Tables, entries: Iterable[_Entry]) -> set[_Entry]:
     """Return those of which the run cannot tell whether they are mended: it did not get to the target or the page."""
     unknown, met = _paths(tables, "final_verdict NOT IN ('works', 'broken')"), _paths(tables, "true")
     stopped_short = tables.has("internal AND is_cut_off")
+    folders_read = {folder for page in _paths(tables, "is_page AND was_read") for folder in _folders(page)}
+
+    def lacks_place(entry: _Entry) -> bool:
+        """A template's link has a folder for its place, or a part of every page."""
+        return (
+            entry.page not in met
+            if entry.page
+            else "/" in entry.position and entry.position not in folders_read
+        )
+
     return {
         entry
         for entry in entries
-        if {entry.url.partition("#")[0], entry.page} & unknown or (stopped_short and entry.page not in met)
+        if {entry.url.partition("#")[0], entry.page} & unknown or (stopped_short and lacks_place(entry))
     }
 
 
