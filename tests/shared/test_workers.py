@@ -1,5 +1,6 @@
 import random
 import signal
+import time
 from collections import Counter, defaultdict
 from itertools import pairwise
 
@@ -57,6 +58,7 @@ def test_three_workers_lose_one_and_give_the_graph_of_one_process(cli, other_cli
     workers[0].send_signal(blow)
     if blow == signal.SIGSTOP:
         cli.finish(workers[1])
+        time.sleep(DELAY)  # a request that was about to leave when it froze still does
         workers[0].send_signal(signal.SIGCONT)
         assert cli.finish(workers[0], status=None).returncode in (0, 3)  # 3 if it froze inside a transaction
     for worker in workers[1:]:
