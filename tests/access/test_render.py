@@ -93,13 +93,22 @@ def test_buttons_script_redirects_and_a_hanging_page_behind_a_login(cli, serve):
 
 @needs_browser
 def test_an_audit_finds_the_data_that_a_script_lacks_and_sends_nothing_that_writes(cli, serve):
-    calls = "fetch('/api'); fetch('/items/3', {method: 'DELETE'}); fetch('/x?_wpnonce=1&action=delete')"
-    site = serve({"/": page(text=f"<script>{calls}</script>")})
+    calls = "fetch('/api'); fetch('/items/3', {method: 'DELETE'}); fetch('/optional')"
+    site = serve({"/": page(text=f"<script>{calls}</script>"), "/api": Reply(status=500)})
     cli("audit", site.url, "--render", "--sitemap", "no", "-O", "found.jsonl", status=4)
     assert [(row["problem"], row["url"]) for row in cli.rows("found.jsonl")] == [
         ("broken_link", site.url + "api")
     ]
-    assert set(site.targets) == {"/", "/api"}
+    assert set(site.targets) == {"/", "/api", "/optional"}
+
+
+@needs_browser
+def test_a_session_that_a_scripts_request_renews_is_masked(cli, serve):
+    renewal = Reply("Zebra9f8e7d6c5b4a", headers={"Set-Cookie": "sid=Zebra9f8e7d6c5b4a"})
+    script = "<script>fetch('/renew').then(r => r.text()).then(id => document.title = id)</script>"
+    site = serve({"/": page(text=script), "/renew": renewal})
+    cli.crawl(site.url, render="yes", request_headers="Cookie: sid=abcdef0123456789")
+    assert cli.pages(site)["/"]["title"] == "***"
 
 
 @needs_browser

@@ -163,6 +163,15 @@ def test_a_line_whose_page_was_not_read_is_neither_mended_nor_dropped(cli, limit
     assert (cli.folder / "known.txt").read_text() == whole
 
 
+def test_a_templates_line_stays_if_a_budget_ends_the_run_before_its_pages(cli):
+    menu = '<nav><a href="/gone">Gone</a></nav>'
+    write(cli, {"index.html": links("a.html"), "a.html": links("1.html", "2.html", "3.html")})
+    write(cli, {f"{n}.html": f"{menu}<p>{prose(n)}" for n in (1, 2, 3)})
+    for limit in ((), ("--max-pages", "1")):
+        cli("audit", "public", "--baseline", "known.txt", "--update-baseline", *limit)
+        assert "/gone in each nav" in (cli.folder / "known.txt").read_text()
+
+
 def test_updates_under_a_depth_limit_drop_a_mended_template_and_repeat_no_line(cli, serve):
     other = serve(lambda hit: Reply(status=401))
     site = serve(routes := {})

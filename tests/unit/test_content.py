@@ -138,3 +138,9 @@ def test_the_text_of_a_shadow_root_is_main_text():
     assert (
         words in read(f"<div><template shadowrootmode=open><h1>Walnut</h1><p>{words}</template></div>").text
     )
+
+
+def test_a_shadow_root_shows_its_hosts_children_in_its_slots():
+    root = "<template shadowrootmode=open><slot name=v>no price</slot> <slot name=u>euros</slot></template>"
+    html = f"<p>{prose('hire')} It costs <x-p>{root}<b slot=v>12</b><i slot=x>unseen</i></x-p> a day."
+    assert read(html).text.endswith("It costs 12 euros a day.")

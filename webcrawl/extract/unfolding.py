@@ -1,8 +1,9 @@
 """Tells the hidden parts of a page that a reader gets to see, by a click or as soon as its scripts have run."""
 
 import re
+from collections import defaultdict
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Node
 
 _FOLDED = re.compile(r"accordion|collaps|answer|faq|tab[-_]*(?:pane|content)|spoiler", re.IGNORECASE)
 _OPENER = "[aria-expanded]:not([aria-haspopup])"
@@ -28,6 +29,21 @@ def place_streamed_parts(tree: Document) -> None:
                 node.extract()
         for child in list(part.children):
             place.insert_before(child.extract())
+
+
+def flatten_shadow_roots(tree: Document) -> None:
+    """An element with a shadow root shows that, with its own children in the root's slots."""
+    for root in tree.select("template:is([shadowrootmode=open],[shadowrootmode=closed])"):
+        if not isinstance(host := root.parent, Element):
+            continue
+        by_slot: defaultdict[str, list[Node]] = defaultdict(list)
+        for child in [child for child in host.children if child != root]:
+            by_slot[(child.attr("slot") or "") if isinstance(child, Element) else ""].append(child.extract())
+        for slot in root.select("slot"):
+            if assigned := by_slot.pop(slot.attr("name") or "", None):
+                slot.clear()
+                slot.extend(assigned)
+        host.extend([child.extract() for child in list(root.children)])
 
 
 def remove_hidden(tree: Document, hidden: list[Element]) -> None:

@@ -85,6 +85,8 @@ class CookieMiddleware(Component):
         cookies = [(request.url, cookie) for cookie in response.headers.getlist(b"Set-Cookie")]
         if self._logs and cookies:
             logger.debug("Received cookies from %s: %r", response, [cookie for _, cookie in cookies])
+        for _, cookie in cookies:
+            self.plan.secrets.hide_cookie(cookie.decode("latin-1"), if_renewed=True)
         if self.plan.keeps_cookies or not fetch:
             if cookies and (self.plan.keeps_cookies or not isinstance(request, ResourceRequest)):
                 self._keep(cookies, self._jar_for(request))

@@ -19,12 +19,13 @@ def without_byte_order_mark(encoding: str) -> str:
 
 def header_of(path: Path, encoding: str, delimiter: str) -> list[str]:
     """Return the first row of a CSV file, or nothing if it cannot be read."""
+    encoding = "utf-8-sig" if encoding == "utf-8" else encoding  # as Excel saves it
     opened = gzip.open if path.suffix == ".gz" else open
     with (
         suppress(OSError, EOFError, ValueError, csv.Error),
         opened(path, "rt", encoding=encoding, newline="") as file,
     ):
-        return next(csv.reader([file.readline().removeprefix("\ufeff")], delimiter=delimiter), [])
+        return next(csv.reader(file, delimiter=delimiter), [])
     return []
 
 

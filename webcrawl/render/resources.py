@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from itertools import starmap
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as BrowserRequest
@@ -13,10 +12,8 @@ from scrapy.http.request import CookiesT
 from webcrawl.engine.crawl import Crawl
 from webcrawl.extract.headers import redirect_target
 from webcrawl.transport.requests import ResourceRequest, own_meta
-from webcrawl.urls.actions import names_an_action
 from webcrawl.urls.hazards import hazard
 from webcrawl.urls.hosts import origin_of
-from webcrawl.urls.queries import pairs_of
 from webcrawl.urls.resolve import as_requested, without_credentials
 
 _AT_A_TIME = 6  # as a browser
@@ -100,5 +97,4 @@ class Resources:
             return False
         if kind not in ("xhr", "fetch") or plan.options.actions:
             return True
-        acts = method in _WRITING or any(starmap(names_an_action, pairs_of(url)))
-        return not (acts or (plan.guesses_actions and hazard(url)))
+        return not (method in _WRITING or (plan.guesses_actions and hazard(url)))

@@ -12,7 +12,6 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.plan import Plan
-from webcrawl.policies.verdicts import GONE
 from webcrawl.render import scripts
 from webcrawl.render.resources import Resources
 from webcrawl.urls.hosts import origin_of
@@ -129,7 +128,7 @@ class Tab:
             await asyncio.wait([task])
             self._loading.discard(task)
             response = None if task.cancelled() else task.result()
-            if response and (response.status in GONE or response.status >= 500):
+            if response and response.status >= 500:  # a 404 is often meant, as for an optional translation
                 self._note_missing(request.method, request.url)
             await (_fulfill(route, response) if response else route.abort())
         return None

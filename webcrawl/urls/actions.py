@@ -44,20 +44,15 @@ def action_in(url: str, *, is_redirect: bool = False) -> str:
             return A_TOKEN
         if re.fullmatch(any_of("actions", "ajax"), name):
             return "a script sends it"
-        if names_an_action(written, value) or (is_signed and re.fullmatch(_VERBS, name)):
+        is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, snake_case(value))
+        is_named = re.fullmatch(_AS_NAME, name) and not _is_a_thing(name, value)
+        if is_chosen or is_named or (is_signed and re.fullmatch(_VERBS, name)):
             return _NAMES_AN_ACTION
     # Without a verb, a bare `token` is as likely the cursor of a list.
     if pairs and not is_redirect and has_bare_token(url):
         has_verb = any(re.fullmatch(_WITH_ANY_OBJECT, snake_case(part)) for part in path.split("/")[3:])
         return A_TOKEN if has_verb or users_action_in(url) else ""
     return ""
-
-
-def names_an_action(parameter: str, value: str) -> bool:
-    """Such as action=delete or remove_item=4."""
-    name = snake_case(parameter)
-    is_chosen = re.fullmatch(_ACTION, name) and re.fullmatch(_AS_VALUE, snake_case(value))
-    return bool(is_chosen or (re.fullmatch(_AS_NAME, name) and not _is_a_thing(name, value)))
 
 
 def has_bare_token(url: str) -> bool:

@@ -129,14 +129,13 @@ def _unchecked(tables: Tables, entries: Iterable[_Entry]) -> set[_Entry]:
     unknown, met = _paths(tables, "final_verdict NOT IN ('works', 'broken')"), _paths(tables, "true")
     stopped_short = tables.has("internal AND is_cut_off")
     folders_read = {folder for page in _paths(tables, "is_page AND was_read") for folder in _folders(page)}
+    was_cut = tables.has("internal AND outcome = 'pending'")  # by a budget, which falls elsewhere in each run
 
     def lacks_place(entry: _Entry) -> bool:
-        """A template's link has a folder for its place, or a part of every page."""
-        return (
-            entry.page not in met
-            if entry.page
-            else "/" in entry.position and entry.position not in folders_read
-        )
+        """A template's link has a folder for its place, or a part of any page."""
+        if entry.page:
+            return entry.page not in met
+        return was_cut or ("/" in entry.position and entry.position not in folders_read)
 
     return {
         entry

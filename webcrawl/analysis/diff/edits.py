@@ -29,9 +29,13 @@ _OF_A_MENU = {Part.TEXT, Part.MAIN_TEXT, Part.LINKS, Part.SURROUNDINGS}
 
 
 def links_of(page: Page) -> dict[str, Link]:
-    """Leave out assets, whose URLs carry build tokens, and links with a token that each login renews."""
+    """Leave out assets, whose URLs carry build tokens, and the query of a link with a token that each login renews."""
     clicks = (link for link in page.edges if link.kind not in UNCLICKED_KINDS)
-    return {link.url: link for link in clicks if "?" not in link.url or action_in(link.url) != A_TOKEN}
+    return {_without_token(link.url): link for link in clicks}
+
+
+def _without_token(url: str) -> str:
+    return url.partition("?")[0] if "?" in url and action_in(url) == A_TOKEN else url
 
 
 def edits(

@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Document, Element, Node
 
-from webcrawl.extract.unfolding import is_folded
+from webcrawl.extract.unfolding import flatten_shadow_roots, is_folded
 from webcrawl.signatures import any_of, entries
 
 _NO_TEXT = ",".join(entries("boilerplate", "selectors"))
@@ -18,8 +18,7 @@ _NOTICE_NAME = re.compile(f"(?:cookies?|consent)[-_]*{any_of('boilerplate', 'not
 
 def remove_boilerplate(tree: Document) -> None:
     """Removes what is boilerplate wherever it stands, even if no text is left."""
-    for root in tree.select("template:is([shadowrootmode=open],[shadowrootmode=closed])"):  # which is shown
-        root.replace_with(Element("div", {}, [child.extract() for child in list(root.children)]))
+    flatten_shadow_roots(tree)
     tree.remove(_NO_TEXT)
     for element in tree.select(_MAYBE_NOTICE):
         is_notice = element.matches(_POPUP) or _NOTICE_NAME.search(
