@@ -149,10 +149,10 @@ def test_a_file_with_a_byte_order_mark_has_only_one_after_an_append(cli, site, e
 
 
 def test_appended_values_stand_under_the_files_own_header(cli, site):
-    (cli.folder / "out.csv").write_text("to,note,From\nb,mine,a\n", encoding="utf-8-sig")
+    (cli.folder / "out.csv").write_text("to,note, From\nb,mine,a\n", encoding="utf-8-sig")
     cli.crawl(site.url, "-o", "out.csv")
     rows = list(csv.DictReader((cli.folder / "out.csv").read_text("utf-8-sig").splitlines()))[1:]
-    assert sorted((row["note"], row["From"], row["to"]) for row in rows) == [
+    assert sorted((row["note"], row[" From"], row["to"]) for row in rows) == [
         ("", *edge) for edge in cli.edges()
     ]
 

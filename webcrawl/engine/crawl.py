@@ -187,7 +187,7 @@ class Crawl:
             ):
                 self.end(Ending(loss, Status.FAILED, "failed", is_error=True, is_doubtful=True))
                 with self.db.writing():
-                    # What it was told may be a maintenance page.
+                    # The run's answers may be maintenance pages, which a 304 must not keep alive.
                     ChangeHistory(self.db, self.run.id).distrust(since=self.run.id)
         for step in self.after_last_commit:
             with self.stopping_on_errors():

@@ -40,7 +40,7 @@ class Summary(Component):
 
     def count_error(self) -> None:
         self._errors += 1
-        self._notes.put("errors", "", b"%d" % self._errors)  # what it has cost is lost after a resume too
+        self._notes.put("errors", "", b"%d" % self._errors)  # so that a resumed run fails too
 
     def _see_record(self, record: logging.LogRecord) -> bool:
         if record.levelno >= logging.ERROR and getattr(record, "spider", None) in (None, self.crawler.spider):

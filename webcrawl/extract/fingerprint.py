@@ -20,9 +20,8 @@ def fingerprint(page: Page, content: str) -> str:
         return _digest(content.replace(page.h1, "", 1).encode().translate(None, _DIGITS))
     # The address may stand there with another query than its canonical form has.
     path = after_origin(page.url).partition("?")[0]
-    own = _MARKED_ADDRESS.sub(
-        "", content.replace(path, "\0") if len(path) > 1 else content.replace("/?", "\0?")
-    )
+    marked = content.replace(path, "\0") if len(path) > 1 else content.replace("/?", "\0?")
+    own = _MARKED_ADDRESS.sub("", marked)
     for link in page.links:
         own = own.replace(link.text, "", 1)
     body = own.replace(page.h1, "", 1).replace(page.title, "", 1)

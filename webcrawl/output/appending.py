@@ -25,7 +25,7 @@ def header_of(path: Path, encoding: str, delimiter: str) -> list[str]:
         suppress(OSError, EOFError, ValueError, csv.Error),
         opened(path, "rt", encoding=encoding, newline="") as file,
     ):
-        return next(csv.reader(file, delimiter=delimiter), [])
+        return [name.strip() for name in next(csv.reader(file, delimiter=delimiter), [])]
     return []
 
 

@@ -309,9 +309,8 @@ class Feed:
             self.mark = (mark or 0) if has_rows or batch > 1 else 0
         self._header = []
         if is_adding and has_rows:
-            options = options | {
-                "encoding": options["encoding"] and without_byte_order_mark(options["encoding"])
-            }
+            if options["encoding"]:
+                options = options | {"encoding": without_byte_order_mark(options["encoding"])}
             arguments = options["item_export_kwargs"]
             if issubclass(self._exporter, CsvItemExporter) and arguments.get("include_headers_line", True):
                 options = options | {"item_export_kwargs": arguments | {"include_headers_line": False}}

@@ -77,9 +77,8 @@ def page_row(page: Page, options: Options) -> dict[str, Any]:
     row = {name: getattr(page, name) for name in PAGE_FACTS}
     row |= {name: page.fields.get(name) for name, _ in options.fields}
     if options.corpus:
-        row |= {name: getattr(page, name) for name in PAGE_TEXTS if name not in row} | {
-            "corpus": page.verdict
-        }
+        row |= {name: getattr(page, name) for name in PAGE_TEXTS if name not in row}  # a field's name wins
+        row["corpus"] = page.verdict
     return row
 
 
