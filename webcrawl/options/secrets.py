@@ -52,15 +52,19 @@ class Secrets:
     def hide_cookie(self, cookie: str, *, if_renewed: bool = False) -> None:
         """`cookie` is NAME=VALUE, with any attributes. `if_renewed` asks that one of its name is hidden already."""
         name, _, value = (part.strip(' "') for part in cookie.partition(";")[0].partition("="))
-        if is_secret(name, is_header=True):
-            is_key = is_random(value) or (any(map(str.isdigit, value)) and not _PLAIN_WORD.fullmatch(value))
-        else:
-            is_key = is_random(value) and not _ADDRESS.match(value)
-        if is_key and value not in self.words and (name in self._cookie_values or not if_renewed):
+        is_wanted = name in self._cookie_values or not if_renewed
+        if is_wanted and value not in self.words and _is_key(name, value):
             self.hide(value)
             (values := self._cookie_values.setdefault(name, [])).append(value)
             if if_renewed and len(values) > _MOST_RENEWALS:
                 self.words -= spellings(values.pop(1))  # the first is the one that the user or the login gave
+
+
+def _is_key(name: str, value: str) -> bool:
+    """Return whether a cookie's value may be what logs its owner in."""
+    if is_secret(name, is_header=True):
+        return is_random(value) or (any(map(str.isdigit, value)) and not _PLAIN_WORD.fullmatch(value))
+    return is_random(value) and not _ADDRESS.match(value)
 
 
 def is_credential(header: str) -> bool:

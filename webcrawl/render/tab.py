@@ -115,10 +115,8 @@ class Tab:
                     self._has_document = True
                     self._resources.note_cookies(self._response)
                     return await _fulfill(route, self._response)
-                if is_main and request.method == "GET" and self._has_pressed:
-                    self._pressed_to = request.url
-                elif is_main and request.method == "GET":
-                    self.leads_to = self.leads_to or request.url
+                if is_main and request.method == "GET":
+                    self._note_departure(request.url)
                 return await route.fulfill(status=204)  # the browser stays where it is
             if request.resource_type not in _LOADED or self._requests >= _MAX_REQUESTS:
                 return await route.abort()
@@ -132,6 +130,13 @@ class Tab:
                 self._note_missing(request.method, request.url)
             await (_fulfill(route, response) if response else route.abort())
         return None
+
+    def _note_departure(self, url: str) -> None:
+        """It is a link if the crawler's own press has caused it, and else a redirect."""
+        if self._has_pressed:
+            self._pressed_to = url
+        else:
+            self.leads_to = self.leads_to or url
 
     def _note_missing(self, method: str, url: str) -> None:
         """It becomes an asset of the page, so that an audit finds what has left the page blank."""

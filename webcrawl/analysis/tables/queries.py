@@ -25,16 +25,16 @@ _OF_THE_CATALOG = re.compile(r"\b(?:show|information_schema|duckdb_\w+)\b", re.I
 
 def add_tables(tables: Tables, query: str, add_problems: Callable[[Tables], object]) -> None:
     """Load the tables that the query may name."""
-    words = _words(query)
+    words = _words(code := _code(query))
     for name in NAMES:
         if name == "problems" and name in words:
             add_problems(tables)
         elif name in words:
-            add_view(tables, name, [part for part in PARTS_OF_PAGES if _may_read(query, part)])
+            add_view(tables, name, [part for part in PARTS_OF_PAGES if _may_read(code, part)])
 
 
 def needs_text(query: str) -> bool:
-    return "pages" in _words(query) and _may_read(query, "texts")
+    return "pages" in _words(code := _code(query)) and _may_read(code, "texts")
 
 
 def _code(query: str) -> str:
@@ -45,16 +45,14 @@ def _code(query: str) -> str:
     return b"".join(kept).decode().lower()
 
 
-def _words(query: str) -> set[str]:
-    code = _code(query)
+def _words(code: str) -> set[str]:
     return set(re.findall(r"\w+", code)) | set(NAMES if _OF_THE_CATALOG.search(code) else ())
 
 
-def _may_read(query: str, part: str) -> bool:
-    code = _code(query)
+def _may_read(code: str, part: str) -> bool:
     # After `FROM pages p`, another `p` that no dot follows is the whole row.
     takes_a_row = any(len(re.findall(rf"\b{alias}\b(?!\.)", code)) > 1 for alias in _ALIAS.findall(code))
-    return takes_a_row or bool(_TAKES_ALL.search(code)) or not _words(query).isdisjoint(PARTS_OF_PAGES[part])
+    return takes_a_row or bool(_TAKES_ALL.search(code)) or not _words(code).isdisjoint(PARTS_OF_PAGES[part])
 
 
 def run_query(tables: Tables, query: str, *values: object) -> Table:
